@@ -1,0 +1,165 @@
+"""From levels to the numbers that models see, and from their weights back to partworths.
+
+Every level has a column, holding 1 or 0 less 1/levels. A linear attribute has one standardised
+column. An attribute that is not shown is all zeros, and None is all zeros plus a column of its
+own. No level is a reference, so results do not depend on level order or currency.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from conjoint_core.arrays import Flags, Floats, Integers, starts_of
+from conjoint_core.compiling import compiled, inlined
+from conjoint_core.study import NOT_SHOWN, Study
+
+
+class Coding(NamedTuple):
+    """Look-up tables, with the levels of all attributes numbered one after another."""
+
+    first_levels: Integers  # (attributes + 1,)
+    first_columns: Integers  # (attributes + 1,) the last is the None column
+    columns: Integers  # (levels,) where each level puts its value
+    values: Floats  # (levels,)
+    centres: Floats  # (columns,) taken off when the column's attribute is shown
+
+    @property
+    def width(self) -> int:
+        return len(self.centres)
+
+    @property
+    def has_none(self) -> bool:
+        return bool(self.width > self.first_columns[-1])
+
+
+def coding_of(study: Study) -> Coding:
+    """The coding of a study, with linear attributes standardised over its own rows."""
+    columns: list[int] = []
+    values: list[float] = []
+    centres: list[float] = []
+    for index, attribute in enumerate(study.attributes):
+        first, count = len(centres), len(attribute.levels)
+        if attribute.linear:
+            amounts = np.array(attribute.values)
+            codes = study.codes[:, index]
+            shown = amounts[codes[codes != NOT_SHOWN]]
+            if not len(shown) or shown.min() == shown.max():
+                shown = amounts
+            columns += [first] * count
+            values += ((amounts - shown.mean()) / (shown.std() or 1.0)).tolist()
+            centres += [0.0]
+        else:
+            columns += range(first, first + count)
+            values += [1.0] * count
+            centres += [1 / count] * count
+    sizes = np.array([len(attribute.levels) for attribute in study.attributes])
+    linear = np.array([attribute.linear for attribute in study.attributes])
+    return Coding(
+        first_levels=starts_of(sizes),
+        first_columns=starts_of(np.where(linear, 1, sizes)),
+        columns=np.array(columns, dtype=np.int64),
+        values=np.array(values),
+        centres=np.array(centres + [0.0] * study.has_none),
+    )
+
+
+@inlined
+def _add_level(coding: Coding, attribute: int, code: int, sign: float, out: Floats) -> None:
+    if code != NOT_SHOWN:
+        level = coding.first_levels[attribute] + code
+        out[coding.columns[level]] += sign * coding.values[level]
+
+
+@compiled
+def _subtract(
+    coding: Coding,
+    codes: NDArray[np.int32],
+    is_none: Flags,
+    winners: Integers,
+    losers: Integers,
+    out: Floats,
+) -> None:
+    for pair in range(len(out)):
+        winner, loser, row = winners[pair], losers[pair], out[pair]
+        for attribute in range(codes.shape[1]):
+            won, lost = codes[winner, attribute], codes[loser, attribute]
+            _add_level(coding, attribute, won, 1.0, row)
+            _add_level(coding, attribute, lost, -1.0, row)
+            if (won == NOT_SHOWN) != (lost == NOT_SHOWN):  # otherwise the centres cancel
+                sign = 1.0 if won == NOT_SHOWN else -1.0
+                for j in range(
+                    coding.first_columns[attribute], coding.first_columns[attribute + 1]
+                ):
+                    row[j] += sign * coding.centres[j]
+        if is_none[winner] != is_none[loser]:
+            row[-1] = 1.0 if is_none[winner] else -1.0
+
+
+@compiled
+def _score(
+    coding: Coding,
+    codes: NDArray[np.int32],
+    is_none: Flags,
+    starts: Integers,
+    weights: Floats,
+    out: Floats,
+) -> None:
+    for person in range(len(weights)):
+        for row in range(starts[person], starts[person + 1]):
+            total = weights[person, -1] if is_none[row] else 0.0
+            for attribute in range(codes.shape[1]):
+                if codes[row, attribute] != NOT_SHOWN:
+                    level = coding.first_levels[attribute] + codes[row, attribute]
+                    total += weights[person, coding.columns[level]] * coding.values[level]
+            out[row] = total
+
+
+def score(coding: Coding, study: Study, weights: Floats) -> Floats:
+    """Each row's utility under its respondent's weights, which sum to zero in each attribute."""
+    out = np.empty(len(study.codes))
+    starts = study.task_starts[study.respondent_starts]
+    _score(coding, study.codes, study.is_none, starts, np.ascontiguousarray(weights), out)
+    return out
+
+
+def level_utilities(coding: Coding, study: Study, weights: Floats) -> Floats:
+    """Weights as the utility of each reported level, and then of None."""
+    levels = np.concatenate(
+        [
+            [first, last - 1] if attribute.linear else np.arange(first, last)
+            for attribute, first, last in zip(
+                study.attributes, coding.first_levels, coding.first_levels[1:], strict=False
+            )
+        ]
+    )
+    utilities = weights[:, coding.columns[levels]] * coding.values[levels]
+    return np.hstack([utilities, weights[:, coding.first_columns[-1] :]])
+
+
+class Pairs:
+    """Chosen minus each other alternative, as a matrix whose rows are made when asked for."""
+
+    def __init__(self, study: Study, coding: Coding) -> None:
+        self._study, self._coding = study, coding
+        self._sizes = study.task_sizes - 1
+        others = np.ones(len(study.codes), dtype=np.bool_)
+        others[study.chosen_rows] = False
+        self.winners = np.repeat(study.chosen_rows, self._sizes)
+        self.losers = np.flatnonzero(others)
+        self.task_starts = starts_of(self._sizes)
+        self.respondent_starts = self.task_starts[study.respondent_starts]
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.losers), self._coding.width
+
+    def __getitem__(self, rows: slice | Integers, /) -> Floats:
+        winners, losers = (np.ascontiguousarray(x[rows]) for x in (self.winners, self.losers))
+        out = np.zeros((len(losers), self._coding.width))
+        _subtract(self._coding, self._study.codes, self._study.is_none, winners, losers, out)
+        return out
+
+    def of_tasks(self, tasks: Flags) -> Flags:
+        """Flag the pairs that come from the flagged tasks."""
+        return np.repeat(tasks, self._sizes)

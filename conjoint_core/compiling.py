@@ -1,0 +1,26 @@
+"""How this package's loops are compiled.
+
+Kernels release the GIL and run on ordinary threads, because numba's own `parallel=True` aborts
+the process when two browser tabs use it at once. They never allocate, so reference counting
+(`_nrt`) is left out.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+
+
+def compiled(function: Function) -> Function:
+    """Compile a kernel that Python calls, and cache it on disk."""
+    return cast(Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
+
+
+def inlined(function: Function) -> Function:
+    """Compile a helper into the kernels that call it; keep it in their file, for the cache."""
+    decorate = numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)
+    return cast(Function, decorate(function))

@@ -1,0 +1,1 @@
+"""Judging models: splits, metrics, validation and tuning."""

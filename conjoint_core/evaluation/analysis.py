@@ -1,0 +1,65 @@
+"""The two results of a model: utilities to report, and an honest test of them."""
+
+from dataclasses import dataclass, replace
+
+from conjoint_core.errors import Progress, part, silent
+from conjoint_core.evaluation.metrics import Predictions
+from conjoint_core.evaluation.splits import holdout_tasks
+from conjoint_core.evaluation.validation import out_of_fold
+from conjoint_core.models.base import Fit, Model
+from conjoint_core.partworths import Partworths
+from conjoint_core.study import Study
+
+NO_SIGNAL = (
+    "At these settings the model predicts left-out answers no better than chance, so every "
+    "utility is zero. Tune the settings, and check that the answers were read correctly."
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    """A fit, and the factor that turns its scores into logit utilities.
+
+    The factor comes from out-of-fold scores. Fitted on the training tasks it is several times
+    too large. It is 0 when the model predicts no better than chance.
+    """
+
+    fit: Fit
+    scale: float
+    validation: Predictions
+
+    @property
+    def utilities(self) -> Partworths:
+        """Partworths on the logit scale."""
+        return self.fit.by_level().scaled(self.scale)
+
+    def predict(self, study: Study) -> Predictions:
+        return Predictions(study, self.fit.utilities(study), self.scale)
+
+
+@dataclass(frozen=True, eq=False)
+class Assessment:
+    """A model fitted without the holdout tasks, and how well it predicts."""
+
+    in_sample: Predictions
+    validation: Predictions
+    holdout: Predictions | None
+
+
+def estimate(study: Study, model: Model, *, progress: Progress = silent) -> Estimate:
+    """Fit to all the study's tasks, and calibrate the logit scale out of fold."""
+    fit = model.fit(study, progress=part(progress, 0, 0.1))
+    validation = out_of_fold(study, model, part(progress, 0.1, 1))
+    scale = validation.logit_scale()
+    return Estimate(fit, scale, replace(validation, scale=scale))
+
+
+def assess(
+    study: Study, model: Model, holdout: int | None = None, *, progress: Progress = silent
+) -> Assessment:
+    """Fit and calibrate without each respondent's last `holdout` tasks, then predict them."""
+    held = holdout_tasks(study, holdout)
+    training = study.select(~held)
+    trained = estimate(training, model, progress=progress)
+    test = trained.predict(study.select(held)) if held.any() else None
+    return Assessment(trained.predict(training), trained.validation, test)

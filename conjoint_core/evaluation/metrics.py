@@ -1,0 +1,145 @@
+"""How well utilities predict choices: hit rates, likelihoods and the logit scale."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from conjoint_core.arrays import Floats, Integers
+from conjoint_core.compiling import compiled
+from conjoint_core.study import Study
+
+_TIE = 1e-9  # of the largest utility
+_WIDEST_SPREAD = 20.0  # logits within a typical task; reached only if no choice is ever missed
+
+
+class Rate(NamedTuple):
+    """A share of tasks, with its 95% interval. The interval needs two respondents."""
+
+    value: float
+    low: float
+    high: float
+    tasks: int
+
+    @property
+    def interval(self) -> str:
+        return "no interval" if np.isnan(self.low) else f"{self.low:.1%} to {self.high:.1%}"
+
+    def __str__(self) -> str:
+        return f"{self.value:.1%} ({self.interval}) of {self.tasks:,} tasks"
+
+
+@compiled
+def _hits(utilities: Floats, starts: Integers, chosen: Integers, out: Floats) -> None:
+    slack = 0.0
+    for utility in utilities:
+        slack = max(slack, _TIE * abs(utility))
+    for task in range(len(out)):
+        own = utilities[starts[task] : starts[task + 1]]
+        best = own[0]
+        for utility in own:
+            best = max(best, utility)
+        tied = 0
+        for utility in own:
+            tied += utility >= best - slack
+        out[task] = (own[chosen[task]] >= best - slack) / tied
+
+
+def task_hits(study: Study, utilities: Floats) -> Floats:
+    """For each task, 1 if the highest utility was chosen; ties share the credit."""
+    out = np.empty(study.n_tasks)
+    _hits(utilities, study.task_starts, study.chosen, out)
+    return out
+
+
+def rate(totals: Floats, counts: Integers, floor: float = 0.0) -> Rate:
+    """The share Σtotals / Σcounts, from one entry a respondent.
+
+    A person's tasks are not independent, so the standard error is taken across respondents.
+    """
+    from scipy.special import stdtrit
+
+    totals, counts = totals[counts > 0], counts[counts > 0]
+    people, tasks = len(counts), int(counts.sum())
+    value = float(totals.sum() / tasks)
+    if people < 2:
+        return Rate(value, np.nan, np.nan, tasks)
+    error = np.sqrt(people / (people - 1) * np.sum((totals - value * counts) ** 2)) / tasks
+    margin = float(stdtrit(people - 1, 0.975) * error)
+    return Rate(value, max(value - margin, floor), min(value + margin, 1.0), tasks)
+
+
+def _log_probabilities(study: Study, utilities: Floats) -> Floats:
+    """The logit's ln P of every row."""
+    firsts, sizes = study.task_starts[:-1], study.task_sizes
+    shifted = utilities - np.repeat(np.maximum.reduceat(utilities, firsts), sizes)
+    return shifted - np.repeat(np.log(np.add.reduceat(np.exp(shifted), firsts)), sizes)
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    """A score for every row of some tasks, and the factor that makes it a logit utility."""
+
+    study: Study
+    utilities: Floats
+    scale: float = 1.0
+
+    @property
+    def hits(self) -> Floats:
+        return task_hits(self.study, self.utilities)
+
+    def _totals(self) -> Floats:
+        study = self.study
+        totals = np.bincount(study.task_respondents, self.hits, minlength=study.n_respondents)
+        return np.asarray(totals, dtype=np.float64)
+
+    def hit_rate(self) -> Rate:
+        return rate(self._totals(), self.study.task_counts)
+
+    def lead_over(self, other: "Predictions") -> Rate:
+        """The difference in hit rate on the same tasks, with a paired interval."""
+        return rate(self._totals() - other._totals(), self.study.task_counts, floor=-1.0)
+
+    def rlh(self) -> float:
+        """Root likelihood: the geometric mean of the chosen alternatives' probabilities."""
+        logs = _log_probabilities(self.study, self.scale * self.utilities)
+        return float(np.exp(logs[self.study.chosen_rows].mean()))
+
+    def by_respondent(self) -> pd.Series:
+        """Each respondent's hit rate; missing for one who has none of these tasks."""
+        counts = pd.Series(self.study.task_counts, index=self.study.respondents)
+        return self._totals() / counts.where(counts > 0)
+
+    def by_task(self, numbers: Integers) -> pd.DataFrame:
+        """The `Rate` of the tasks that share each number; a respondent has one of each at most."""
+        rates = {
+            number: rate(np.asarray(hits), np.ones(len(hits), dtype=np.int64))
+            for number, hits in pd.Series(self.hits).groupby(numbers)
+        }
+        return pd.DataFrame(list(rates.values()), index=list(rates))
+
+    def logit_scale(self) -> float:
+        """The factor s ≥ 0 under which softmax(s·utilities) makes the choices likeliest."""
+        study, firsts = self.study, self.study.task_starts[:-1]
+        losses = self.utilities - np.repeat(self.utilities[study.chosen_rows], study.task_sizes)
+        spread = np.mean(np.maximum.reduceat(losses, firsts) - np.minimum.reduceat(losses, firsts))
+        if spread <= _TIE * np.abs(self.utilities).max():
+            return 0.0
+        # The log-likelihood is concave: Newton's method, kept inside a bracket.
+        scale, low, high = 0.0, 0.0, _WIDEST_SPREAD / spread
+        for _ in range(100):
+            weighted = np.exp(_log_probabilities(study, scale * losses)) * losses
+            expected = np.add.reduceat(weighted, firsts)
+            slope = -expected.sum()
+            low, high = (scale, high) if slope > 0 else (low, scale)
+            step = slope / max((weighted * losses).sum() - (expected**2).sum(), 1e-300)
+            if min(abs(step), high - low) <= 1e-10 * high:
+                break
+            scale = scale + step if low < scale + step < high else (low + high) / 2
+        return float(scale)
+
+
+def chance(study: Study) -> Predictions:
+    """The predictions of a blind guess."""
+    return Predictions(study, np.zeros(len(study.codes)))

@@ -1,0 +1,46 @@
+"""Which tasks are kept for testing, and which are left out in turn for validation."""
+
+import numpy as np
+
+from conjoint_core.arrays import Flags
+from conjoint_core.errors import InputError
+from conjoint_core.study import Study
+
+MOST_FOLDS = 30
+_RESPONDENT_FOLDS = 10
+
+
+def default_holdout(study: Study) -> int:
+    """A fifth of a typical respondent's tasks, rounded."""
+    return round(float(np.median(study.task_counts)) / 5)
+
+
+def largest_holdout(study: Study) -> int:
+    """The largest holdout that leaves something to learn from."""
+    return int(study.task_counts.max()) - 1
+
+
+def holdout_tasks(study: Study, holdout: int | None) -> Flags:
+    """Flag each respondent's last `holdout` tasks, but never anyone's first."""
+    holdout = default_holdout(study) if holdout is None else holdout
+    if not 0 <= holdout <= largest_holdout(study):
+        raise InputError(
+            f"The holdout must be from 0 to {largest_holdout(study)} tasks, because nobody "
+            f"answered more than {study.task_counts.max()}; it is {holdout}."
+        )
+    kept = np.maximum(study.task_counts - holdout, 1)
+    return study.task_numbers >= kept[study.task_respondents]
+
+
+def folds(study: Study) -> list[Flags]:
+    """Leave one question out: fold t flags everyone's t-th task.
+
+    Past `MOST_FOLDS` tasks a person, folds repeat. With one task each, they split the people.
+    """
+    if study.n_tasks < 2:
+        raise InputError("Validation needs at least two answered tasks outside the holdout.")
+    if study.task_counts.max() > 1:
+        numbers = study.task_numbers % MOST_FOLDS
+    else:
+        numbers = np.arange(study.n_tasks) % _RESPONDENT_FOLDS
+    return [numbers == fold for fold in range(numbers.max() + 1)]

@@ -1,0 +1,132 @@
+"""Choosing a model's settings by their validation hit rate."""
+
+import itertools
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from conjoint_core.errors import InputError, Progress, part, silent
+from conjoint_core.evaluation.splits import holdout_tasks
+from conjoint_core.evaluation.validation import validation_hit_rates
+from conjoint_core.models.base import Model
+from conjoint_core.study import Study
+
+Grid = Mapping[str, Sequence[float]]
+Cell = tuple[int, ...]  # a position in each setting's values
+
+MOST_CELLS = 2_500
+_AUTOMATIC_CELLS = 33
+_CELLS_PER_ROUND = 8
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """The validation hit rate of each model that was tried."""
+
+    hit_rates: dict[Model, float]
+
+    @property
+    def best(self) -> Model:
+        """The model with the highest hit rate; of several, the most cautious."""
+        return min(
+            self.hit_rates, key=lambda model: (-round(self.hit_rates[model], 12), model.rank)
+        )
+
+    @property
+    def surface(self) -> pd.DataFrame:
+        """A row per model, with its settings and `hit_rate`."""
+        rows = [{**model.parameters, "hit_rate": rate} for model, rate in self.hit_rates.items()]
+        return pd.DataFrame(rows)
+
+
+def tune(
+    study: Study,
+    model: Model,
+    *,
+    search: Literal["automatic", "paper"] = "automatic",
+    grid: Grid | None = None,
+    holdout: int | None = None,
+    progress: Progress = silent,
+) -> Tuning:
+    """Try other settings of `model`, on the tasks outside the holdout.
+
+    `grid` lists the values to try for some settings; a single value fixes one. The others take
+    all the paper's values under the "paper" search. The "automatic" search climbs from a few
+    seeds through a wider span.
+    """
+    if search not in ("automatic", "paper"):
+        raise InputError(f"The search must be “automatic” or “paper”, not “{search}”.")
+    training = study.select(~holdout_tasks(study, holdout))
+    axes = {s.name: s.grid if search == "paper" else s.span for s in model.settings}
+    for name, values in (grid or {}).items():
+        if name not in axes or not len(values):
+            raise InputError(f"A grid needs values for {' or '.join(axes)}; check “{name}”.")
+        axes[name] = tuple(sorted(set(map(float, values))))
+    lattice = _Lattice(training, model, axes)
+    exhaustive = search == "paper" or axes.keys() == (grid or {}).keys()
+    if exhaustive or lattice.size <= _AUTOMATIC_CELLS:
+        if lattice.size > MOST_CELLS:
+            raise InputError(
+                f"The grid has {lattice.size:,} combinations; the limit is {MOST_CELLS:,}."
+            )
+        lattice.validate(list(itertools.product(*map(range, lattice.shape))), progress)
+    else:
+        _climb(lattice, progress)
+    return Tuning({lattice.model_at(cell): rate for cell, rate in lattice.rates.items()})
+
+
+class _Lattice:
+    """Every combination of the settings' values, and the hit rates found so far."""
+
+    def __init__(self, study: Study, model: Model, axes: dict[str, tuple[float, ...]]) -> None:
+        self._study, self._model, self._axes = study, model, axes
+        self.shape = [len(values) for values in axes.values()]
+        self.size = math.prod(self.shape)
+        self.rates: dict[Cell, float] = {}
+
+    def model_at(self, cell: Cell) -> Model:
+        values = {name: axis[i] for (name, axis), i in zip(self._axes.items(), cell, strict=True)}
+        return self._model.with_settings(values)
+
+    def validate(self, cells: list[Cell], progress: Progress) -> None:
+        cells = sorted(cells, key=lambda cell: self.model_at(cell).rank)
+        rates = validation_hit_rates(self._study, [self.model_at(c) for c in cells], progress)
+        self.rates.update(zip(cells, rates.tolist(), strict=True))
+
+    def seeds(self) -> list[Cell]:
+        """The cells nearest to the model's seeds."""
+        cells = (
+            tuple(
+                int(np.abs(np.subtract(axis, seed[name])).argmin())
+                for name, axis in self._axes.items()
+            )
+            for seed in self._model.seeds
+        )
+        return list(dict.fromkeys(cells))
+
+    def neighbours(self, cell: Cell) -> Iterator[Cell]:
+        """The cells one step away, first along the model's ridge and then along each setting."""
+        for moving in (self._model.ridge, *((name,) for name in self._axes)):
+            for step in (1, -1):
+                near = tuple(
+                    i + step * (name in moving) for i, name in zip(cell, self._axes, strict=True)
+                )
+                if all(0 <= i < size for i, size in zip(near, self.shape, strict=True)):
+                    yield near
+
+
+def _climb(lattice: _Lattice, progress: Progress) -> None:
+    """Start from the seeds; in each round, try the untried neighbours of the best cells."""
+    rates, cells = lattice.rates, lattice.seeds()
+    while cells:
+        done, then = len(rates) / _AUTOMATIC_CELLS, (len(rates) + len(cells)) / _AUTOMATIC_CELLS
+        lattice.validate(cells, part(progress, done, then))
+        ranked = sorted(rates, key=lambda cell: -rates[cell])
+        untried = (
+            near for cell in ranked for near in lattice.neighbours(cell) if near not in rates
+        )
+        cells = list(dict.fromkeys(untried))[: min(_CELLS_PER_ROUND, _AUTOMATIC_CELLS - len(rates))]

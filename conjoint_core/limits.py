@@ -1,0 +1,18 @@
+"""Size limits, set well above real studies. `docs/data.md` lists them for users."""
+
+from conjoint_core.errors import InputError
+
+FILE_MEGABYTES = 500
+UNPACKED_MEGABYTES = 1_000
+ROWS = 10_000_000
+COLUMNS = 2_000
+LEVELS = 200  # of one attribute
+ALL_LEVELS = 1_000
+ALTERNATIVES = 100  # in one task
+ALTERNATIVES_PER_RESPONDENT = 4_000
+
+
+def check(amount: float, limit: int, subject: str, unit: str, remedy: str) -> None:
+    """Refuse an amount past its limit: “<subject> has <amount> <unit>…”."""
+    if amount > limit:
+        raise InputError(f"{subject} has {amount:,.0f} {unit}; the limit is {limit:,}. {remedy}")

@@ -1,0 +1,117 @@
+"""The linear heterogeneity-controlled SVM."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from conjoint_core.arrays import Flags
+from conjoint_core.coding import Coding, Pairs, coding_of
+from conjoint_core.errors import InputError, Progress, silent
+from conjoint_core.models.base import Fit, Model, Refits, Setting, powers_of_two
+from conjoint_core.solvers.linear_svm import DEFAULT_GAP, Solver
+from conjoint_core.solvers.qp import solve_linear_svm
+from conjoint_core.study import Study
+
+SMALLEST_C, LARGEST_C = 1e-9, 2.0**20
+MOST_REFERENCE_PAIRS = 150_000
+
+C_SETTING = Setting(
+    name="C",
+    symbol="C",
+    meaning="trust in each answer",
+    advice="Low C forgives inconsistent answers and keeps partworths simple. High C tries to "
+    "explain every choice, slips included.",
+    grid=powers_of_two(-7, 7),
+    span=powers_of_two(-7, 11),
+)
+THETA_SETTING = Setting(
+    name="theta",
+    symbol="θ",
+    meaning="pull towards the average",
+    advice="At 0, each person is estimated from their own answers alone. High θ borrows from "
+    "everyone else, so people look more alike.",
+    grid=powers_of_two(-7, 7),
+    span=powers_of_two(-7, 11),
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class LinearSVM(Model):
+    """Problem (6) of López, Maldonado and Montoya (2017), with d = chosen − other:
+
+        minimise ½ Σᵢ (‖wᵢ‖² + θ‖wᵢ − w₀‖²) + C Σ max(0, 1 − wᵢ·d)
+
+    Parameters
+    ----------
+    C : the price of explaining a choice badly, from 1e-9 to 2²⁰.
+    theta : the pull towards the population. At 0, every respondent has a separate SVM.
+    tol : the relative duality gap to aim for.
+    """
+
+    title = "Heterogeneity-controlled SVM"
+    settings = (C_SETTING, THETA_SETTING)
+    # A person's freedom is C/(1+θ). The seeds cut across that ridge at three values of θ.
+    ridge = ("C", "theta")
+    seeds = tuple(
+        {"C": 2.0**c, "theta": 2.0**theta}
+        for theta, cs in ((7, (0, 2, 4, 6)), (3, (-3, -1)), (2, (-7,)), (0, (-5, -2)))
+        for c in cs
+    )
+
+    C: float = 1.0
+    theta: float = 1.0
+    tol: float = DEFAULT_GAP
+
+    def __post_init__(self) -> None:
+        if not SMALLEST_C <= self.C <= LARGEST_C:
+            raise InputError(
+                f"C must lie between {SMALLEST_C:g} and {LARGEST_C:,.0f}; it is {self.C:g}."
+            )
+        if not 0 <= self.theta < math.inf:
+            raise InputError(f"θ (theta) must be a number of 0 or more; it is {self.theta:g}.")
+
+    @property
+    def rank(self) -> tuple[float, ...]:
+        freedom = round(math.log2(self.C / max(self.theta, 1.0)))
+        return freedom, self.theta * (-1) ** freedom, self.C
+
+    def fit(self, study: Study, *, progress: Progress = silent) -> Fit:
+        """Fit to every task of the study, certified by the duality gap."""
+        coding = coding_of(study)
+        pairs = Pairs(study, coding)
+        return self._solve(Solver(pairs, pairs.respondent_starts), study, coding, None, progress)
+
+    def _solve(
+        self, solver: Solver, study: Study, coding: Coding, threads: int | None, progress: Progress
+    ) -> Fit:
+        C, theta = float(self.C), float(self.theta)
+        found = solver.solve(C, theta, tol=self.tol, threads=threads, progress=progress)
+        return Fit(study, coding, found.partworths, found.objective, found.duality_gap)
+
+    @classmethod
+    def refits(cls, study: Study, models: Sequence[Self], progress: Progress) -> Refits:
+        coding = coding_of(study)
+        pairs = Pairs(study, coding)
+        whole = Solver(pairs, pairs.respondent_starts)
+        models[0]._solve(whole, study, coding, None, progress)
+
+        def without(tasks: Flags, progress: Progress) -> Iterator[Fit]:
+            solver = whole.without(pairs.of_tasks(tasks))
+            return (model._solve(solver, study, coding, 1, progress) for model in models)
+
+        return without
+
+    def reference_fit(self, study: Study) -> Fit:
+        """The same fit by cvxpy and Clarabel: an independent check, hundreds of times slower."""
+        coding = coding_of(study)
+        pairs = Pairs(study, coding)
+        if pairs.shape[0] > MOST_REFERENCE_PAIRS:
+            raise InputError(
+                f"The reference solver takes up to {MOST_REFERENCE_PAIRS:,} comparisons, and this "
+                f"study has {pairs.shape[0]:,}. The duality gap certifies the fit at any size."
+            )
+        weights, objective = solve_linear_svm(pairs[:], pairs.respondent_starts, self.C, self.theta)
+        return Fit(study, coding, np.asarray(weights), objective, None)

@@ -1,0 +1,126 @@
+"""Individual partworths, and the summaries that analysts read from them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from conjoint_core.arrays import Flags, Floats
+from conjoint_core.study import BLANK_LABEL, Attribute, Study
+
+NONE = "None"
+SPREAD = (0.1, 0.9)  # the quantiles that bound "most people"
+
+
+@dataclass(frozen=True, eq=False)
+class Partworths:
+    """A row per respondent; a column per reported level, and then None if it was offered."""
+
+    study: Study
+    values: Floats
+
+    def _blocks(self) -> Iterator[tuple[Attribute, slice]]:
+        first = 0
+        for attribute in self.study.attributes:
+            yield attribute, slice(first, first := first + len(attribute.reported_levels))
+
+    def levels(self) -> pd.DataFrame:
+        """The `attribute` and `level` of each column. None belongs to no attribute."""
+        named = [(a.name, level) for a in self.study.attributes for level in a.reported_levels]
+        named += [("", NONE)] * self.study.has_none
+        return pd.DataFrame(named, columns=["attribute", "level"])
+
+    def frame(self) -> pd.DataFrame:
+        """The table by respondent id, with columns named “attribute: level” and “None”."""
+        names = [f"{name}: {level}" if name else level for name, level in self.levels().to_numpy()]
+        return pd.DataFrame(self.values, index=self.study.respondents, columns=names)
+
+    def scaled(self, factor: float) -> "Partworths":
+        return replace(self, values=self.values * factor)
+
+    def _ranges(self) -> Floats:
+        return np.column_stack([np.ptp(self.values[:, own], axis=1) for _, own in self._blocks()])
+
+    def zero_centred(self) -> "Partworths":
+        """Zero-centred diffs: attributes centred, and each person's mean range scaled to 100.
+
+        None moves with the centring, so that it keeps its distance from every product.
+        """
+        values = self.values.copy()
+        for _, own in self._blocks():
+            centre = values[:, own].mean(axis=1)
+            values[:, own] -= centre[:, None]
+            if self.study.has_none:
+                values[:, -1] -= centre
+        mean_range = self._ranges().mean(axis=1, keepdims=True)
+        return replace(self, values=100 * values / np.where(mean_range > 0, mean_range, np.inf))
+
+    def importances(self) -> pd.DataFrame:
+        """Each attribute's share of a respondent's total range, in percent.
+
+        Someone whose partworths are all zero ranks no attribute above another.
+        """
+        ranges = self._ranges()
+        ranges[ranges.sum(axis=1) == 0] = 1.0
+        return pd.DataFrame(
+            100 * ranges / ranges.sum(axis=1, keepdims=True),
+            index=self.study.respondents,
+            columns=[attribute.name for attribute in self.study.attributes],
+        )
+
+    def slopes(self) -> pd.DataFrame:
+        """Utility per unit of each linear attribute."""
+        slopes = {
+            attribute.name: np.diff(self.values[:, own])[:, 0] / np.ptp(attribute.values)
+            for attribute, own in self._blocks()
+            if attribute.linear and attribute.values
+        }
+        return pd.DataFrame(slopes, index=self.study.respondents)
+
+    def summary(self, people: Flags | None = None) -> pd.DataFrame:
+        """`levels`, with each one's `describe` figures."""
+        return self.levels().join(describe(self.study, self.values, people))
+
+    def importance_summary(self, people: Flags | None = None) -> pd.DataFrame:
+        """Each `attribute`, with the `describe` figures of its importance."""
+        importances = self.importances()
+        figures = describe(self.study, importances.to_numpy(), people)
+        return pd.DataFrame({"attribute": importances.columns}).join(figures)
+
+
+def _weights(study: Study, people: Flags | None) -> Floats:
+    weights = np.ones(study.n_respondents) if study.weights is None else study.weights
+    return weights if people is None else weights * people
+
+
+def describe(study: Study, values: Floats, people: Flags | None = None) -> pd.DataFrame:
+    """Each column's weighted `mean`, `sd`, and `low` and `high` quantiles, over some people."""
+    weights = _weights(study, people)
+    values, weights = values[weights > 0], weights[weights > 0]
+    mean = np.average(values, axis=0, weights=weights)
+    sd = np.sqrt(np.average((values - mean) ** 2, axis=0, weights=weights))
+    low, high = np.quantile(values, SPREAD, axis=0, weights=weights, method="inverted_cdf")
+    return pd.DataFrame({"mean": mean, "sd": sd, "low": low, "high": high})
+
+
+def effective_base(study: Study, people: Flags | None = None) -> float:
+    """The number of unweighted respondents that would give the same precision."""
+    weights = _weights(study, people)
+    return float(weights.sum() ** 2 / (weights @ weights))
+
+
+def groups(study: Study, segment: str) -> dict[str, Flags]:
+    """The people in each of a segment's groups; numbers are cut into quarters.
+
+    A group without any weight is left out.
+    """
+    column = study.segments[segment]
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        members = {label: (column == label).to_numpy() for label in column.cat.categories}
+    else:
+        quarters = np.searchsorted(column.quantile([0.25, 0.5, 0.75]), column)
+        bands = [(quarters == quarter) & column.notna().to_numpy() for quarter in range(4)]
+        members = {f"{column[b].min():g} to {column[b].max():g}": b for b in bands}
+    members[BLANK_LABEL] = members.get(BLANK_LABEL, False) | column.isna().to_numpy()
+    return {label: people for label, people in members.items() if _weights(study, people).any()}

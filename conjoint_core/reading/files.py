@@ -1,0 +1,253 @@
+"""From CSV files, workbooks and DataFrames to a table of text cells."""
+
+import csv
+import io
+import os
+import re
+import unicodedata
+import zipfile
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
+
+import charset_normalizer
+import clevercsv
+import numpy as np
+import pandas as pd
+from python_calamine import CalamineError
+
+from conjoint_core import limits
+from conjoint_core.errors import InputError
+from conjoint_core.reading.options import Options
+from conjoint_core.reading.table import BLANK, Column, Table
+
+_HEADER_WITHIN = 60  # rows
+_SAMPLE_CHARACTERS = 200_000
+_SNIFFED_CHARACTERS = 8_000
+_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+
+
+@dataclass(frozen=True)
+class Upload:
+    """A file that is already in memory."""
+
+    name: str
+    content: bytes
+
+
+Source = str | os.PathLike[str] | Upload | pd.DataFrame
+
+
+def read_table(sources: Sequence[Source], options: Options) -> Table:
+    """Read the sources, and stack them if there are several with the same columns."""
+    if not sources:
+        raise InputError("No file was given.")
+    tables = [_read_one(source, options.sheet) for source in sources]
+    table = tables[0] if len(tables) == 1 else _stack(tables)
+    limits.check(len(table), limits.ROWS, table.name, "rows", "Use a sample of the respondents.")
+    return replace(table, decimal=options.decimal or table.decimal)
+
+
+def sheet_names(upload: Upload) -> list[str]:
+    """The sheets of a workbook that `read_table` has accepted; none for a text file."""
+    if not upload.content.startswith(_WORKBOOK_STARTS):
+        return []
+    with pd.ExcelFile(io.BytesIO(upload.content), engine="calamine") as book:
+        return [str(name) for name in book.sheet_names]
+
+
+def _read_one(source: Source, sheet: str | None) -> Table:
+    if isinstance(source, pd.DataFrame):
+        frame = source.reset_index(allow_duplicates=True) if any(source.index.names) else source
+        columns = [replace(c, name=_text(n)) for n, c in zip(frame, _columns(frame), strict=True)]
+        return _table("the DataFrame", columns, np.arange(1, len(frame) + 1), ".")
+    upload = source if isinstance(source, Upload) else _load(Path(source))
+    _check_size(upload.name, len(upload.content))
+    if not upload.content.strip():
+        raise InputError(f"{upload.name} is empty. Export the survey's choices again.")
+    if upload.content.startswith(_WORKBOOK_STARTS):
+        return _read_workbook(upload, sheet)
+    return _read_text(upload)
+
+
+def _check_size(name: str, size: int) -> None:
+    remedy = "Remove the columns that the analysis does not need."
+    limits.check(size / 1e6, limits.FILE_MEGABYTES, name, "MB", remedy)
+
+
+def _load(path: Path) -> Upload:
+    try:
+        _check_size(path.name, path.stat().st_size)
+        return Upload(path.name, path.read_bytes())
+    except OSError as error:
+        raise InputError(f"{path} cannot be opened: {error.strerror}.") from error
+
+
+def _read_text(upload: Upload) -> Table:
+    match = charset_normalizer.from_bytes(
+        upload.content, cp_isolation=["utf_8", "utf_16", "cp1252"]
+    ).best()
+    if match is None or "\0" in (text := str(match)):
+        raise InputError(
+            f"{upload.name} is neither a workbook nor text in UTF-8, UTF-16 or Windows-1252. "
+            "Save it as “CSV UTF-8” or as an Excel workbook."
+        )
+    sample = text[:_SAMPLE_CHARACTERS]
+    dialect = clevercsv.Sniffer().sniff(
+        sample[:_SNIFFED_CHARACTERS], delimiters=[",", ";", "\t", "|"]
+    )
+    separator = (dialect and dialect.delimiter) or ","
+    try:
+        lines = csv.reader(
+            io.StringIO(sample, newline=""), delimiter=separator, skipinitialspace=True
+        )
+        widths = [len(line) for line in islice(lines, _HEADER_WITHIN)]
+        limits.check(max(widths, default=0), limits.COLUMNS, upload.name, "columns", "Remove some.")
+        frame = pd.read_csv(
+            io.BytesIO(upload.content),
+            encoding=match.encoding,
+            sep=separator,
+            header=None,
+            names=range(max(widths, default=0) + 1),
+            dtype="category",
+            na_filter=False,
+            skip_blank_lines=False,
+            skipinitialspace=True,
+            nrows=limits.ROWS + _HEADER_WITHIN + 1,
+        )
+    except (csv.Error, pd.errors.ParserError) as error:
+        raise _malformed(upload.name, str(error), separator) from error
+
+    columns = _columns(frame)
+    header = _find_header(upload.name, columns)
+    for column in columns[widths[header] :]:
+        if len(overflowing := np.flatnonzero(column.codes[header:])):
+            raise _malformed(upload.name, f"in line {header + overflowing[0] + 1}", separator)
+    table = _under_header(upload.name, columns, header)
+    marks = Counter(filter(None, (column.own_mark() for column in table.columns.values())))
+    unproved = "." if separator == "," or len(marks) > 1 else None
+    return replace(table, decimal=next(iter(marks)) if len(marks) == 1 else unproved)
+
+
+def _malformed(name: str, problem: str, separator: str) -> InputError:
+    if line := re.search(r"in line (\d+)", problem):
+        return InputError(
+            f"Row {line[1]} of {name} has more cells than the header. Put quotation marks around "
+            f"any text that contains “{separator}”, or save the file again from a spreadsheet."
+        )
+    row = re.search(r"at row (\d+)", problem)
+    place = f"row {int(row[1]) + 1} of {name}" if row else name
+    return InputError(f"A quotation mark in {place} is never closed. Close it or remove it.")
+
+
+def _read_workbook(upload: Upload, sheet: str | None) -> Table:
+    buffer = io.BytesIO(upload.content)
+    try:
+        if upload.content.startswith(b"PK"):
+            unpacked = sum(item.file_size for item in zipfile.ZipFile(buffer).infolist()) / 1e6
+            remedy = "Save the sheet with the choices as CSV."
+            limits.check(unpacked, limits.UNPACKED_MEGABYTES, upload.name, "MB unpacked", remedy)
+            buffer.seek(0)
+        sheets = pd.read_excel(
+            buffer, sheet_name=None, engine="calamine", header=None, dtype=object, na_filter=False
+        )
+    except (CalamineError, zipfile.BadZipFile) as error:
+        raise InputError(
+            f"{upload.name} cannot be opened as a workbook: it is damaged, has a password or is "
+            "another kind of file. Save it again as .xlsx or CSV."
+        ) from error
+    if sheet is not None and sheet not in sheets:
+        raise InputError(f"{upload.name} has no sheet “{sheet}”; it has {', '.join(sheets)}.")
+    chosen = sheet or max(sheets, key=lambda name: len(sheets[name]))
+    name = f"{upload.name} (sheet “{chosen}”)" if len(sheets) > 1 else upload.name
+    columns = _columns(sheets[chosen])
+    table = _under_header(name, columns, _find_header(name, columns))
+    others = ", ".join(f"“{other}”" for other in sheets if other != chosen and len(sheets[other]))
+    notes = [f"Sheet “{chosen}” was read, and not {others}."] if others else []
+    return replace(table, notes=(*notes, *table.notes))
+
+
+def _text(value: object) -> str:
+    """A cell as text, without padding or the noise that floating point adds to a number."""
+    if isinstance(value, float):
+        return f"{value:.15g}"
+    text = " ".join(str(value).split())
+    return text if text.isascii() else unicodedata.normalize("NFC", text).strip("\ufeff\u200b")
+
+
+def _columns(frame: pd.DataFrame) -> list[Column]:
+    """Each column's cells, as yet without a name."""
+    columns = []
+    for _, cells in frame.items():
+        codes, values = pd.factorize(cells)
+        columns.append(Column.of("", codes, [_text(value) for value in values.tolist()]))
+    return columns
+
+
+def _find_header(name: str, columns: list[Column]) -> int:
+    """The first row that is nearly as full as any; rows above it are a title."""
+    filled = np.sum([column.codes[:_HEADER_WITHIN] != BLANK for column in columns], axis=0)
+    if not columns or filled.max(initial=0) < 3:
+        raise InputError(
+            f"No table was found in {name}. It needs a header, and columns for the respondent, "
+            "task, answer and attributes, separated by commas, semicolons or tabs."
+        )
+    return int(np.argmax(filled >= 0.75 * filled.max()))
+
+
+def _under_header(name: str, columns: list[Column], header: int) -> Table:
+    """Name the columns from their header row, and keep the rows below it."""
+    repeats = np.logical_and.reduce([column.codes == column.codes[header] for column in columns])
+    rows = np.flatnonzero(~repeats[header:]) + header
+    named = [replace(column.take(rows), name=column.text(header)) for column in columns]
+    notes = []
+    if any(column.codes[:header].any() for column in columns):
+        notes.append(f"The text above the header, row {header + 1} of {name}, was left out.")
+    if repeats.sum() > 1:
+        notes.append(f"Repeats of the header in {name} were left out: {repeats.sum() - 1}.")
+    return replace(_table(name, named, rows + 1, "."), notes=tuple(notes))
+
+
+def _table(name: str, columns: list[Column], numbers: np.ndarray, decimal: str) -> Table:
+    """Drop empty rows and columns, and make sure that each column has a name of its own."""
+    named: dict[str, Column] = {}
+    for position, column in enumerate(columns, start=1):
+        title = column.name or f"Column {position}"
+        if not column.values:
+            continue
+        if title in named:
+            raise InputError(f"{name} has two columns named “{title}”. Rename or remove one.")
+        named[title] = replace(column, name=title)
+    if not named:
+        raise InputError(f"{name} has a header but no rows under it. Export the choices again.")
+    table = Table(named, (name,), np.zeros(len(numbers), dtype=np.int16), numbers, decimal)
+    filled = np.logical_or.reduce([column.codes != BLANK for column in named.values()])
+    return table if filled.all() else table.take(filled)
+
+
+def _stack(tables: list[Table]) -> Table:
+    first = tables[0]
+    keyed = [{name.casefold(): c for name, c in table.columns.items()} for table in tables]
+    for table, own in zip(tables, keyed, strict=True):
+        if odd := sorted(own.keys() ^ keyed[0].keys()):
+            raise InputError(
+                f"Files are read together only if they have the same columns, and “{odd[0]}” is "
+                f"in just one of {first.name} and {table.name}. Give one file, with a row for "
+                "each alternative shown."
+            )
+    columns = {}
+    for name in first.columns:
+        parts = [own[name.casefold()] for own in keyed]
+        offsets = np.cumsum([0, *(len(part.labels) for part in parts)])
+        codes = np.concatenate([part.codes + offsets[i] for i, part in enumerate(parts)])
+        columns[name] = Column.of(name, codes, [label for part in parts for label in part.labels])
+    return Table(
+        columns,
+        files=tuple(table.name for table in tables),
+        row_files=np.repeat(np.arange(len(tables), dtype=np.int16), [len(t) for t in tables]),
+        row_numbers=np.concatenate([table.row_numbers for table in tables]),
+        decimal=first.decimal if len({table.decimal for table in tables}) == 1 else None,
+        notes=tuple(note for table in tables for note in table.notes),
+    )

@@ -1,0 +1,242 @@
+"""Guessing each column's role from its contents, with its name as a hint."""
+
+import re
+from collections.abc import Iterator, Mapping
+from itertools import permutations
+
+import numpy as np
+
+from conjoint_core import limits
+from conjoint_core.arrays import Flags, Integers
+from conjoint_core.reading import cells, structure
+from conjoint_core.reading.roles import ALTERNATIVES, ATTRIBUTES, Role, Roles, hinted
+from conjoint_core.reading.table import BLANK, Column, Table
+
+MOST_NUMERIC_LEVELS = 12
+_MOST_CODES = 40  # 1, 2, 3 … without gaps are level codes, not amounts
+_MOST_GROUPS = 60
+_SEARCHED_COLUMNS = 10  # for ids whose names give no hint
+_ENOUGH = 20  # tasks or people, before a pattern is more than coincidence
+
+_KEYS = (Role.RESPONDENT, Role.TASK, Role.ANSWER)
+_PERSONAL = re.compile(r"e.?mail|phone|address|(^|\W|_)ip(\W|_|$)|name$|latitude|longitude")
+_IDENTIFIER = re.compile(r"(^|[\W_]|concept|profile|alt|row)(id|index)$|^unnamed|^column \d+$")
+_POSITION = re.compile(r"(alt|alternative|concept|option|choice|profile|product)?[ _]?(\d+|[a-z])")
+
+
+def guess_roles(table: Table, given: Mapping[str, str] | None = None) -> Roles:
+    """Give a role to every column that `given` leaves open.
+
+    If the respondent, task or answer cannot be found, the other columns stay without one.
+    """
+    roles = Roles(table)
+    for name, role in (given or {}).items():
+        roles.set(name, role)
+    if not all(map(roles.one, _KEYS)):
+        _find_keys(roles)
+    respondent, task, answer = map(roles.one, _KEYS)
+    if respondent and task and answer:
+        tasks = structure.group(respondent.codes, task)
+        if not roles.one(*ALTERNATIVES):
+            _find_alternative(roles, tasks)
+        chosen = structure.chosen_rows(answer, tasks, roles.one(*ALTERNATIVES))
+        _set_aside(roles, respondent, answer, tasks, chosen)
+        _find_attributes(roles, respondent, tasks)
+    return roles
+
+
+def _find_keys(roles: Roles) -> None:
+    """Find the respondent, task and answer: the three under which each task has one choice."""
+    free = roles.open()
+    named = [roles.all(role) or hinted(free, role) for role in _KEYS]
+    found = [next(iter(candidates), None) for candidates in named]
+    alternative = next(iter(roles.all(*ALTERNATIVES) or hinted(free, Role.ALTERNATIVE)), None)
+    flags = [column for column in free if column.is_flag()]
+    others = [column for column in free if column not in flags][:_SEARCHED_COLUMNS]
+    for respondent, task in _id_pairs(roles, named[0], named[1], others):
+        tasks = structure.group(respondent.codes, task)
+        if not 2 <= np.median(np.bincount(tasks)) <= limits.ALTERNATIVES:
+            continue
+        trusted = respondent in named[0] and task in named[1]
+        needed = 0.5 if trusted and named[2] else 0.9
+        answers = [
+            answer
+            for answer in named[2] or [flag for flag in flags if _only_an_answer(flag, tasks)]
+            if np.mean(np.bincount(tasks, structure.chosen_rows(answer, tasks, alternative)) == 1)
+            >= needed
+        ]
+        if answers and (named[2] or len(answers) == 1):
+            found = [respondent, task, answers[0]]
+            break
+        if trusted and not named[2]:
+            break
+    for role, column, candidates in zip(_KEYS, found, named, strict=True):
+        if column:
+            roles.of[column.name] = role
+            if column not in candidates:
+                roles.remarks.append(f"Column “{column.name}” looks like the {role}; check that.")
+
+
+def _id_pairs(
+    roles: Roles, respondents: list[Column], tasks: list[Column], others: list[Column]
+) -> Iterator[tuple[Column, Column]]:
+    """Candidates for the respondent and task columns, the likeliest first."""
+    yield from ((respondent, task) for respondent in respondents for task in tasks)
+    for respondent, task in permutations(dict.fromkeys([*respondents, *tasks, *others]), 2):
+        given = roles.one(Role.RESPONDENT) or respondent, roles.one(Role.TASK) or task
+        if given != (respondent, task) or respondent in tasks:
+            continue
+        # Either the tasks are numbered across the file, or there are fewer of them than people.
+        nested = not structure.disagreeing(task.codes, respondent.codes).any()
+        crossed = structure.disagreeing(respondent.codes, task.codes).any()
+        fewer = len(task.values) <= len(respondent.values) or respondent in respondents
+        if crossed and (nested or fewer or task in tasks):
+            yield respondent, task
+
+
+def _only_an_answer(flag: Column, tasks: Integers) -> bool:
+    """Whether a yes/no column with one yes a task could be nothing else.
+
+    Between two alternatives an attribute has that pattern, and in a fixed place None has it.
+    """
+    places = structure.positions(tasks)
+    moves = len(np.unique(places[flag.where(cells.flag)])) > 1
+    return moves and places.max() > 2 and tasks.max() >= _ENOUGH and not hinted([flag], Role.NONE)
+
+
+def _find_alternative(roles: Roles, tasks: Integers) -> None:
+    named, most = hinted(roles.open(), Role.ALTERNATIVE), np.bincount(tasks).max()
+    for candidate in dict.fromkeys(named + roles.open()):
+        if not 2 <= len(candidate.values) <= 3 * most:
+            continue
+        column = roles.table.tidy(candidate)
+        numbered = all(
+            _POSITION.fullmatch(structure.key(label)) or label.casefold().startswith("none")
+            for label in column.values
+        )
+        if candidate in named:
+            # A few repeats are mistakes to report, if the name leaves no doubt.
+            sure = numbered and hinted([column], Role.ALTERNATIVE, weak=False)
+            distinct = structure.group(tasks, column).max() + 1
+            fits = len(column.values) <= most + numbered and distinct >= (0.4 if sure else 1) * len(
+                tasks
+            )
+        else:
+            in_place = numbered and (column.codes == structure.positions(tasks)).all()
+            fits = in_place and tasks.max() >= _ENOUGH
+        if fits:
+            roles.of[column.name] = Role.ALTERNATIVE if numbered else Role.NAMED_ALTERNATIVE
+            return
+
+
+def _set_aside(
+    roles: Roles, respondent: Column, answer: Column, tasks: Integers, chosen: Flags
+) -> None:
+    """Settle the columns that do not describe the alternatives."""
+    for column in roles.open():
+        if _marks_none(column, tasks) and not roles.one(Role.NONE):
+            roles.of[column.name] = Role.NONE
+        elif _gives_away(column, answer, chosen):
+            roles.ignore(column, "it repeats or follows from the answer")
+        elif len(column.values) == 1 and column.codes.all():
+            roles.ignore(column, "it is the same on every row")
+        elif (
+            len(column.values) > 1
+            and not structure.disagreeing(respondent.codes, column.codes).any()
+        ):
+            _about_respondents(roles, column, len(respondent.values))
+        elif _is_identifier(roles.table, column):
+            roles.ignore(column, "it looks like an id")
+
+
+def _marks_none(column: Column, tasks: Integers) -> bool:
+    if not (hinted([column], Role.NONE) and column.is_flag()):
+        return False
+    return bool(np.mean(np.bincount(tasks, column.where(cells.flag)) <= 1) > 0.9)
+
+
+def _gives_away(column: Column, answer: Column, chosen: Flags) -> bool:
+    if hinted([column], Role.ANSWER, weak=False):
+        return True
+    on_chosen = np.bincount(column.codes[chosen], minlength=len(column.labels)) > 0
+    on_others = np.bincount(column.codes[~chosen], minlength=len(column.labels)) > 0
+    only_on_chosen = on_others.sum() == 1 and on_chosen.sum() > 1 and column.is_flag()
+    separates = on_chosen.sum() <= 3 and not (on_chosen & on_others).any()
+    twin = column.labels == answer.labels and (column.codes == answer.codes).all()
+    return bool(twin or ((only_on_chosen or separates) and chosen.sum() >= _ENOUGH))
+
+
+def _about_respondents(roles: Roles, column: Column, people: int) -> None:
+    numbers = _share_of_numbers(roles.table, column) >= 0.8
+    distinct = len(column.values)
+    if hinted([column], Role.WEIGHT) and numbers and not roles.one(Role.WEIGHT):
+        roles.of[column.name] = Role.WEIGHT
+        roles.remarks.append(f"Averages are weighted by column “{column.name}”.")
+    elif _PERSONAL.search(column.name.casefold()) or (
+        not numbers and (distinct > _MOST_GROUPS or distinct == people >= _ENOUGH)
+    ):
+        roles.ignore(column, "it could identify people")
+    elif _is_identifier(roles.table, column) or (
+        distinct == people and hinted([column], Role.RESPONDENT)
+    ):
+        roles.ignore(column, "it looks like an id")
+    else:
+        roles.of[column.name] = Role.SEGMENT
+
+
+def _share_of_numbers(table: Table, column: Column) -> float:
+    sample = cells.amounts(column.values[:500], table.mark(column))
+    return float(np.isfinite(sample).mean()) if sample else 0.0
+
+
+def _is_identifier(table: Table, column: Column) -> bool:
+    distinct = len(column.values)
+    if distinct <= MOST_NUMERIC_LEVELS:
+        return False
+    named = _IDENTIFIER.search(column.name.casefold()) and distinct > min(
+        _MOST_CODES, len(table) - 1
+    )
+    counts_rows = distinct == len(table) >= 2 * _ENOUGH and all(map(str.isdigit, column.values))
+    words = distinct > limits.LEVELS and _share_of_numbers(table, column) < 0.8
+    return bool(named or counts_rows or words)
+
+
+def _find_attributes(roles: Roles, respondent: Column, tasks: Integers) -> None:
+    """What is left is an attribute, if it differs between the products of some task."""
+    everywhere = np.ones(len(tasks), dtype=np.bool_)
+    candidates = [column for column in roles.open() if _varies(column, tasks, everywhere)]
+    products = ~structure.none_rows(
+        roles.one(Role.NONE), roles.all(*ATTRIBUTES) + candidates, tasks
+    )
+    for column in roles.open():
+        if column not in candidates or not _varies(column, tasks, products):
+            if (
+                len(column.values) > 1
+                and not structure.disagreeing(
+                    respondent.codes[products], column.codes[products]
+                ).any()
+            ):
+                _about_respondents(roles, column, len(respondent.values))
+            else:
+                roles.ignore(column, "it never differs between the products in a task")
+            continue
+        shown = roles.table.tidy(column.take(products))
+        amounts = np.sort(roles.table.amounts(shown))
+        amounts = amounts[np.isfinite(amounts)]
+        many = len(amounts) > max(MOST_NUMERIC_LEVELS, 0.8 * len(shown.values))
+        codes = (
+            many
+            and len(amounts) <= _MOST_CODES
+            and amounts[0] in (0, 1)
+            and (np.diff(amounts) == 1).all()
+        )
+        roles.of[column.name] = Role.LINEAR if many and not codes else Role.LEVELS
+
+
+def _varies(column: Column, tasks: Integers, rows: Flags) -> bool:
+    """Whether these rows differ within a task; a value on each task's first row only does not."""
+    codes, tasks = column.codes[rows], tasks[rows]
+    if structure.disagreeing(tasks, codes).any():
+        return True
+    gaps = (codes == BLANK) & (structure.per_group(tasks, codes)[tasks] != BLANK)
+    return bool(gaps.any() and (structure.positions(tasks)[codes != BLANK] > 1).any())

@@ -1,0 +1,124 @@
+"""The long layout, a row per alternative shown, checked and turned into a study."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from conjoint_core import limits
+from conjoint_core.arrays import Integers, starts_of
+from conjoint_core.errors import InputError
+from conjoint_core.reading import cells, variables
+from conjoint_core.reading.options import Options
+from conjoint_core.reading.roles import ALTERNATIVES, Role, Roles
+from conjoint_core.reading.screening import Screening
+from conjoint_core.reading.table import BLANK, Column, reorder
+from conjoint_core.study import NOT_SHOWN, Study
+
+_NEEDED = {
+    Role.RESPONDENT: "who answered",
+    Role.TASK: "which task a row belongs to",
+    Role.ANSWER: "which alternative was chosen (such as “chosen”, with 1 or 0 on each row)",
+}
+_SINGLE = [*((role,) for role in (*_NEEDED, Role.NONE, Role.WEIGHT)), ALTERNATIVES]
+
+
+def build_study(roles: Roles, options: Options) -> Study:
+    """Check the table under these roles. Unanswered tasks are left out, with a note."""
+    _check_roles(roles)
+    screening = Screening(roles, options)
+    kept = np.flatnonzero(screening.kept)
+    respondent, task = (
+        _by_id(roles.all(role)[0].take(kept)) for role in (Role.RESPONDENT, Role.TASK)
+    )
+    order = np.lexsort([_places(roles, kept), task.codes, respondent.codes])
+    rows, people = kept[order], respondent.codes[order] - 1
+
+    task_firsts = np.flatnonzero(np.diff(screening.tasks[rows], prepend=-1))
+    task_starts = np.append(task_firsts, len(rows))
+    is_none = screening.is_none[rows]
+    attributes, codes, notes = variables.attributes(roles, rows, is_none, task_starts)
+    chosen = np.diff(task_starts)  # past the last row, for a None without one
+    answered = ~screening.took_none[rows[task_firsts]]
+    chosen[answered] = np.flatnonzero(screening.chosen[rows]) - task_firsts[answered]
+
+    ids = pd.Index(respondent.values, name="respondent")
+    alternatives = np.bincount(people)
+    subject, remedy = (
+        f"Respondent {ids[int(alternatives.argmax())]}",
+        "Check the respondent column.",
+    )
+    limits.check(alternatives.max(), limits.ALTERNATIVES_PER_RESPONDENT, subject, "rows", remedy)
+    study = Study(
+        attributes=attributes,
+        codes=codes,
+        is_none=is_none,
+        has_none=bool(is_none.any()),
+        task_starts=task_starts,
+        chosen=chosen,
+        task_ids=np.array(task.labels, dtype=object)[task.codes[order[task_firsts]]],
+        respondent_starts=starts_of(np.bincount(people[task_firsts])),
+        respondents=ids,
+        segments=variables.segments(roles, rows, people, ids),
+        weights=variables.weights(roles, rows, people),
+        notes=(*roles.table.notes, *roles.remarks, *screening.notes, *notes),
+    )
+    return study if answered.all() else _add_none(study)
+
+
+def _by_id(column: Column) -> Column:
+    """The column with its ids in natural order, so that the file's row order does not matter."""
+    return reorder(column, cells.id_order(column.values))
+
+
+def _places(roles: Roles, rows: Integers) -> np.ndarray:
+    """What orders the alternatives of a task: their column, or else the file."""
+    column = roles.one(*ALTERNATIVES)
+    return roles.table.ordered(column.take(rows)).codes if column else rows
+
+
+def _add_none(study: Study) -> Study:
+    """Give every task a last row for None."""
+    ends = study.task_starts[1:]
+    note = "The file has None answers but no None rows, so None was added to every task."
+    return replace(
+        study,
+        codes=np.insert(study.codes, ends, NOT_SHOWN, axis=0),
+        is_none=np.insert(study.is_none, ends, True),
+        has_none=True,
+        task_starts=starts_of(study.task_sizes + 1),
+        notes=(*study.notes, note),
+    )
+
+
+def _check_roles(roles: Roles) -> None:
+    table = roles.table
+    for same in _SINGLE:
+        if len(twins := roles.all(*same)) > 1:
+            raise InputError(
+                f"Columns “{twins[0].name}” and “{twins[1].name}” both have the role "
+                f"“{same[0]}”. Give one of them another role."
+            )
+    if not roles.one(Role.ANSWER) and any(name.casefold() == "rlh" for name in table.columns):
+        raise InputError(
+            f"{table.name} has an RLH column and no answers, so it holds a model's utilities. "
+            "Export the respondents' choices instead."
+        )
+    for role, meaning in _NEEDED.items():
+        if not roles.one(role):
+            raise InputError(
+                f"No column of {table.name} says {meaning}. Give the role “{role}” to the column "
+                "that does, or add one. The file needs a row for each alternative shown."
+            )
+    for column in roles.all(Role.RESPONDENT, Role.TASK, *ALTERNATIVES):
+        if len(blank := np.flatnonzero(column.codes == BLANK)):
+            raise InputError(
+                f"“{column.name}” is empty in {table.place(blank[0])} ({len(blank):,} such rows "
+                "in all). Fill it in on every row, or remove rows that are not alternatives."
+            )
+    if (flag := roles.one(Role.NONE)) and not flag.is_flag():
+        row = int(flag.where(lambda label: cells.flag(label) is None).argmax())
+        raise InputError(
+            f"“{flag.name}” marks None rows, so it must hold 1 or 0, but {table.place(row)} has "
+            f"“{flag.text(row)}”. Correct it, or give the column another role."
+        )

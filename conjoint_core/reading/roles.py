@@ -1,0 +1,100 @@
+"""What a column of a long table can be for, and the names that suggest each role."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from conjoint_core.errors import InputError
+from conjoint_core.reading.table import Column, Table
+
+
+class Role(StrEnum):
+    RESPONDENT = "respondent"
+    TASK = "task"
+    ALTERNATIVE = "alternative"
+    NAMED_ALTERNATIVE = "named-alternative"  # car, bus, train: the name is an attribute too
+    ANSWER = "answer"
+    NONE = "none"
+    LEVELS = "levels"
+    LINEAR = "linear"
+    SEGMENT = "segment"
+    WEIGHT = "weight"
+    IGNORE = "ignore"
+
+
+ALTERNATIVES = (Role.ALTERNATIVE, Role.NAMED_ALTERNATIVE)
+ATTRIBUTES = (Role.NAMED_ALTERNATIVE, Role.LEVELS, Role.LINEAR)
+
+_ID = "(?:id|ident|identifier|num|number|no|nr|index|idx|key)"
+_HINTS = {  # strong, then weak
+    Role.RESPONDENT: [
+        "(?:sys)?(?:resp|respondent|participant|subject|subj|person|panell?ist|individual|indiv"
+        f"|user|customer|consumer){_ID}?|(?:response|case|interview|household){_ID}",
+        "id|[pru]id|uuid|record|serial|case|household",
+    ],
+    Role.TASK: [
+        f"(?:choice|cbc)?(?:task|set|question|ques|qes|scenario|situation|screen){_ID}?",
+        f"(?:obs|observation|round|trial|card){_ID}?|chid|choiceid|[gq]id|cs|csid|str",
+    ],
+    Role.ALTERNATIVE: [
+        f"(?:alt|alternative|concept|option|position){_ID}?",
+        f"(?:profile|product|card){_ID}?|label",
+    ],
+    Role.ANSWER: [
+        "(?:is|was)?(?:chosen|choice|chose|choose|selected|selection|pick|picked|answer|response)"
+        "(?:indicator|flag|made|alt|alternative|concept|option)?",
+        "y|res|codedans|preferred|best|bought|winner",
+    ],
+    Role.NONE: [
+        "(?:is|asc)?(?:none|optout|nochoice|nobuy|nopurchase|outside(?:good)?)"
+        "(?:option|alt|alternative|flag|row|indicator|dummy|asc)?"
+    ],
+    Role.WEIGHT: ["(?:resp|respondent|sample|sampling|survey|case|final)?(?:weights?|wgt|wts?)"],
+}
+
+
+def hinted(columns: Sequence[Column], role: Role, *, weak: bool = True) -> list[Column]:
+    """The columns whose names suggest the role, the likeliest first."""
+    return [
+        column
+        for pattern in _HINTS[role][: None if weak else 1]
+        for column in columns
+        if re.fullmatch(pattern, re.sub(r"[\W_]", "", column.name.casefold().replace("#", "no")))
+    ]
+
+
+@dataclass
+class Roles:
+    """The roles of a table's columns, and remarks on guesses that an analyst should know of."""
+
+    table: Table
+    of: dict[str, Role] = field(default_factory=dict)
+    remarks: list[str] = field(default_factory=list)
+
+    def set(self, name: str, role: str) -> None:
+        """Give a role to a column that the analyst names."""
+        names = self.table.columns
+        spelled = [name] if name in names else [n for n in names if n.casefold() == name.casefold()]
+        if not spelled:
+            raise InputError(
+                f"{self.table.name} has no column “{name}”; it has {', '.join(names)}."
+            )
+        if role.casefold() not in list(Role):
+            raise InputError(f"“{role}” is no role for “{name}”; use one of {', '.join(Role)}.")
+        self.of[spelled[0]] = Role(role.casefold())
+
+    def all(self, *roles: Role) -> list[Column]:
+        """The columns with any of these roles, in file order."""
+        return [column for name, column in self.table.columns.items() if self.of.get(name) in roles]
+
+    def one(self, *roles: Role) -> Column | None:
+        return next(iter(self.all(*roles)), None)
+
+    def open(self) -> list[Column]:
+        """The columns that have no role yet."""
+        return [column for name, column in self.table.columns.items() if name not in self.of]
+
+    def ignore(self, column: Column, reason: str) -> None:
+        self.of[column.name] = Role.IGNORE
+        self.remarks.append(f"Column “{column.name}” is not used: {reason}.")

@@ -1,0 +1,145 @@
+"""From columns to a study's attributes, segments and weights.
+
+Each function takes `rows`: the table's rows that the study keeps, in the study's order.
+"""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from conjoint_core import limits
+from conjoint_core.arrays import Flags, Floats, Integers
+from conjoint_core.errors import InputError, QuestionError
+from conjoint_core.reading import structure
+from conjoint_core.reading.guess import MOST_NUMERIC_LEVELS
+from conjoint_core.reading.roles import ATTRIBUTES, Role, Roles
+from conjoint_core.reading.table import BLANK, Column, Table
+from conjoint_core.study import BLANK_LABEL, Attribute
+
+
+def attributes(
+    roles: Roles, rows: Integers, is_none: Flags, task_starts: Integers
+) -> tuple[tuple[Attribute, ...], NDArray[np.int32], list[str]]:
+    """The attributes, each row's level codes, and notes on how they were read."""
+    table, columns = roles.table, roles.all(*ATTRIBUTES)
+    if not columns:
+        raise InputError(
+            f"No column of {table.name} describes the alternatives. Give the role “levels” or "
+            "“linear” to each attribute, such as brand and price."
+        )
+    found, notes = [], []
+    codes = np.empty((len(rows), len(columns)), dtype=np.int32)
+    for index, whole in enumerate(columns):
+        raw = Column.of(whole.name, np.where(is_none, BLANK, whole.codes[rows]), whole.labels)
+        linear = roles.of[raw.name] == Role.LINEAR
+        if not linear:
+            remedy = "Make it linear if it is an amount, or ignore it."
+            limits.check(len(raw.values), limits.LEVELS, f"“{raw.name}”", "levels", remedy)
+        column = table.ordered(raw)
+        if merged := sorted(set(raw.values) - set(column.values)):
+            kept = column.text(int(raw.where(merged[0].__eq__).argmax()))
+            notes.append(
+                f"In “{raw.name}”, spellings were merged, such as “{merged[0]}” into “{kept}”."
+            )
+        # Blank for all products in a task means not shown; beside filled cells it is a level.
+        gaps = (column.codes == BLANK) & ~is_none
+        if gaps.any() and not linear:
+            shown = np.repeat(
+                np.maximum.reduceat(column.codes, task_starts[:-1]), np.diff(task_starts)
+            )
+            if (level := gaps & (shown != BLANK)).any():
+                level = gaps if 2 * level.sum() > gaps.sum() else level
+                column = Column(
+                    column.name,
+                    np.where(level, len(column.labels), column.codes).astype(np.int32),
+                    [*column.labels, BLANK_LABEL],
+                )
+                notes.append(f"Empty cells of “{raw.name}” are the level {BLANK_LABEL}.")
+                gaps &= ~level
+        if gaps.any():
+            notes.append(f"“{raw.name}” counts as not shown in {gaps.sum():,} empty cells.")
+        found.append(_attribute(table, column, rows, linear))
+        codes[:, index] = column.codes - 1
+    total = sum(len(attribute.reported_levels) for attribute in found)
+    limits.check(total, limits.ALL_LEVELS, table.name, "levels in all", "Ignore some columns.")
+    return tuple(found), codes, notes
+
+
+def _attribute(table: Table, column: Column, rows: Integers, linear: bool) -> Attribute:
+    if len(column.values) < 1 + linear:
+        raise InputError(
+            f"“{column.name}” has too few different values to be an attribute. Ignore the column."
+        )
+    if not linear and np.isnan(table.amounts(column)[1:]).any():
+        return Attribute(column.name, tuple(column.values))
+    amounts = _numbers(table, column, rows, "a linear attribute")[1:]
+    return Attribute(column.name, tuple(column.values), tuple(amounts.tolist()), linear)
+
+
+def _numbers(table: Table, column: Column, rows: Integers, role: str) -> Floats:
+    """The number behind each label, where every label but the blank must be one."""
+    amounts = table.amounts(column)
+    if (text := np.isnan(amounts)[column.codes] & (column.codes != BLANK)).any():
+        row = int(text.argmax())
+        raise InputError(
+            f"“{column.name}” is {role}, so it needs numbers in one unit, but "
+            f"{table.place(rows[row])} has “{column.text(row)}”. Correct the cell, or give the "
+            "column another role."
+        )
+    if table.decimal is None and column.own_mark() is None:
+        # A factor of 1,000 on every value changes no result; on some of them it would.
+        other = table.amounts(column, ",")
+        if (differs := np.isfinite(amounts) & (other != amounts)).any() and not differs[1:].all():
+            row = int(differs[column.codes].argmax())
+            raise QuestionError(
+                f"“{column.text(row)}” in column “{column.name}”, {table.place(rows[row])}, could "
+                "have a decimal mark or a thousands separator.",
+                option="decimal",
+                answers={".": "The decimal mark is a point", ",": "The decimal mark is a comma"},
+            )
+    return amounts
+
+
+def _per_respondent(
+    table: Table, column: Column, rows: Integers, people: np.ndarray
+) -> tuple[Column, Integers]:
+    """A column with one cell a respondent, and the table row behind each."""
+    own = table.tidy(column.take(rows))
+    if (odd := structure.disagreeing(people, own.codes)).any():
+        row = int(odd.argmax())
+        raise InputError(
+            f"“{column.name}” must be the same on all of a respondent's rows, but changes to "
+            f"“{own.text(row)}” in {table.place(rows[row])}. Correct it, or give it another role."
+        )
+    firsts = rows[np.flatnonzero(np.diff(people, prepend=-1))]
+    return Column(own.name, structure.per_group(people, own.codes), own.labels), firsts
+
+
+def segments(roles: Roles, rows: Integers, people: np.ndarray, ids: pd.Index) -> pd.DataFrame:
+    """A row per respondent. Columns are categorical, or numbers where there are many."""
+    table, found = roles.table, {}
+    for whole in roles.all(Role.SEGMENT):
+        column = table.ordered(_per_respondent(table, whole, rows, people)[0])
+        amounts = table.amounts(column)
+        numbers = np.isfinite(amounts) | [not structure.key(label) for label in column.labels]
+        if numbers.all() and len(column.values) > MOST_NUMERIC_LEVELS:
+            found[column.name] = pd.Series(amounts[column.codes], index=ids)
+        else:
+            groups = pd.Categorical.from_codes(column.codes - 1, pd.Index(column.values))
+            found[column.name] = pd.Series(groups, index=ids)
+    return pd.DataFrame(found, index=ids)
+
+
+def weights(roles: Roles, rows: Integers, people: np.ndarray) -> Floats | None:
+    whole = roles.one(Role.WEIGHT)
+    if whole is None:
+        return None
+    column, firsts = _per_respondent(roles.table, whole, rows, people)
+    found = _numbers(roles.table, column, firsts, "the weight")[column.codes]
+    if not (valid := (found >= 0) & found.any()).all():
+        raise InputError(
+            f"The weight “{column.name}” is empty, negative or zero for everyone, starting with "
+            f"the respondent in {roles.table.place(firsts[valid.argmin()])}. Correct it, or "
+            "ignore the column."
+        )
+    return found

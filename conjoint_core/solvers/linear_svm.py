@@ -1,0 +1,184 @@
+"""The solver of the linear heterogeneity-controlled SVM; `docs/methods.md` derives it.
+
+Respondents are coupled only through the centre m = θ·w₀/(1+θ). For a fixed m, `blocks` solves
+each one exactly, giving wᵢ = m + uᵢ. What is left is a smooth convex function of m, with
+gradient m − θ·mean(uᵢ), which `quasi_newton` minimises in a handful of steps.
+"""
+
+import copy
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from conjoint_core.arrays import Flags, Floats, Integers, ranges, starts_of
+from conjoint_core.compiling import compiled
+from conjoint_core.errors import ConvergenceError, Progress, silent
+from conjoint_core.solvers.batches import Batch, Differences, split
+from conjoint_core.solvers.blocks import UNBUILT, hinge_loss, set_bounds, solve_blocks
+from conjoint_core.solvers.quasi_newton import Curvature, Point, minimise
+from conjoint_core.solvers.simd import padded
+from conjoint_core.threads import parallel_map
+
+CERTIFIED_GAP = 1e-6
+DEFAULT_GAP = 1e-8
+_SMALLEST_BOUND = 1e-10  # below it, uᵢ drowns in the rounding of m
+_PILOT_STRIDE = 8
+_SMALLEST_PILOT = 100
+_ATTEMPTS = 3  # each with fresh tableaus
+
+
+@dataclass(frozen=True)
+class Solution:
+    """Partworths, one row a respondent, and the proof that they are optimal."""
+
+    partworths: Floats
+    objective: float
+    duality_gap: float  # (primal − dual) / primal
+    passes: int
+
+
+class _Pass(NamedTuple):
+    """Means over respondents, after all were solved for one centre."""
+
+    number: int
+    mean: Floats  # of wᵢ
+    drift: Floats  # of uᵢ
+    mass: float  # of Σa
+    square: float  # of ‖uᵢ‖²
+    curvature: Curvature
+
+
+@compiled
+def _diagonal(spread: Floats, free: float, theta: float, out: Floats) -> None:
+    """Estimate the Hessian, I + θ·mean(projector on a respondent's free rows), by its diagonal.
+
+    A projector on random rows with column variances s is near t·s/(1 + t·s), and its trace, the
+    number of free rows, fixes t.
+    """
+    t = 0.0
+    for _ in range(8):
+        total = 1e-300
+        for s in spread:
+            total += s / (1.0 + t * s)
+        t = free / total
+    for j, s in enumerate(spread):
+        out[j] = 1.0 + 1.2 * theta * t * s / (1.0 + t * s)
+
+
+class Solver:
+    """Solves for any C and θ on one set of differences, each time from the last solution.
+
+    Respondent i owns the rows `starts[i]:starts[i + 1]` of `differences`.
+    """
+
+    def __init__(self, differences: Differences, starts: Integers) -> None:
+        self._differences, self._starts = differences, starts
+        self._batches = split(differences, starts)
+        rows, self._columns = differences.shape
+        sample = differences[:: rows // 500 + 1]
+        self._spread = np.zeros(padded(self._columns))
+        self._spread[: self._columns] = np.einsum("ij,ij->j", sample, sample) / max(len(sample), 1)
+        self._used = np.ones(rows, dtype=np.bool_)
+        self._mean: Floats | None = None
+
+    def without(self, rows: Flags) -> Self:
+        """A solver that leaves these rows out, and starts from this one's solution."""
+        twin = copy.copy(self)
+        twin._batches = [batch.copy() for batch in self._batches]
+        twin._used = self._used & ~rows
+        return twin
+
+    def solve(
+        self,
+        C: float,
+        theta: float,
+        *,
+        tol: float = DEFAULT_GAP,
+        threads: int | None = None,
+        progress: Progress = silent,
+    ) -> Solution:
+        """Solve to a relative duality gap of `tol`, or as near as rounding allows.
+
+        Raises ConvergenceError unless the gap is within `tol` or `CERTIFIED_GAP`.
+        """
+        # Past this θ the multipliers no longer change; the certificate uses the true one.
+        working = min(theta, C / _SMALLEST_BOUND)
+        for _ in range(_ATTEMPTS):
+            last = self._descend(C, working, 0.9 * tol, threads, progress)
+            solution = self._certify(C, theta, working, last, threads)
+            if solution.duality_gap <= max(tol, CERTIFIED_GAP):
+                return solution
+            for batch in self._batches:
+                batch.state.pivots[:] = UNBUILT
+        raise ConvergenceError(
+            f"The fit at C = {C:g} and θ = {theta:g} could not be proved optimal (duality gap "
+            f"{solution.duality_gap:.1e}). Try a less extreme C."
+        )
+
+    def _pilot(self, C: float, theta: float, threads: int | None) -> tuple[Floats, Curvature]:
+        """A first w₀ and curvature. In a large study they come from a sample of respondents."""
+        people = np.arange(0, len(self._starts) - 1, _PILOT_STRIDE)
+        if len(people) < _SMALLEST_PILOT:
+            return np.zeros(len(self._spread)), Curvature(len(self._spread))
+        sizes = np.diff(self._starts)[people]
+        pilot = Solver(self._differences[ranges(self._starts[people], sizes)], starts_of(sizes))
+        last = pilot._descend(C, theta, 0.01 / len(people), threads, silent)
+        return last.mean, last.curvature
+
+    def _descend(
+        self, C: float, theta: float, tol: float, threads: int | None, progress: Progress
+    ) -> _Pass:
+        """Minimise over the centre, and return the last pass over the respondents."""
+        if self._mean is None:
+            mean, curvature = self._pilot(C, theta, threads)
+        else:
+            mean, curvature = self._mean, Curvature(len(self._spread))
+        people = len(self._starts) - 1
+        passes: list[_Pass] = []
+
+        def visit(centre: Floats, batch: Batch) -> Floats:
+            progress(1 - 0.7 ** (len(passes) + batch.rows.start / max(len(self._used), 1)))
+            blocks, sums = batch.blocks(), np.zeros(len(centre) + 3)
+            if not passes:
+                set_bounds(blocks, C / (1 + theta), self._used[batch.rows])
+            solve_blocks(blocks, centre, sums)
+            return sums
+
+        def evaluate(centre: Floats) -> Point:
+            first, *others = parallel_map(partial(visit, centre), self._batches, threads)
+            means = sum(others, first) / people
+            drift, (mass, square, free) = means[:-3], means[-3:].tolist()
+            passes.append(_Pass(len(passes) + 1, centre + drift, drift, mass, square, curvature))
+            # The value is the primal and half the squared gradient the gap, each times
+            # θ / (N·(1+θ)).
+            value = centre.dot(centre) / 2 + theta * (mass - centre.dot(drift) - square / 2)
+            gradient, diagonal = centre - theta * drift, np.empty(len(centre))
+            _diagonal(self._spread, free, theta, diagonal)
+            done = gradient.dot(gradient) / 2 <= tol * value
+            return Point(centre, value, gradient, diagonal, done)
+
+        minimise(evaluate, mean * (theta / (1 + theta)), curvature, self._spread)
+        self._mean = passes[-1].mean
+        return passes[-1]
+
+    def _certify(
+        self, C: float, theta: float, working: float, last: _Pass, threads: int | None
+    ) -> Solution:
+        """Evaluate the primal at the partworths and the dual at α = (1 + working)·a."""
+        people, grow = len(self._starts) - 1, 1 + working
+        shrink = grow / (1 + theta)
+        centre = last.mean - shrink * last.drift
+        losses = parallel_map(
+            lambda batch: hinge_loss(batch.blocks(), centre, shrink), self._batches, threads
+        )
+        pooled = last.drift.dot(last.drift)
+        scatter = grow * shrink * (last.square - pooled)  # (1+θ)·mean‖wᵢ − w₀‖²
+        primal = float(people * (last.mean.dot(last.mean) + scatter) / 2 + C * sum(losses))
+        dual = float(people * (grow * last.mass - (grow**2 * pooled + scatter) / 2))
+        partworths = np.concatenate([batch.state.deviations for batch in self._batches])
+        partworths *= shrink
+        partworths += centre
+        gap = abs(primal - dual) / primal if primal else 0.0
+        return Solution(partworths[:, : self._columns], primal, gap, last.number)

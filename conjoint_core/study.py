@@ -1,0 +1,132 @@
+"""A validated choice study: who saw which alternatives, and what they chose."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from conjoint_core.arrays import Flags, Floats, Integers, starts_of
+
+NOT_SHOWN = -1
+BLANK_LABEL = "(blank)"
+
+
+@dataclass(frozen=True)
+class Attribute:
+    """A product feature, with its levels in natural order.
+
+    `values` holds each level's amount when all are numbers. A linear attribute gets one slope
+    on that amount in place of one partworth a level.
+    """
+
+    name: str
+    levels: tuple[str, ...]
+    values: tuple[float, ...] | None = None
+    linear: bool = False
+
+    @property
+    def reported_levels(self) -> tuple[str, ...]:
+        """The levels that results name: for a linear attribute, the two ends of its line."""
+        return (self.levels[0], self.levels[-1]) if self.linear else self.levels
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """One row per alternative shown, sorted by respondent, task and position.
+
+    Make one with `read_study`. Every task has at least two alternatives and one answer.
+    """
+
+    attributes: tuple[Attribute, ...]
+    codes: NDArray[np.int32]  # (rows, attributes) index into the levels, or NOT_SHOWN
+    is_none: Flags  # (rows,) the None option, which shows no level
+    has_none: bool  # whether the survey offered None, in these tasks or others
+    task_starts: Integers  # (tasks + 1,) each task's first row
+    chosen: Integers  # (tasks,) counted from the task's first row
+    task_ids: NDArray[np.object_]  # (tasks,) as the file names them
+    respondent_starts: Integers  # (respondents + 1,) each respondent's first task
+    respondents: pd.Index  # ids, as text
+    segments: pd.DataFrame  # a row per respondent, a categorical or numeric column per segment
+    weights: Floats | None = None  # (respondents,)
+    notes: tuple[str, ...] = ()  # what reading left out or decided
+
+    @property
+    def n_respondents(self) -> int:
+        return len(self.respondents)
+
+    @property
+    def n_tasks(self) -> int:
+        return len(self.chosen)
+
+    @property
+    def task_sizes(self) -> Integers:
+        """The number of alternatives in each task, None included."""
+        return np.diff(self.task_starts)
+
+    @property
+    def task_counts(self) -> Integers:
+        """The number of tasks that each respondent answered."""
+        return np.diff(self.respondent_starts)
+
+    @property
+    def task_respondents(self) -> Integers:
+        """Each task's respondent, by position."""
+        return np.repeat(np.arange(self.n_respondents), self.task_counts)
+
+    @property
+    def task_numbers(self) -> Integers:
+        """Each task's place among its respondent's tasks, from 0."""
+        return np.arange(self.n_tasks) - np.repeat(self.respondent_starts[:-1], self.task_counts)
+
+    @property
+    def chosen_rows(self) -> Integers:
+        return self.task_starts[:-1] + self.chosen
+
+    def rows_of(self, tasks: Flags) -> Flags:
+        """Flag the rows that belong to the flagged tasks."""
+        return np.repeat(tasks, self.task_sizes)
+
+    def select(self, tasks: Flags) -> "Study":
+        """Keep the flagged tasks. Every respondent and level stays, even if left without any."""
+        rows = self.rows_of(tasks)
+        return replace(
+            self,
+            codes=self.codes[rows],
+            is_none=self.is_none[rows],
+            task_starts=starts_of(self.task_sizes[tasks]),
+            chosen=self.chosen[tasks],
+            task_ids=self.task_ids[tasks],
+            respondent_starts=starts_of(tasks)[self.respondent_starts],
+        )
+
+    def summary(self) -> dict[str, Any]:
+        """Counts that show how a file was read; `choices` has one per product position."""
+        products_before = starts_of(~self.is_none)
+        took_none = self.is_none[self.chosen_rows]
+        positions = products_before[self.chosen_rows] - products_before[self.task_starts[:-1]]
+        most = np.diff(products_before[self.task_starts]).max()
+        return {
+            "respondents": self.n_respondents,
+            "tasks": self.n_tasks,
+            "choices": np.bincount(positions[~took_none], minlength=most).tolist(),
+            "none": int(took_none.sum()),
+            "attributes": {each.name: list(each.levels) for each in self.attributes},
+        }
+
+    def task_table(self, task: int) -> pd.DataFrame:
+        """One task as the respondent saw it: a row per attribute, a column per alternative."""
+        rows = slice(self.task_starts[task], self.task_starts[task + 1])
+        numbers = np.cumsum(~self.is_none[rows])
+        return pd.DataFrame(
+            [
+                [each.levels[code] if code != NOT_SHOWN else "" for code in codes]
+                for each, codes in zip(self.attributes, self.codes[rows].T, strict=True)
+            ],
+            index=[each.name for each in self.attributes],
+            columns=[
+                "None" if none else f"Option {number}"
+                for none, number in zip(self.is_none[rows], numbers, strict=True)
+            ],
+        )
