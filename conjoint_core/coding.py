@@ -14,6 +14,8 @@ from conjoint_core.arrays import Flags, Floats, Integers, starts_of
 from conjoint_core.compiling import compiled, inlined
 from conjoint_core.study import NOT_SHOWN, Study
 
+_NOISE = 1e-10
+
 
 class Coding(NamedTuple):
     """Look-up tables, with the levels of all attributes numbered one after another."""
@@ -134,14 +136,17 @@ def level_utilities(coding: Coding, study: Study, weights: Floats) -> Floats:
         ]
     )
     utilities = weights[:, coding.columns[levels]] * coding.values[levels]
-    return np.hstack([utilities, weights[:, coding.first_columns[-1] :]])
+    utilities = np.hstack([utilities, weights[:, coding.first_columns[-1] :]])
+    # Rounding noise must not be scaled up into preferences.
+    utilities[np.abs(utilities) < _NOISE * np.abs(utilities).max()] = 0.0
+    return utilities
 
 
 class Pairs:
     """Chosen minus each other alternative, as a matrix whose rows are made when asked for."""
 
     def __init__(self, study: Study, coding: Coding) -> None:
-        self._study, self._coding = study, coding
+        self.study, self.coding = study, coding
         self._sizes = study.task_sizes - 1
         others = np.ones(len(study.codes), dtype=np.bool_)
         others[study.chosen_rows] = False
@@ -152,12 +157,12 @@ class Pairs:
 
     @property
     def shape(self) -> tuple[int, int]:
-        return len(self.losers), self._coding.width
+        return len(self.losers), self.coding.width
 
     def __getitem__(self, rows: slice | Integers, /) -> Floats:
         winners, losers = (np.ascontiguousarray(x[rows]) for x in (self.winners, self.losers))
-        out = np.zeros((len(losers), self._coding.width))
-        _subtract(self._coding, self._study.codes, self._study.is_none, winners, losers, out)
+        out = np.zeros((len(losers), self.coding.width))
+        _subtract(self.coding, self.study.codes, self.study.is_none, winners, losers, out)
         return out
 
     def of_tasks(self, tasks: Flags) -> Flags:

@@ -42,6 +42,13 @@ class Partworths:
     def _ranges(self) -> Floats:
         return np.column_stack([np.ptp(self.values[:, own], axis=1) for _, own in self._blocks()])
 
+    def indifferent(self) -> Flags:
+        """Who prefers no level to another, like some who always chose None.
+
+        They have no zero-centred diffs and no importances, and averages of those skip them.
+        """
+        return ~self._ranges().any(axis=1)
+
     def zero_centred(self) -> "Partworths":
         """Zero-centred diffs: attributes centred, and each person's mean range scaled to 100.
 
@@ -54,15 +61,12 @@ class Partworths:
             if self.study.has_none:
                 values[:, -1] -= centre
         mean_range = self._ranges().mean(axis=1, keepdims=True)
-        return replace(self, values=100 * values / np.where(mean_range > 0, mean_range, np.inf))
+        return replace(self, values=100 * values / np.where(mean_range > 0, mean_range, np.nan))
 
     def importances(self) -> pd.DataFrame:
-        """Each attribute's share of a respondent's total range, in percent.
-
-        Someone whose partworths are all zero ranks no attribute above another.
-        """
+        """Each attribute's share of a respondent's total range, in percent."""
         ranges = self._ranges()
-        ranges[ranges.sum(axis=1) == 0] = 1.0
+        ranges[self.indifferent()] = np.nan
         return pd.DataFrame(
             100 * ranges / ranges.sum(axis=1, keepdims=True),
             index=self.study.respondents,
@@ -97,7 +101,10 @@ def _weights(study: Study, people: Flags | None) -> Floats:
 def describe(study: Study, values: Floats, people: Flags | None = None) -> pd.DataFrame:
     """Each column's weighted `mean`, `sd`, and `low` and `high` quantiles, over some people."""
     weights = _weights(study, people)
-    values, weights = values[weights > 0], weights[weights > 0]
+    counted = (weights > 0) & ~np.isnan(values).any(axis=1)
+    if not counted.any():
+        return pd.DataFrame(np.nan, range(values.shape[1]), ["mean", "sd", "low", "high"])
+    values, weights = values[counted], weights[counted]
     mean = np.average(values, axis=0, weights=weights)
     sd = np.sqrt(np.average((values - mean) ** 2, axis=0, weights=weights))
     low, high = np.quantile(values, SPREAD, axis=0, weights=weights, method="inverted_cdf")

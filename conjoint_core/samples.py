@@ -14,7 +14,7 @@ class Sample:
     title: str
     description: str
     file_name: str
-    make: Callable[[], Simulated]
+    make: Callable[..., Simulated]
 
     @property
     def path(self) -> Path:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from conjoint_core.errors import Progress, part, silent
 from conjoint_core.evaluation.metrics import Predictions
 from conjoint_core.evaluation.splits import holdout_tasks
-from conjoint_core.evaluation.validation import out_of_fold
+from conjoint_core.evaluation.validation import Validation
 from conjoint_core.models.base import Fit, Model
 from conjoint_core.partworths import Partworths
 from conjoint_core.study import Study
@@ -49,7 +49,7 @@ class Assessment:
 def estimate(study: Study, model: Model, *, progress: Progress = silent) -> Estimate:
     """Fit to all the study's tasks, and calibrate the logit scale out of fold."""
     fit = model.fit(study, progress=part(progress, 0, 0.1))
-    validation = out_of_fold(study, model, part(progress, 0.1, 1))
+    validation = Validation(study).predictions(model, part(progress, 0.1, 1))
     scale = validation.logit_scale()
     return Estimate(fit, scale, replace(validation, scale=scale))
 

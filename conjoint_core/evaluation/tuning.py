@@ -2,8 +2,10 @@
 
 import itertools
 import math
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Literal
 
 import numpy as np
@@ -11,7 +13,7 @@ import pandas as pd
 
 from conjoint_core.errors import InputError, Progress, part, silent
 from conjoint_core.evaluation.splits import holdout_tasks
-from conjoint_core.evaluation.validation import validation_hit_rates
+from conjoint_core.evaluation.validation import Validation
 from conjoint_core.models.base import Model
 from conjoint_core.study import Study
 
@@ -19,8 +21,9 @@ Grid = Mapping[str, Sequence[float]]
 Cell = tuple[int, ...]  # a position in each setting's values
 
 MOST_CELLS = 2_500
-_AUTOMATIC_CELLS = 33
-_CELLS_PER_ROUND = 8
+_AUTOMATIC_CELLS = 25
+_CELLS_PER_ROUND = 4
+_CONTENDS = 0.0035  # how far below the best hit rate a cell is still worth a closer look
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,19 @@ class Tuning:
         """A row per model, with its settings and `hit_rate`."""
         rows = [{**model.parameters, "hit_rate": rate} for model, rate in self.hit_rates.items()]
         return pd.DataFrame(rows)
+
+
+def parse_values(text: str) -> list[float]:
+    """A typed list of values for a grid, such as “1/8 0.5 2”."""
+    values = []
+    for word in re.split(r"(?:,?[\s;])+", text.strip(" ,;")):
+        try:
+            values.append(float(Fraction(word)))
+        except (ValueError, ZeroDivisionError, OverflowError) as error:
+            raise InputError(
+                f"“{word}” is not a number. Write values such as 1/8 0.5 2, with spaces between."
+            ) from error
+    return values
 
 
 def tune(
@@ -83,18 +99,21 @@ class _Lattice:
     """Every combination of the settings' values, and the hit rates found so far."""
 
     def __init__(self, study: Study, model: Model, axes: dict[str, tuple[float, ...]]) -> None:
-        self._study, self._model, self._axes = study, model, axes
+        self._validation, self._model, self._axes = Validation(study), model, axes
         self.shape = [len(values) for values in axes.values()]
         self.size = math.prod(self.shape)
         self.rates: dict[Cell, float] = {}
+        self._descending = False
 
     def model_at(self, cell: Cell) -> Model:
         values = {name: axis[i] for (name, axis), i in zip(self._axes.items(), cell, strict=True)}
         return self._model.with_settings(values)
 
     def validate(self, cells: list[Cell], progress: Progress) -> None:
-        cells = sorted(cells, key=lambda cell: self.model_at(cell).rank)
-        rates = validation_hit_rates(self._study, [self.model_at(c) for c in cells], progress)
+        # Up the ranks, then down in the next round, so that no fit starts far from the last.
+        cells = sorted(cells, key=lambda cell: self.model_at(cell).rank, reverse=self._descending)
+        self._descending ^= True
+        rates = self._validation.hit_rates([self.model_at(c) for c in cells], progress)
         self.rates.update(zip(cells, rates.tolist(), strict=True))
 
     def seeds(self) -> list[Cell]:
@@ -108,15 +127,27 @@ class _Lattice:
         )
         return list(dict.fromkeys(cells))
 
-    def neighbours(self, cell: Cell) -> Iterator[Cell]:
-        """The cells one step away, first along the model's ridge and then along each setting."""
+    def neighbours(self, cell: Cell, *, leads: bool) -> Iterator[Cell]:
+        """The cells one step away, first along the model's ridge and then along each setting.
+
+        Only the leading cell may step to values beyond the paper's, which are slower to fit.
+        """
         for moving in (self._model.ridge, *((name,) for name in self._axes)):
             for step in (1, -1):
                 near = tuple(
                     i + step * (name in moving) for i, name in zip(cell, self._axes, strict=True)
                 )
-                if all(0 <= i < size for i, size in zip(near, self.shape, strict=True)):
+                inside = all(0 <= i < size for i, size in zip(near, self.shape, strict=True))
+                if inside and ((leads and moving == self._model.ridge) or self._is_usual(near)):
                     yield near
+
+    def _is_usual(self, cell: Cell) -> bool:
+        return all(
+            axis != setting.span or axis[i] in setting.grid
+            for setting, axis, i in zip(
+                self._model.settings, self._axes.values(), cell, strict=True
+            )
+        )
 
 
 def _climb(lattice: _Lattice, progress: Progress) -> None:
@@ -126,7 +157,7 @@ def _climb(lattice: _Lattice, progress: Progress) -> None:
         done, then = len(rates) / _AUTOMATIC_CELLS, (len(rates) + len(cells)) / _AUTOMATIC_CELLS
         lattice.validate(cells, part(progress, done, then))
         ranked = sorted(rates, key=lambda cell: -rates[cell])
-        untried = (
-            near for cell in ranked for near in lattice.neighbours(cell) if near not in rates
-        )
-        cells = list(dict.fromkeys(untried))[: min(_CELLS_PER_ROUND, _AUTOMATIC_CELLS - len(rates))]
+        contenders = [cell for cell in ranked if rates[cell] >= rates[ranked[0]] - _CONTENDS]
+        near = (lattice.neighbours(cell, leads=cell == ranked[0]) for cell in contenders)
+        untried = [cell for cell in dict.fromkeys(itertools.chain(*near)) if cell not in rates]
+        cells = untried[: min(_CELLS_PER_ROUND, _AUTOMATIC_CELLS - len(rates))]

@@ -1,9 +1,9 @@
 """What every model offers: settings, a fit, and the refits that validation needs."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import pandas as pd
 
@@ -42,8 +42,11 @@ class Fit:
         return self.by_level().frame()
 
 
-Refits = Callable[[Flags, Progress], Iterator[Fit]]
-"""Given tasks to leave out, yields one fit per model. Several threads may call it at once."""
+Refit = Callable[[Any, Progress], Fit]
+"""Fits a model with some tasks left out, on one thread, starting from its previous answer."""
+
+Folds = Callable[[Flags], Refit]
+"""Makes the `Refit` that leaves out the flagged tasks. Several threads may call it at once."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,7 @@ class Setting:
     advice: str
     grid: tuple[float, ...]  # the paper's values
     span: tuple[float, ...]  # what the automatic search may try
+    extremes: tuple[float, ...] = ()  # further values that a slider offers
 
 
 def spell(value: float) -> str:
@@ -96,7 +100,6 @@ class Model(ABC):
     def fit(self, study: Study, *, progress: Progress = silent) -> Fit:
         """Fit to every task of the study."""
 
-    @classmethod
     @abstractmethod
-    def refits(cls, study: Study, models: Sequence[Self], progress: Progress) -> Refits:
-        """Do the work that all folds share. Refits are quickest with `models` sorted by rank."""
+    def folds(self, study: Study, progress: Progress) -> Folds:
+        """Do the work that all validation folds share, for this model and others of its class."""

@@ -1,22 +1,21 @@
 """The linear heterogeneity-controlled SVM."""
 
 import math
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 
 from conjoint_core.arrays import Flags
-from conjoint_core.coding import Coding, Pairs, coding_of
+from conjoint_core.coding import Pairs, coding_of
 from conjoint_core.errors import InputError, Progress, silent
-from conjoint_core.models.base import Fit, Model, Refits, Setting, powers_of_two
-from conjoint_core.solvers.linear_svm import DEFAULT_GAP, Solver
+from conjoint_core.models.base import Fit, Folds, Model, Refit, Setting, powers_of_two
+from conjoint_core.solvers.linear_svm import CERTIFIED_GAP, DEFAULT_GAP, Solution, Solver
 from conjoint_core.solvers.qp import solve_linear_svm
 from conjoint_core.study import Study
 
 SMALLEST_C, LARGEST_C = 1e-9, 2.0**20
 MOST_REFERENCE_PAIRS = 150_000
+_ROUGH_GAP = 1e-4  # enough for a starting point
 
 C_SETTING = Setting(
     name="C",
@@ -35,7 +34,12 @@ THETA_SETTING = Setting(
     "everyone else, so people look more alike.",
     grid=powers_of_two(-7, 7),
     span=powers_of_two(-7, 11),
+    extremes=(0.0,),
 )
+
+
+def _fit(pairs: Pairs, found: Solution) -> Fit:
+    return Fit(pairs.study, pairs.coding, found.partworths, found.objective, found.duality_gap)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,7 +52,7 @@ class LinearSVM(Model):
     ----------
     C : the price of explaining a choice badly, from 1e-9 to 2²⁰.
     theta : the pull towards the population. At 0, every respondent has a separate SVM.
-    tol : the relative duality gap to aim for.
+    tol : the relative duality gap to aim for; validation folds stop at 1e-6.
     """
 
     title = "Heterogeneity-controlled SVM"
@@ -80,27 +84,24 @@ class LinearSVM(Model):
 
     def fit(self, study: Study, *, progress: Progress = silent) -> Fit:
         """Fit to every task of the study, certified by the duality gap."""
-        coding = coding_of(study)
-        pairs = Pairs(study, coding)
-        return self._solve(Solver(pairs, pairs.respondent_starts), study, coding, None, progress)
+        pairs = Pairs(study, coding_of(study))
+        solver = Solver(pairs, pairs.respondent_starts)
+        return _fit(pairs, solver.solve(self.C, self.theta, tol=self.tol, progress=progress))
 
-    def _solve(
-        self, solver: Solver, study: Study, coding: Coding, threads: int | None, progress: Progress
-    ) -> Fit:
-        C, theta = float(self.C), float(self.theta)
-        found = solver.solve(C, theta, tol=self.tol, threads=threads, progress=progress)
-        return Fit(study, coding, found.partworths, found.objective, found.duality_gap)
-
-    @classmethod
-    def refits(cls, study: Study, models: Sequence[Self], progress: Progress) -> Refits:
-        coding = coding_of(study)
-        pairs = Pairs(study, coding)
+    def folds(self, study: Study, progress: Progress) -> Folds:
+        pairs = Pairs(study, coding_of(study))
         whole = Solver(pairs, pairs.respondent_starts)
-        models[0]._solve(whole, study, coding, None, progress)
+        whole.solve(self.C, self.theta, tol=_ROUGH_GAP, progress=progress)
 
-        def without(tasks: Flags, progress: Progress) -> Iterator[Fit]:
+        def without(tasks: Flags) -> Refit:
             solver = whole.without(pairs.of_tasks(tasks))
-            return (model._solve(solver, study, coding, 1, progress) for model in models)
+
+            def refit(model: LinearSVM, progress: Progress) -> Fit:
+                tol = max(model.tol, CERTIFIED_GAP)
+                found = solver.solve(model.C, model.theta, tol=tol, threads=1, progress=progress)
+                return _fit(pairs, found)
+
+            return refit
 
         return without
 

@@ -1,15 +1,13 @@
 """The pooled multinomial logit: one set of partworths for everyone."""
 
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 
 from conjoint_core.arrays import Flags, Floats
 from conjoint_core.coding import Coding, Pairs, coding_of
 from conjoint_core.errors import Progress, silent
-from conjoint_core.models.base import Fit, Model, Refits
+from conjoint_core.models.base import Fit, Folds, Model, Refit
 from conjoint_core.solvers.logit import solve_logit
 from conjoint_core.study import Study
 
@@ -30,12 +28,12 @@ class PooledLogit(Model):
     def fit(self, study: Study, *, progress: Progress = silent) -> Fit:
         return _fit(study, coding_of(study), None, progress)
 
-    @classmethod
-    def refits(cls, study: Study, models: Sequence[Self], progress: Progress) -> Refits:
-        whole = models[0].fit(study, progress=progress)
+    def folds(self, study: Study, progress: Progress) -> Folds:
+        whole = self.fit(study, progress=progress)
 
-        def without(tasks: Flags, progress: Progress) -> Iterator[Fit]:
-            fit = _fit(study.select(~tasks), whole.coding, whole.weights[0], progress)
-            return (fit for _ in models)
+        def without(tasks: Flags) -> Refit:
+            return lambda _, report: _fit(
+                study.select(~tasks), whole.coding, whole.weights[0], report
+            )
 
         return without

@@ -7,7 +7,8 @@ import re
 import unicodedata
 import zipfile
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
@@ -51,11 +52,14 @@ def read_table(sources: Sequence[Source], options: Options) -> Table:
 
 
 def sheet_names(upload: Upload) -> list[str]:
-    """The sheets of a workbook that `read_table` has accepted; none for a text file."""
+    """The sheets of a workbook; none for any other file."""
     if not upload.content.startswith(_WORKBOOK_STARTS):
         return []
-    with pd.ExcelFile(io.BytesIO(upload.content), engine="calamine") as book:
-        return [str(name) for name in book.sheet_names]
+    try:
+        with _open_workbook(upload) as book:
+            return [str(name) for name in book.sheet_names]
+    except InputError:
+        return []
 
 
 def _read_one(source: Source, sheet: str | None) -> Table:
@@ -142,22 +146,26 @@ def _malformed(name: str, problem: str, separator: str) -> InputError:
     return InputError(f"A quotation mark in {place} is never closed. Close it or remove it.")
 
 
-def _read_workbook(upload: Upload, sheet: str | None) -> Table:
-    buffer = io.BytesIO(upload.content)
+@contextmanager
+def _open_workbook(upload: Upload) -> Iterator[pd.ExcelFile]:
     try:
         if upload.content.startswith(b"PK"):
-            unpacked = sum(item.file_size for item in zipfile.ZipFile(buffer).infolist()) / 1e6
+            items = zipfile.ZipFile(io.BytesIO(upload.content)).infolist()
+            unpacked = sum(item.file_size for item in items) / 1e6
             remedy = "Save the sheet with the choices as CSV."
             limits.check(unpacked, limits.UNPACKED_MEGABYTES, upload.name, "MB unpacked", remedy)
-            buffer.seek(0)
-        sheets = pd.read_excel(
-            buffer, sheet_name=None, engine="calamine", header=None, dtype=object, na_filter=False
-        )
+        with pd.ExcelFile(io.BytesIO(upload.content), engine="calamine") as book:
+            yield book
     except (CalamineError, zipfile.BadZipFile) as error:
         raise InputError(
             f"{upload.name} cannot be opened as a workbook: it is damaged, has a password or is "
             "another kind of file. Save it again as .xlsx or CSV."
         ) from error
+
+
+def _read_workbook(upload: Upload, sheet: str | None) -> Table:
+    with _open_workbook(upload) as book:
+        sheets = pd.read_excel(book, sheet_name=None, header=None, dtype=object, na_filter=False)
     if sheet is not None and sheet not in sheets:
         raise InputError(f"{upload.name} has no sheet “{sheet}”; it has {', '.join(sheets)}.")
     chosen = sheet or max(sheets, key=lambda name: len(sheets[name]))

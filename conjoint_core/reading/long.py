@@ -10,7 +10,7 @@ from conjoint_core.arrays import Integers, starts_of
 from conjoint_core.errors import InputError
 from conjoint_core.reading import cells, variables
 from conjoint_core.reading.options import Options
-from conjoint_core.reading.roles import ALTERNATIVES, Role, Roles
+from conjoint_core.reading.roles import ALTERNATIVES, ONE_COLUMN, Role, Roles
 from conjoint_core.reading.screening import Screening
 from conjoint_core.reading.table import BLANK, Column, reorder
 from conjoint_core.study import NOT_SHOWN, Study
@@ -20,7 +20,6 @@ _NEEDED = {
     Role.TASK: "which task a row belongs to",
     Role.ANSWER: "which alternative was chosen (such as “chosen”, with 1 or 0 on each row)",
 }
-_SINGLE = [*((role,) for role in (*_NEEDED, Role.NONE, Role.WEIGHT)), ALTERNATIVES]
 
 
 def build_study(roles: Roles, options: Options) -> Study:
@@ -93,7 +92,7 @@ def _add_none(study: Study) -> Study:
 
 def _check_roles(roles: Roles) -> None:
     table = roles.table
-    for same in _SINGLE:
+    for same in ONE_COLUMN:
         if len(twins := roles.all(*same)) > 1:
             raise InputError(
                 f"Columns “{twins[0].name}” and “{twins[1].name}” both have the role "

@@ -25,6 +25,10 @@ class Role(StrEnum):
 
 ALTERNATIVES = (Role.ALTERNATIVE, Role.NAMED_ALTERNATIVE)
 ATTRIBUTES = (Role.NAMED_ALTERNATIVE, Role.LEVELS, Role.LINEAR)
+ONE_COLUMN = (  # roles that at most one column can have
+    *((role,) for role in (Role.RESPONDENT, Role.TASK, Role.ANSWER, Role.NONE, Role.WEIGHT)),
+    ALTERNATIVES,
+)
 
 _ID = "(?:id|ident|identifier|num|number|no|nr|index|idx|key)"
 _HINTS = {  # strong, then weak

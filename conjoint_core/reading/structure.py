@@ -41,7 +41,7 @@ def disagreeing(groups: np.ndarray, codes: np.ndarray) -> Flags:
 
 def positions(tasks: Integers) -> Integers:
     """Each row's place in its task, from 1, in file order."""
-    return pd.Series(tasks).groupby(tasks).cumcount().to_numpy(np.int64) + 1
+    return np.asarray(pd.Series(tasks).groupby(tasks).cumcount() + 1)
 
 
 def says_yes_or_no(answer: Column) -> bool:

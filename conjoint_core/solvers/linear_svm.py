@@ -22,7 +22,8 @@ from conjoint_core.solvers.simd import padded
 from conjoint_core.threads import parallel_map
 
 CERTIFIED_GAP = 1e-6
-DEFAULT_GAP = 1e-8
+DEFAULT_GAP = 1e-12  # partworths are good to about its square root
+_PATIENCE = 40  # passes, after which a certified gap will do
 _SMALLEST_BOUND = 1e-10  # below it, uᵢ drowns in the rounding of m
 _PILOT_STRIDE = 8
 _SMALLEST_PILOT = 100
@@ -103,10 +104,11 @@ class Solver:
 
         Raises ConvergenceError unless the gap is within `tol` or `CERTIFIED_GAP`.
         """
+        C, theta = float(C), float(theta)  # an int would compile the kernels again
         # Past this θ the multipliers no longer change; the certificate uses the true one.
         working = min(theta, C / _SMALLEST_BOUND)
         for _ in range(_ATTEMPTS):
-            last = self._descend(C, working, 0.9 * tol, threads, progress)
+            last = self._descend(C, working, tol, threads, progress)
             solution = self._certify(C, theta, working, last, threads)
             if solution.duality_gap <= max(tol, CERTIFIED_GAP):
                 return solution
@@ -156,7 +158,8 @@ class Solver:
             value = centre.dot(centre) / 2 + theta * (mass - centre.dot(drift) - square / 2)
             gradient, diagonal = centre - theta * drift, np.empty(len(centre))
             _diagonal(self._spread, free, theta, diagonal)
-            done = gradient.dot(gradient) / 2 <= tol * value
+            enough = tol if len(passes) < _PATIENCE else max(tol, CERTIFIED_GAP)
+            done = gradient.dot(gradient) / 2 <= 0.9 * enough * value
             return Point(centre, value, gradient, diagonal, done)
 
         minimise(evaluate, mean * (theta / (1 + theta)), curvature, self._spread)

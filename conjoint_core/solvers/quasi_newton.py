@@ -16,6 +16,7 @@ from conjoint_core.solvers.simd import add_scaled, dot
 _MEMORY = 200  # long, because at a very large θ the function is nearly piecewise linear
 _MOST_EVALUATIONS = 20_000
 _MOST_TRIALS = 60
+_ROUNDING = 1e-13
 
 
 class Point(NamedTuple):
@@ -78,9 +79,11 @@ def minimise(
             evaluations += 1
             if trial.good_enough:
                 return
+            new_slope, rise = direction.dot(trial.gradient), trial.value - point.value
+            if abs(rise) < _ROUNDING * point.value:  # the slopes know better
+                rise = length * (slope + new_slope) / 2
             # Weak Wolfe conditions. While the slope is negative, convexity proves a decrease.
-            new_slope = direction.dot(trial.gradient)
-            if new_slope > 0 and trial.value > point.value + 1e-4 * length * slope:
+            if new_slope > 0 and rise > 1e-4 * length * slope:
                 high = length
             elif new_slope < 0.9 * slope:
                 low = length

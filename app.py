@@ -1,0 +1,31 @@
+"""The Conjoint Lab dashboard. Start it with `conjoint-lab` or `streamlit run app.py`."""
+
+from pathlib import Path
+
+import streamlit as st
+
+from pages.shared import server
+
+PAGES = Path(__file__).parent / "pages"
+
+
+def main() -> None:
+    st.set_page_config(layout="wide", page_icon=PAGES / "shared" / "icon.svg")
+    st.logo(str(PAGES / "shared" / "logo.svg"))
+    st.html(PAGES / "shared" / "style.css")
+    page = st.navigation(
+        [
+            st.Page(PAGES / "data.py", title="Data", icon=":material/upload_file:"),
+            st.Page(PAGES / "fit.py", title="Fit", icon=":material/tune:"),
+            st.Page(PAGES / "partworths.py", title="Partworths", icon=":material/bar_chart:"),
+            st.Page(PAGES / "hit_rates.py", title="Hit rates", icon=":material/target:"),
+        ],
+        position="top",
+    )
+    st.set_page_config(page_title=f"{page.title} · Conjoint Lab")
+    page.run()
+
+
+server.stay_offline()
+# Unlike a plain script, an App also runs main() for a link that opens a page directly.
+app = st.App(main)

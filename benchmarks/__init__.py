@@ -1,0 +1,1 @@
+"""Timings and accuracy on real data; `docs/benchmarks.md` has the commands and results."""

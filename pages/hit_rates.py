@@ -1,0 +1,96 @@
+"""Hit rates: how often the model predicts a choice, and how far each figure can be trusted."""
+
+import pandas as pd
+import streamlit as st
+
+from conjoint_core.evaluation.analysis import Assessment
+from conjoint_core.evaluation.metrics import Predictions, chance
+from conjoint_core.evaluation.splits import holdout_tasks
+from pages.shared import charts, results, widgets
+
+MEANINGS = {
+    "Holdout": "**The one to quote.** Each person's last tasks, kept out of tuning and fitting.",
+    "Validation": "Each other task, left out in turn. Tuning used these, so it is a little high.",
+    "In sample": "Tasks that the model has seen. It shows memory, not accuracy.",
+}
+
+
+def kinds(tested: Assessment) -> dict[str, Predictions]:
+    found = zip(MEANINGS, (tested.holdout, tested.validation, tested.in_sample), strict=True)
+    return {name: predictions for name, predictions in found if predictions}
+
+
+def show_headlines(ours: dict[str, Predictions]) -> None:
+    for column, (name, meaning) in zip(st.columns(3, border=True), MEANINGS.items(), strict=True):
+        if name in ours:
+            rate = ours[name].hit_rate()
+            column.metric(name, f"{rate.value:.1%}")
+            column.caption(f"95% interval: {rate.interval}, on {rate.tasks:,} tasks.  \n{meaning}")
+        else:
+            column.metric(name, None)
+            column.caption("No task is held out. Set **Holdout tasks** on the Fit page.")
+
+
+def show_comparison(ours: dict[str, Predictions]) -> None:
+    pooled = kinds(results.assessment(workspace, pooled=True))
+    kind, honest = next(iter(ours.items()))
+    lead = honest.lead_over(pooled[kind])
+    verdict = (
+        "better than" if lead.low > 0 else "worse than" if lead.high < 0 else "about as well as"
+    )
+    interval = f" (95% interval {100 * lead.low:+.1f} to {100 * lead.high:+.1f})"
+    st.markdown(
+        f"On {kind.lower()} tasks this model predicts **{verdict}** a pooled model, which gives "
+        f"everyone the same partworths: {100 * lead.value:+.1f} points"
+        f"{interval if pd.notna(lead.low) else ''}."
+    )
+    rivals = {
+        "This model": ours,
+        "Pooled model": pooled,
+        "Chance": {name: chance(predictions.study) for name, predictions in ours.items()},
+    }
+    rates = {who: [p.hit_rate() for p in own.values()] for who, own in rivals.items()}
+    series = [charts.rates(who, found) for who, found in rates.items()]
+    title = "Hit rate, with 95% interval"
+    widgets.chart(
+        charts.dot_plot(list(ours), series, title, number=".1%", row_lines=3), "hit_rates"
+    )
+    table = pd.DataFrame(
+        [[who, *(f"{r.value:.1%} ({r.interval})" for r in found)] for who, found in rates.items()],
+        columns=["Model", *ours],
+    )
+    table.loc[len(table) - 1, list(ours)] = [f"{rate.value:.1%}" for rate in rates["Chance"]]
+    table[f"{kind} RLH"] = [f"{own[kind].rlh():.3f}" for own in rivals.values()]
+    widgets.table(table)
+    st.caption("RLH is the typical probability that a model gave to the chosen option.")
+
+
+def show_tasks(ours: dict[str, Predictions]) -> None:
+    held, numbers = holdout_tasks(workspace.study, workspace.holdout), workspace.study.task_numbers
+    tables = {"Validation": ours["Validation"].by_task(numbers[~held])}
+    if "Holdout" in ours:
+        tables["Holdout"] = ours["Holdout"].by_task(numbers[held])
+    st.caption("A low start suggests that people were learning; a falling end, that they tired.")
+    widgets.chart(charts.by_task(tables, chance(workspace.study).hit_rate().value), "by_task")
+
+
+def show_respondents(ours: dict[str, Predictions]) -> None:
+    table = pd.DataFrame({name: predictions.by_respondent() for name, predictions in ours.items()})
+    st.caption("Each person has only a few tasks, so single hit rates are rough.")
+    picture, numbers = st.columns([3, 2], gap="large")
+    with picture:
+        widgets.chart(charts.by_respondent(table["Validation"]), "by_respondent")
+    with numbers:
+        percent = st.column_config.NumberColumn(format="%.0f%%")
+        st.dataframe(100 * table, height=300, column_config=dict.fromkeys(ours, percent))
+        widgets.download("Download this table", lambda: table, "hit_rates_by_respondent.csv")
+
+
+st.title("Hit rates")
+workspace = results.require_workspace()
+unweighted = " · hit rates are not weighted" * (workspace.study.weights is not None)
+st.caption(results.summary(workspace) + unweighted)
+predictions = kinds(results.assessment(workspace))
+show_headlines(predictions)
+VIEWS = {"Comparison": show_comparison, "By task": show_tasks, "By respondent": show_respondents}
+VIEWS[widgets.views(list(VIEWS), "hit-rate-view")](predictions)

@@ -1,0 +1,50 @@
+"""Work on a background thread, which outlives a page switch and can be cancelled."""
+
+import threading
+import time
+from collections.abc import Callable, Hashable
+from concurrent.futures import Future, wait
+from typing import Generic, TypeVar
+
+from conjoint_core.errors import Cancelled, Progress
+
+Result = TypeVar("Result")
+
+_ABANDONED_AFTER = 30.0  # seconds without anyone waiting, as when the tab was closed
+
+
+class Job(Generic[Result]):
+    """Starts `work` at once. `key` names its inputs, so that a stale job can be recognised."""
+
+    def __init__(self, key: Hashable, work: Callable[[Progress], Result]) -> None:
+        self.key = key
+        self.share_done = 0.0
+        self.cancelled = False
+        self._watched = time.monotonic()
+        self._future: Future[Result] = Future()
+        threading.Thread(target=self._run, args=(work,), name="job", daemon=True).start()
+
+    def _run(self, work: Callable[[Progress], Result]) -> None:
+        try:
+            self._future.set_result(work(self._report))
+        except Exception as error:
+            self._future.set_exception(error)
+
+    def _report(self, share_done: float) -> None:
+        if time.monotonic() - self._watched > _ABANDONED_AFTER:
+            self.cancel()
+        if self.cancelled:
+            raise Cancelled
+        self.share_done = min(max(self.share_done, share_done), 1.0)
+
+    def cancel(self) -> None:
+        self.cancelled = True
+
+    def wait(self, seconds: float) -> bool:
+        """Wait a while, and say whether the work has ended."""
+        self._watched = time.monotonic()
+        return bool(wait([self._future], seconds).done)
+
+    def result(self) -> Result:
+        """What the work returned; or raise what it raised."""
+        return self._future.result()

@@ -1,0 +1,92 @@
+"""Small pieces that several pages use."""
+
+import re
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+import pandas as pd
+import plotly.graph_objects as go
+import streamlit as st
+
+from conjoint_core import Study
+from conjoint_core.export import to_csv
+from conjoint_core.resources import ROOT
+
+Value = TypeVar("Value")
+
+_MOST_LISTED = 5_000
+
+
+def literal(text: object) -> str:
+    """Text that Markdown shows as it is. A word joiner stops links, emoji and arrows forming."""
+    escaped = re.sub(r"[!-/:-@\[-`{-~]", lambda match: "\\" + match[0], str(text))
+    return re.sub(r"(\\[:@<=~-]|(?<=www))(?=\S)", "\\1\u2060", escaped)
+
+
+def link(page: str, label: str, icon: str = "arrow_forward") -> None:
+    st.page_link(ROOT / "pages" / f"{page}.py", label=label, icon=f":material/{icon}:")
+
+
+def bound(
+    widget: Callable[..., Any],
+    label: str,
+    value: Value,
+    on_change: Callable[[Value], object],
+    *,
+    key: str,
+    **options: Any,
+) -> None:
+    """Show a widget for a value that lives in the session, where other code may change it too."""
+    st.session_state[key] = value
+    widget(label, key=key, on_change=lambda: on_change(st.session_state[key]), **options)
+
+
+def views(names: Sequence[str], key: str) -> str:
+    """A row of buttons that choose what the page shows."""
+    return str(
+        st.segmented_control(
+            "View",
+            names,
+            default=names[0],
+            required=True,
+            key=key,
+            persist_state="session",
+            label_visibility="collapsed",
+        )
+    )
+
+
+def respondent(study: Study, key: str) -> int:
+    """Pick a respondent; return their position."""
+    if study.n_respondents <= _MOST_LISTED:
+        ids = study.respondents.tolist()
+        return ids.index(
+            st.selectbox("Respondent", ids, key=key, persist_state="session", width=260)
+        )
+    first = study.respondents[0]
+    typed = st.text_input("Respondent id", first, key=key, persist_state="session", width=260)
+    if (position := int(study.respondents.get_indexer(pd.Index([typed.strip()]))[0])) < 0:
+        st.warning(literal(f"No respondent has the id “{typed}”. This is respondent {first}."))
+    return max(position, 0)
+
+
+def table(cells: pd.DataFrame) -> None:
+    """A small table of text, whose long cells wrap."""
+    st.table(cells.map(literal).rename(columns=literal), hide_index=True)
+
+
+def chart(figure: go.Figure, key: str) -> None:
+    config = {"displaylogo": False, "modeBarButtons": [["toImage"]]}
+    st.plotly_chart(figure, key=key, config={**config, "toImageButtonOptions": {"filename": key}})
+
+
+def download(label: str, table: Callable[[], pd.DataFrame], file_name: str) -> None:
+    """A button for a table of numbers, which is made only when it is asked for."""
+    st.download_button(
+        label,
+        lambda: to_csv(table()),
+        file_name,
+        "text/csv",
+        on_click="ignore",
+        icon=":material/download:",
+    )
