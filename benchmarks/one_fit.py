@@ -19,7 +19,7 @@ from conjoint_core.solvers.linear_svm import Solver
 from conjoint_core.solvers.qp import solve_linear_svm
 
 VALUES = [2.0**power for power in (-7, -3, 0, 3, 7)]
-PASSES = 20_000  # LIBLINEAR is stopped here, short of the optimum, so its time is a lower bound
+PASSES = 2_000  # LIBLINEAR is stopped here, short of the optimum, so its time is a lower bound
 
 
 def objective(d: Floats, starts: Integers, C: float, theta: float, w: Floats) -> float:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from conjoint_core.arrays import Flags, Floats, Integers, starts_of
-from conjoint_core.compiling import compiled, inlined
+from conjoint_core.compiling import compiled
 from conjoint_core.study import NOT_SHOWN, Study
 
 _NOISE = 1e-10
@@ -66,13 +66,6 @@ def coding_of(study: Study) -> Coding:
     )
 
 
-@inlined
-def _add_level(coding: Coding, attribute: int, code: int, sign: float, out: Floats) -> None:
-    if code != NOT_SHOWN:
-        level = coding.first_levels[attribute] + code
-        out[coding.columns[level]] += sign * coding.values[level]
-
-
 @compiled
 def _subtract(
     coding: Coding,
@@ -82,18 +75,22 @@ def _subtract(
     losers: Integers,
     out: Floats,
 ) -> None:
+    first_levels, first_columns, columns, values, centres = coding
     for pair in range(len(out)):
         winner, loser, row = winners[pair], losers[pair], out[pair]
         for attribute in range(codes.shape[1]):
             won, lost = codes[winner, attribute], codes[loser, attribute]
-            _add_level(coding, attribute, won, 1.0, row)
-            _add_level(coding, attribute, lost, -1.0, row)
+            # Unsigned indices spare the test for negative ones.
+            if won != NOT_SHOWN:
+                level = np.uint64(first_levels[attribute] + won)
+                row[np.uint64(columns[level])] = values[level]
+            if lost != NOT_SHOWN:
+                level = np.uint64(first_levels[attribute] + lost)
+                row[np.uint64(columns[level])] -= values[level]
             if (won == NOT_SHOWN) != (lost == NOT_SHOWN):  # otherwise the centres cancel
                 sign = 1.0 if won == NOT_SHOWN else -1.0
-                for j in range(
-                    coding.first_columns[attribute], coding.first_columns[attribute + 1]
-                ):
-                    row[j] += sign * coding.centres[j]
+                for j in range(first_columns[attribute], first_columns[attribute + 1]):
+                    row[j] += sign * centres[j]
         if is_none[winner] != is_none[loser]:
             row[-1] = 1.0 if is_none[winner] else -1.0
 

@@ -69,7 +69,7 @@ def _read_one(source: Source, sheet: str | None) -> Table:
         return _table("the DataFrame", columns, np.arange(1, len(frame) + 1), ".")
     upload = source if isinstance(source, Upload) else _load(Path(source))
     _check_size(upload.name, len(upload.content))
-    if not upload.content.strip():
+    if not upload.content or upload.content.isspace():
         raise InputError(f"{upload.name} is empty. Export the survey's choices again.")
     if upload.content.startswith(_WORKBOOK_STARTS):
         return _read_workbook(upload, sheet)
@@ -89,16 +89,20 @@ def _load(path: Path) -> Upload:
         raise InputError(f"{path} cannot be opened: {error.strerror}.") from error
 
 
-def _read_text(upload: Upload) -> Table:
-    match = charset_normalizer.from_bytes(
-        upload.content, cp_isolation=["utf_8", "utf_16", "cp1252"]
-    ).best()
-    if match is None or "\0" in (text := str(match)):
+def _decode_start(upload: Upload) -> tuple[str, str]:
+    """The file's encoding, and the start of its text."""
+    encodings = ["utf_8", "utf_16", "cp1252"]
+    match = charset_normalizer.from_bytes(upload.content, cp_isolation=encodings).best()
+    if match is None or "\0" in str(match):
         raise InputError(
             f"{upload.name} is neither a workbook nor text in UTF-8, UTF-16 or Windows-1252. "
             "Save it as “CSV UTF-8” or as an Excel workbook."
         )
-    sample = text[:_SAMPLE_CHARACTERS]
+    return match.encoding, str(match)[:_SAMPLE_CHARACTERS]
+
+
+def _read_text(upload: Upload) -> Table:
+    encoding, sample = _decode_start(upload)
     dialect = clevercsv.Sniffer().sniff(
         sample[:_SNIFFED_CHARACTERS], delimiters=[",", ";", "\t", "|"]
     )
@@ -111,7 +115,7 @@ def _read_text(upload: Upload) -> Table:
         limits.check(max(widths, default=0), limits.COLUMNS, upload.name, "columns", "Remove some.")
         frame = pd.read_csv(
             io.BytesIO(upload.content),
-            encoding=match.encoding,
+            encoding=encoding,
             sep=separator,
             header=None,
             names=range(max(widths, default=0) + 1),
@@ -189,7 +193,10 @@ def _columns(frame: pd.DataFrame) -> list[Column]:
     """Each column's cells, as yet without a name."""
     columns = []
     for _, cells in frame.items():
-        codes, values = pd.factorize(cells)
+        if isinstance(cells.dtype, pd.CategoricalDtype):
+            codes, values = cells.array.codes, cells.cat.categories  # type: ignore[attr-defined]
+        else:
+            codes, values = pd.factorize(cells)
         columns.append(Column.of("", codes, [_text(value) for value in values.tolist()]))
     return columns
 
@@ -249,7 +256,9 @@ def _stack(tables: list[Table]) -> Table:
     for name in first.columns:
         parts = [own[name.casefold()] for own in keyed]
         offsets = np.cumsum([0, *(len(part.labels) for part in parts)])
-        codes = np.concatenate([part.codes + offsets[i] for i, part in enumerate(parts)])
+        codes = np.concatenate(
+            [part.codes.astype(np.int64) + offsets[i] for i, part in enumerate(parts)]
+        )
         columns[name] = Column.of(name, codes, [label for part in parts for label in part.labels])
     return Table(
         columns,

@@ -20,7 +20,7 @@ class Column:
     """Cells as codes into `labels`, whose first is always the empty one."""
 
     name: str
-    codes: NDArray[np.int32]
+    codes: NDArray[np.signedinteger]
     labels: Sequence[str]
 
     @staticmethod
@@ -31,7 +31,8 @@ class Column:
         text = np.array([*labels, ""], dtype=object)
         text[~used] = ""
         new_codes, distinct = pd.factorize(np.concatenate((text[-1:], text)))
-        return Column(name, new_codes[1:].astype(np.int32)[codes], distinct.tolist())
+        narrowest = np.min_scalar_type(-len(distinct) - 1)
+        return Column(name, new_codes[1:].astype(narrowest)[codes], distinct.tolist())
 
     @property
     def values(self) -> Sequence[str]:

@@ -51,7 +51,7 @@ class Batch:
             offsets=starts_of(sizes**2),
             pivots=np.full(people, UNBUILT, dtype=np.int64),
             scratch=aligned(5, longest),
-            members=np.empty(longest + 1, dtype=np.int64),
+            members=np.empty((2, longest + 1), dtype=np.int64),
         )
         if keep:
             self.state = self._complete()

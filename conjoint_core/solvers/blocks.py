@@ -45,7 +45,7 @@ class Blocks(NamedTuple):
     offsets: Integers  # (n + 1,)
     pivots: Integers  # (n,) made since the tableau was built, or UNBUILT
     scratch: Floats  # (5, the longest padded row or column)
-    members: Integers  # scratch for one respondent's free rows
+    members: Integers  # (2, as long) scratch for indices
 
 
 @inlined
@@ -150,8 +150,8 @@ def _active_set(
     x: Floats,
     scratch: Floats,
     members: Integers,
-) -> int:
-    """Solve one block, given every row's shortfall in x. Return the number of pivots."""
+) -> tuple[int, int]:
+    """Solve one block, given each row's shortfall in x. Count the pivots and the free rows."""
     column, rise, fall = scratch[0, : len(x)], scratch[1], scratch[2]
     count = 0
     for j in range(len(a)):
@@ -196,7 +196,7 @@ def _active_set(
                 break
         target = min(max(a[k] + x[k] / max(tableau[k, k], 1e-300), 0.0), bounds[k])
         add_scaled(x, a[k] - target, tableau[k])
-    return pivots
+    return pivots, count
 
 
 @inlined
@@ -204,6 +204,25 @@ def _set_deviation(u: Floats, a: Floats, rows: Floats) -> None:
     u[:] = 0.0
     for j in range(len(rows)):
         add_scaled(u, a[j], rows[j])
+
+
+@inlined
+def _add_projector(
+    blocks: Blocks, tableau: Floats, rows: Floats, count: int, total: Floats
+) -> None:
+    """Add D_Fᵀ·G_FF⁻¹·D_F, the projector on the free rows, skipping the zeros in D."""
+    members, places = blocks.members[0, :count], blocks.members[1]
+    dual = blocks.scratch[0, : rows.shape[1]]
+    for j in members:
+        dual[:] = 0.0
+        for k in members:
+            add_scaled(dual, -tableau[j, k], rows[k])
+        filled = 0
+        for place in range(len(dual)):
+            places[filled] = place
+            filled += rows[j, place] != 0.0
+        for place in places[:filled]:
+            add_scaled(total[place], rows[j, place], dual)
 
 
 @inlined
@@ -235,9 +254,13 @@ def set_bounds(blocks: Blocks, bound: float, used: Flags) -> None:
 
 
 @compiled
-def solve_blocks(blocks: Blocks, centre: Floats, sums: Floats) -> None:
-    """Solve every block for this centre, and add to `sums`: Σu, then Σa, Σ‖u‖² and |F|."""
-    mass = square = count = 0.0
+def solve_blocks(blocks: Blocks, centre: Floats, effort: float, sums: Floats) -> None:
+    """Solve every block for this centre, and add to the rows of `sums`:
+
+    first the matrix Σ −∂u/∂m, then Σu, and last three numbers: Σa, Σ‖u‖², and the count of free
+    rows that the matrix leaves out. It leaves out whoever has more than `effort` of them.
+    """
+    mass = square = skipped = 0.0
     for i in range(len(blocks.deviations)):
         own, w, x = _respondent(blocks, i, centre, 1.0)
         rows, u = blocks.differences[own], blocks.deviations[i]
@@ -248,18 +271,22 @@ def solve_blocks(blocks: Blocks, centre: Floats, sums: Floats) -> None:
             if not 0 <= blocks.pivots[i] < _REBUILD_AFTER:
                 _build(tableau, rows, free, blocks.scratch[0, : len(x)])
                 blocks.pivots[i] = 0
-            blocks.pivots[i] += _active_set(
-                tableau, rows, a, bounds, free, x, blocks.scratch, blocks.members
+            pivots, count = _active_set(
+                tableau, rows, a, bounds, free, x, blocks.scratch, blocks.members[0]
             )
+            blocks.pivots[i] += pivots
+            if count <= effort:
+                _add_projector(blocks, tableau, rows, count, sums)
+            else:
+                skipped += count
         _set_deviation(u, a, rows)
         for j in range(len(rows)):
             mass += a[j]
-            count += free[j]
         square += dot(u, u)
-        add_scaled(sums[:-3], 1.0, u)
-    sums[-3] += mass
-    sums[-2] += square
-    sums[-1] += count
+        add_scaled(sums[-2], 1.0, u)
+    sums[-1, 0] += mass
+    sums[-1, 1] += square
+    sums[-1, 2] += skipped
 
 
 @compiled

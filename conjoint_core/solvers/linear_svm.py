@@ -2,7 +2,7 @@
 
 Respondents are coupled only through the centre m = θ·w₀/(1+θ). For a fixed m, `blocks` solves
 each one exactly, giving wᵢ = m + uᵢ. What is left is a smooth convex function of m, with
-gradient m − θ·mean(uᵢ), which `quasi_newton` minimises in a handful of steps.
+gradient m − θ·mean(uᵢ), which `newton` minimises in a handful of steps.
 """
 
 import copy
@@ -13,20 +13,20 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from conjoint_core.arrays import Flags, Floats, Integers, ranges, starts_of
-from conjoint_core.compiling import compiled
-from conjoint_core.errors import ConvergenceError, Progress, silent
+from conjoint_core.errors import ConvergenceError, Progress, part, silent
 from conjoint_core.solvers.batches import Batch, Differences, split
 from conjoint_core.solvers.blocks import UNBUILT, hinge_loss, set_bounds, solve_blocks
-from conjoint_core.solvers.quasi_newton import Curvature, Point, minimise
-from conjoint_core.solvers.simd import padded
+from conjoint_core.solvers.newton import Point, minimise
+from conjoint_core.solvers.simd import aligned, padded
 from conjoint_core.threads import parallel_map
 
 CERTIFIED_GAP = 1e-6
 DEFAULT_GAP = 1e-12  # partworths are good to about its square root
 _PATIENCE = 40  # passes, after which a certified gap will do
-_SMALLEST_BOUND = 1e-10  # below it, uᵢ drowns in the rounding of m
+_SMALLEST_BOUND = 1e-9  # below it, uᵢ drowns in the rounding of m
 _PILOT_STRIDE = 8
 _SMALLEST_PILOT = 100
+_WEAK_PULL = 0.5
 _ATTEMPTS = 3  # each with fresh tableaus
 
 
@@ -48,24 +48,6 @@ class _Pass(NamedTuple):
     drift: Floats  # of uᵢ
     mass: float  # of Σa
     square: float  # of ‖uᵢ‖²
-    curvature: Curvature
-
-
-@compiled
-def _diagonal(spread: Floats, free: float, theta: float, out: Floats) -> None:
-    """Estimate the Hessian, I + θ·mean(projector on a respondent's free rows), by its diagonal.
-
-    A projector on random rows with column variances s is near t·s/(1 + t·s), and its trace, the
-    number of free rows, fixes t.
-    """
-    t = 0.0
-    for _ in range(8):
-        total = 1e-300
-        for s in spread:
-            total += s / (1.0 + t * s)
-        t = free / total
-    for j, s in enumerate(spread):
-        out[j] = 1.0 + 1.2 * theta * t * s / (1.0 + t * s)
 
 
 class Solver:
@@ -90,6 +72,11 @@ class Solver:
         twin._batches = [batch.copy() for batch in self._batches]
         twin._used = self._used & ~rows
         return twin
+
+    def multipliers(self) -> Floats:
+        """The last solution's α as shares of C, from which anyone can recompute the gap."""
+        states = [batch.state for batch in self._batches]
+        return np.concatenate([s.multipliers / np.where(s.bounds > 0, s.bounds, 1) for s in states])
 
     def solve(
         self,
@@ -119,50 +106,52 @@ class Solver:
             f"{solution.duality_gap:.1e}). Try a less extreme C."
         )
 
-    def _pilot(self, C: float, theta: float, threads: int | None) -> tuple[Floats, Curvature]:
-        """A first w₀ and curvature. In a large study they come from a sample of respondents."""
+    def _pilot(self, C: float, theta: float, threads: int | None, progress: Progress) -> Floats:
+        """A first w₀. In a large study it comes from a sample of respondents."""
         people = np.arange(0, len(self._starts) - 1, _PILOT_STRIDE)
-        if len(people) < _SMALLEST_PILOT:
-            return np.zeros(len(self._spread)), Curvature(len(self._spread))
+        if len(people) < _SMALLEST_PILOT or theta < _WEAK_PULL:
+            return np.zeros(len(self._spread))
         sizes = np.diff(self._starts)[people]
         pilot = Solver(self._differences[ranges(self._starts[people], sizes)], starts_of(sizes))
-        last = pilot._descend(C, theta, 0.01 / len(people), threads, silent)
-        return last.mean, last.curvature
+        return pilot._descend(C, theta, 0.01 / len(people), threads, part(progress, 0, 0.05)).mean
 
     def _descend(
         self, C: float, theta: float, tol: float, threads: int | None, progress: Progress
     ) -> _Pass:
         """Minimise over the centre, and return the last pass over the respondents."""
-        if self._mean is None:
-            mean, curvature = self._pilot(C, theta, threads)
-        else:
-            mean, curvature = self._mean, Curvature(len(self._spread))
-        people = len(self._starts) - 1
+        mean = self._pilot(C, theta, threads, progress) if self._mean is None else self._mean
+        people, width = len(self._starts) - 1, len(mean)
+        shares = self._spread / (self._spread.sum() or 1.0)
         passes: list[_Pass] = []
 
         def visit(centre: Floats, batch: Batch) -> Floats:
-            progress(1 - 0.7 ** (len(passes) + batch.rows.start / max(len(self._used), 1)))
-            blocks, sums = batch.blocks(), np.zeros(len(centre) + 3)
+            progress(1 - 0.6 ** (len(passes) + batch.rows.start / max(len(self._used), 1)))
+            blocks, sums = batch.blocks(), aligned(width + 2, width)
+            sums[:] = 0.0
             if not passes:
                 set_bounds(blocks, C / (1 + theta), self._used[batch.rows])
-            solve_blocks(blocks, centre, sums)
+            # A rough Hessian is as good for a cold start's long steps, and under a weak pull.
+            exact_passes = min(len(passes) - (2 if self._mean is None else 0), 20)
+            effort = min(theta / 8, 3.0) * 2**exact_passes if exact_passes >= 0 else 0.0
+            solve_blocks(blocks, centre, effort, sums)
             return sums
 
         def evaluate(centre: Floats) -> Point:
             first, *others = parallel_map(partial(visit, centre), self._batches, threads)
             means = sum(others, first) / people
-            drift, (mass, square, free) = means[:-3], means[-3:].tolist()
-            passes.append(_Pass(len(passes) + 1, centre + drift, drift, mass, square, curvature))
+            drift, (mass, square, skipped) = means[-2], means[-1, :3].tolist()
+            passes.append(_Pass(len(passes) + 1, centre + drift, drift, mass, square))
             # The value is the primal and half the squared gradient the gap, each times
             # θ / (N·(1+θ)).
             value = centre.dot(centre) / 2 + theta * (mass - centre.dot(drift) - square / 2)
-            gradient, diagonal = centre - theta * drift, np.empty(len(centre))
-            _diagonal(self._spread, free, theta, diagonal)
+            gradient, hessian = centre - theta * drift, theta * means[:-2]
+            # A projector on k random rows has trace k, shared out as the columns' variances are.
+            hessian.ravel()[:: width + 1] += 1 + theta * np.minimum(1.2 * skipped * shares, 1)
             enough = tol if len(passes) < _PATIENCE else max(tol, CERTIFIED_GAP)
             done = gradient.dot(gradient) / 2 <= 0.9 * enough * value
-            return Point(centre, value, gradient, diagonal, done)
+            return Point(centre, value, gradient, hessian, done)
 
-        minimise(evaluate, mean * (theta / (1 + theta)), curvature, self._spread)
+        minimise(evaluate, mean * (theta / (1 + theta)), self._spread)
         self._mean = passes[-1].mean
         return passes[-1]
 
