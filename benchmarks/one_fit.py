@@ -31,7 +31,7 @@ def objective(d: Floats, starts: Integers, C: float, theta: float, w: Floats) ->
 def clarabel_seconds(d: Floats, starts: Integers, C: float, theta: float, optimum: float) -> float:
     for tol in (1e-3, 1e-4, 1e-5, 1e-6, 1e-8):
         options = {"tol_gap_rel": tol, "tol_feas": tol, "tol_ktratio": tol, "max_threads": 1}
-        options |= {"direct_solve_method": "qdldl", "iterative_refinement_enable": False}
+        options["iterative_refinement_enable"] = False  # a tenth faster, and accurate enough
         seconds, (w, _) = timed(partial(solve_linear_svm, d, starts, C, theta, **options))
         if objective(d, starts, C, theta, w) <= optimum * (1 + ACCURACY):
             return seconds

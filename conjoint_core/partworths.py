@@ -47,7 +47,7 @@ class Partworths:
 
         They have no zero-centred diffs and no importances, and averages of those skip them.
         """
-        return ~self._ranges().any(axis=1)
+        return self._ranges().max(axis=1) == 0
 
     def zero_centred(self) -> "Partworths":
         """Zero-centred diffs: attributes centred, and each person's mean range scaled to 100.

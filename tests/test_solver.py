@@ -163,3 +163,15 @@ def test_progress_can_cancel():
 
     with pytest.raises(Cancelled):
         Solver(*problem(3)).solve(1, 1, progress=stop)
+
+
+def test_leftovers_in_fresh_memory_change_nothing(monkeypatch):
+    d, starts = problem(5, people=12)
+    clean = Solver(d, starts).solve(2, 8)
+    rng = np.random.default_rng(0)
+
+    def dirty(*shape, zeroed=False):
+        return np.zeros(shape) if zeroed else rng.choice([np.nan, np.inf, 1e300], shape)
+
+    monkeypatch.setattr(batches, "aligned", dirty)
+    np.testing.assert_array_equal(Solver(d, starts).solve(2, 8).partworths, clean.partworths)

@@ -17,7 +17,7 @@ _CURRENCY = r"(?:[a-z]{0,3}[$€£¥₹₩₽₺₪]|usd|eur|gbp|chf|aud|cad|jpy
 _AMOUNT = re.compile(
     rf"(?P<sign>[-+−]?)\s*(?P<before>{_CURRENCY}?)\s*(?P<late_sign>[-−]?)"
     r"(?P<digits>\d{1,3}(?:[ '’]\d{3})+(?:[.,]\d+)?|\d[\d.,]*|[.,]\d+)(?P<power>e[-+]?\d+)?"
-    r"\s*(?P<after>.*)"
+    r"\s*(?P<after>[^@]*)"
 )
 _SPELLINGS = {
     # Groups of two before the last thousand are the Indian style.

@@ -66,7 +66,7 @@ def _read_one(source: Source, sheet: str | None) -> Table:
     if isinstance(source, pd.DataFrame):
         frame = source.reset_index(allow_duplicates=True) if any(source.index.names) else source
         columns = [replace(c, name=_text(n)) for n, c in zip(frame, _columns(frame), strict=True)]
-        return _table("the DataFrame", columns, np.arange(1, len(frame) + 1), ".")
+        return _table("the DataFrame", columns, np.arange(1, len(frame) + 1))
     upload = source if isinstance(source, Upload) else _load(Path(source))
     _check_size(upload.name, len(upload.content))
     if not upload.content or upload.content.isspace():
@@ -194,7 +194,7 @@ def _columns(frame: pd.DataFrame) -> list[Column]:
     columns = []
     for _, cells in frame.items():
         if isinstance(cells.dtype, pd.CategoricalDtype):
-            codes, values = cells.array.codes, cells.cat.categories  # type: ignore[attr-defined]
+            codes, values = cells.array.codes, cells.cat.categories
         else:
             codes, values = pd.factorize(cells)
         columns.append(Column.of("", codes, [_text(value) for value in values.tolist()]))
@@ -222,10 +222,11 @@ def _under_header(name: str, columns: list[Column], header: int) -> Table:
         notes.append(f"The text above the header, row {header + 1} of {name}, was left out.")
     if repeats.sum() > 1:
         notes.append(f"Repeats of the header in {name} were left out: {repeats.sum() - 1}.")
-    return replace(_table(name, named, rows + 1, "."), notes=tuple(notes))
+    table = _table(name, named, rows + 1)
+    return replace(table, notes=(*notes, *table.notes))
 
 
-def _table(name: str, columns: list[Column], numbers: np.ndarray, decimal: str) -> Table:
+def _table(name: str, columns: list[Column], numbers: np.ndarray) -> Table:
     """Drop empty rows and columns, and make sure that each column has a name of its own."""
     named: dict[str, Column] = {}
     for position, column in enumerate(columns, start=1):
@@ -237,7 +238,10 @@ def _table(name: str, columns: list[Column], numbers: np.ndarray, decimal: str) 
         named[title] = replace(column, name=title)
     if not named:
         raise InputError(f"{name} has a header but no rows under it. Export the choices again.")
-    table = Table(named, (name,), np.zeros(len(numbers), dtype=np.int16), numbers, decimal)
+    empty = [
+        f"Column “{c.name}” is not used: it is empty." for c in columns if c.name and not c.values
+    ]
+    table = Table(named, (name,), np.zeros(len(numbers), np.int16), numbers, ".", tuple(empty))
     filled = np.logical_or.reduce([column.codes != BLANK for column in named.values()])
     return table if filled.all() else table.take(filled)
 

@@ -58,6 +58,11 @@ def _find_keys(roles: Roles) -> None:
         if not 2 <= np.median(np.bincount(tasks)) <= limits.ALTERNATIVES:
             continue
         trusted = respondent in named[0] and task in named[1]
+        overrules = any(
+            own and c not in own for c, own in ((respondent, named[0]), (task, named[1]))
+        )
+        if overrules and tasks.max() < _ENOUGH:
+            continue
         needed = 0.5 if trusted and named[2] else 0.9
         answers = [
             answer
@@ -140,13 +145,17 @@ def _set_aside(
             roles.ignore(column, "it repeats or follows from the answer")
         elif len(column.values) == 1 and column.codes.all():
             roles.ignore(column, "it is the same on every row")
-        elif (
-            len(column.values) > 1
-            and not structure.disagreeing(respondent.codes, column.codes).any()
-        ):
+        elif _same_per_person(column, respondent):
             _about_respondents(roles, column, len(respondent.values))
         elif _is_identifier(roles.table, column):
             roles.ignore(column, "it looks like an id")
+
+
+def _same_per_person(column: Column, respondent: Column) -> bool:
+    """Whether a column describes people. A few who differ are slips, to be reported later."""
+    differing = np.zeros(len(respondent.labels), dtype=np.bool_)
+    differing[respondent.codes[structure.disagreeing(respondent.codes, column.codes)]] = True
+    return len(column.values) > 1 and differing.sum() <= len(respondent.values) / _ENOUGH
 
 
 def _marks_none(column: Column, tasks: Integers) -> bool:
@@ -210,12 +219,7 @@ def _find_attributes(roles: Roles, respondent: Column, tasks: Integers) -> None:
     )
     for column in roles.open():
         if column not in candidates or not _varies(column, tasks, products):
-            if (
-                len(column.values) > 1
-                and not structure.disagreeing(
-                    respondent.codes[products], column.codes[products]
-                ).any()
-            ):
+            if _same_per_person(column.take(products), respondent.take(products)):
                 _about_respondents(roles, column, len(respondent.values))
             else:
                 roles.ignore(column, "it never differs between the products in a task")

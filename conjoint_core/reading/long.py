@@ -112,8 +112,8 @@ def _check_roles(roles: Roles) -> None:
     for column in roles.all(Role.RESPONDENT, Role.TASK, *ALTERNATIVES):
         if len(blank := np.flatnonzero(column.codes == BLANK)):
             raise InputError(
-                f"“{column.name}” is empty in {table.place(blank[0])} ({len(blank):,} such rows "
-                "in all). Fill it in on every row, or remove rows that are not alternatives."
+                f"“{column.name}” is empty in {table.place(blank[0])}. Rows like this: "
+                f"{len(blank):,}. Fill it in on every row, or remove rows that are no alternatives."
             )
     if (flag := roles.one(Role.NONE)) and not flag.is_flag():
         row = int(flag.where(lambda label: cells.flag(label) is None).argmax())

@@ -92,9 +92,9 @@ def none_rows(flag: Column | None, attributes: Sequence[Column], tasks: Integers
         return flag.where(cells.flag)
     empty = [column.where(_is_placeholder) for column in attributes]
     rows = np.logical_and.reduce([np.ones(len(tasks), dtype=np.bool_), *empty])
-    if not attributes or not rows.any():
-        return np.zeros_like(rows)
     counts = np.bincount(tasks, rows)
+    if not attributes or not (counts.mean() >= 0.5 or rows.sum() >= max(3, 0.05 * len(counts))):
+        return np.zeros_like(rows)  # a stray empty row is a slip
     own_cell = any(
         not np.isin(column.codes[~rows], column.codes[rows]).any() for column in attributes
     )

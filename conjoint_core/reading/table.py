@@ -1,6 +1,7 @@
 """A table of text cells, stored as each column's distinct labels and a code per row."""
 
 import math
+import unicodedata
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 
@@ -108,7 +109,7 @@ class Table:
         amounts = self.amounts(column)[1:].tolist()
         return column.merged(
             [
-                label.casefold() if math.isnan(amount) else amount
+                unicodedata.normalize("NFKC", label).casefold() if math.isnan(amount) else amount
                 for label, amount in zip(column.values, amounts, strict=True)
             ]
         )

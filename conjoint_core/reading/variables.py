@@ -3,6 +3,8 @@
 Each function takes `rows`: the table's rows that the study keeps, in the study's order.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -16,6 +18,8 @@ from conjoint_core.reading.roles import ATTRIBUTES, Role, Roles
 from conjoint_core.reading.table import BLANK, Column, Table
 from conjoint_core.study import BLANK_LABEL, Attribute
 
+_TYPOS, _RARE = 3, 0.02  # a level shown at most so often, and so seldom beside the commonest
+
 
 def attributes(
     roles: Roles, rows: Integers, is_none: Flags, task_starts: Integers
@@ -27,7 +31,8 @@ def attributes(
             f"No column of {table.name} describes the alternatives. Give the role “levels” or "
             "“linear” to each attribute, such as brand and price."
         )
-    found, notes = [], []
+    found: list[Attribute] = []
+    notes: list[str] = []
     codes = np.empty((len(rows), len(columns)), dtype=np.int32)
     for index, whole in enumerate(columns):
         raw = Column.of(whole.name, np.where(is_none, BLANK, whole.codes[rows]), whole.labels)
@@ -36,33 +41,43 @@ def attributes(
             remedy = "Make it linear if it is an amount, or ignore it."
             limits.check(len(raw.values), limits.LEVELS, f"“{raw.name}”", "levels", remedy)
         column = table.ordered(raw)
-        if merged := sorted(set(raw.values) - set(column.values)):
-            kept = column.text(int(raw.where(merged[0].__eq__).argmax()))
-            notes.append(
-                f"In “{raw.name}”, spellings were merged, such as “{merged[0]}” into “{kept}”."
-            )
-        # Blank for all products in a task means not shown; beside filled cells it is a level.
-        gaps = (column.codes == BLANK) & ~is_none
-        if gaps.any() and not linear:
-            shown = np.repeat(
-                np.maximum.reduceat(column.codes, task_starts[:-1]), np.diff(task_starts)
-            )
-            if (level := gaps & (shown != BLANK)).any():
-                level = gaps if 2 * level.sum() > gaps.sum() else level
-                column = Column(
-                    column.name,
-                    np.where(level, len(column.labels), column.codes).astype(np.int32),
-                    [*column.labels, BLANK_LABEL],
-                )
-                notes.append(f"Empty cells of “{raw.name}” are the level {BLANK_LABEL}.")
-                gaps &= ~level
-        if gaps.any():
-            notes.append(f"“{raw.name}” counts as not shown in {gaps.sum():,} empty cells.")
+        if not linear:
+            notes += _spelling_notes(table, raw, column, rows)
+            column = _blank_as_level(column, is_none, task_starts)
+        if BLANK_LABEL in column.labels:
+            notes.append(f"Empty cells of “{raw.name}” are the level {BLANK_LABEL}.")
+        if gaps := np.count_nonzero((column.codes == BLANK) & ~is_none):
+            notes.append(f"“{raw.name}” counts as not shown in {gaps:,} empty cells.")
         found.append(_attribute(table, column, rows, linear))
         codes[:, index] = column.codes - 1
     total = sum(len(attribute.reported_levels) for attribute in found)
     limits.check(total, limits.ALL_LEVELS, table.name, "levels in all", "Ignore some columns.")
     return tuple(found), codes, notes
+
+
+def _spelling_notes(table: Table, raw: Column, tidied: Column, rows: Integers) -> Iterator[str]:
+    if merged := sorted(set(raw.values) - set(tidied.values)):
+        kept = tidied.text(int(raw.where(merged[0].__eq__).argmax()))
+        yield f"In “{raw.name}”, spellings were merged, such as “{merged[0]}” into “{kept}”."
+    counts = np.bincount(tidied.codes, minlength=len(tidied.labels))[1:]
+    if len(counts) and counts.min() <= min(_TYPOS, _RARE * counts.max()):
+        row = int(np.argmax(tidied.codes == counts.argmin() + 1))
+        yield (
+            f"The level “{tidied.text(row)}” of “{raw.name}” hardly ever appears. Check "
+            f"{table.place(rows[row])} for a typing mistake."
+        )
+
+
+def _blank_as_level(column: Column, is_none: Flags, task_starts: Integers) -> Column:
+    """Blanks that mostly stand beside filled cells are a level; else they mean “not shown”."""
+    gaps = (column.codes == BLANK) & ~is_none
+    if not gaps.any():
+        return column
+    fullest = np.repeat(np.maximum.reduceat(column.codes, task_starts[:-1]), np.diff(task_starts))
+    beside = gaps & (fullest != BLANK)
+    level = gaps if 3 * beside.sum() > gaps.sum() else beside
+    codes = np.where(level, len(column.labels), column.codes)
+    return Column.of(column.name, codes, [*column.labels, BLANK_LABEL])
 
 
 def _attribute(table: Table, column: Column, rows: Integers, linear: bool) -> Attribute:
@@ -107,9 +122,11 @@ def _per_respondent(
     own = table.tidy(column.take(rows))
     if (odd := structure.disagreeing(people, own.codes)).any():
         row = int(odd.argmax())
+        before = own.labels[structure.per_group(people, own.codes)[people[row]]]
         raise InputError(
-            f"“{column.name}” must be the same on all of a respondent's rows, but changes to "
-            f"“{own.text(row)}” in {table.place(rows[row])}. Correct it, or give it another role."
+            f"“{column.name}” must be the same on all of a respondent's rows, but “{before}” "
+            f"changes to “{own.text(row)}” in {table.place(rows[row])}. Correct it, or give the "
+            "column another role."
         )
     firsts = rows[np.flatnonzero(np.diff(people, prepend=-1))]
     return Column(own.name, structure.per_group(people, own.codes), own.labels), firsts

@@ -37,8 +37,6 @@ class Batch:
         self._keep = keep
         sizes = padded(np.diff(starts))
         people, rows, width = len(sizes), starts[-1] - starts[0], padded(differences.shape[1])
-        deviations = aligned(people, width)
-        deviations[:] = 0.0
         longest = max(sizes.max(), width)
         self.state = Blocks(
             differences=np.empty((0, 0)),
@@ -46,11 +44,11 @@ class Batch:
             bounds=np.zeros(rows),
             multipliers=np.zeros(rows),
             free=np.zeros(rows, dtype=np.bool_),
-            deviations=deviations,
+            deviations=aligned(people, width, zeroed=True),
             tableaus=np.empty(0),
             offsets=starts_of(sizes**2),
             pivots=np.full(people, UNBUILT, dtype=np.int64),
-            scratch=aligned(5, longest),
+            scratch=aligned(5, longest, zeroed=True),
             members=np.empty((2, longest + 1), dtype=np.int64),
         )
         if keep:

@@ -192,7 +192,7 @@ def _active_set(
                     count += 1
                 _note_room(k, a, bounds, free, rise, fall)
             k = largest_product(x, rise, fall)
-            if max(x[k] * rise[k], x[k] * fall[k]) <= _SHORTFALL_TOLERANCE:
+            if k >= len(a) or max(x[k] * rise[k], x[k] * fall[k]) <= _SHORTFALL_TOLERANCE:
                 break
         target = min(max(a[k] + x[k] / max(tableau[k, k], 1e-300), 0.0), bounds[k])
         add_scaled(x, a[k] - target, tableau[k])

@@ -126,8 +126,7 @@ class Solver:
 
         def visit(centre: Floats, batch: Batch) -> Floats:
             progress(1 - 0.6 ** (len(passes) + batch.rows.start / max(len(self._used), 1)))
-            blocks, sums = batch.blocks(), aligned(width + 2, width)
-            sums[:] = 0.0
+            blocks, sums = batch.blocks(), aligned(width + 2, width, zeroed=True)
             if not passes:
                 set_bounds(blocks, C / (1 + theta), self._used[batch.rows])
             # A rough Hessian is as good for a cold start's long steps, and under a weak pull.

@@ -29,10 +29,10 @@ def padded(length: Any) -> Any:
     return -(-length // LANES) * LANES
 
 
-def aligned(*shape: int) -> Floats:
-    """An unfilled array in which no vector straddles two cache lines."""
+def aligned(*shape: int, zeroed: bool = False) -> Floats:
+    """An array in which no vector straddles two cache lines; unfilled unless `zeroed`."""
     size = math.prod(shape)
-    memory = np.empty(size + LANES)
+    memory = (np.zeros if zeroed else np.empty)(size + LANES)
     first = -memory.ctypes.data // memory.itemsize % LANES
     return memory[first : first + size].reshape(shape)
 

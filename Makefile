@@ -1,0 +1,31 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: run test lint browser
+
+run: .venv/installed
+	$(BIN)/conjoint-lab
+
+test: .venv/installed-dev browser
+	$(BIN)/pytest
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+.venv/installed: pyproject.toml requirements.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install -e .
+	touch $@
+
+.venv/installed-dev: .venv/installed tests/requirements.txt
+	$(BIN)/python -m pip install -e ".[dev]"
+	touch $@
+
+# The tests drive Chromium: the one on PATH, Debian's where we may install it, or Playwright's.
+browser: .venv/installed-dev
+	@if command -v chromium >/dev/null; then :; \
+	elif [ "$$(id -u)" = 0 ] && [ -f /etc/debian_version ] && apt-get update \
+		&& apt-get install -y chromium && command -v chromium; then :; \
+	else $(BIN)/playwright install chromium; fi

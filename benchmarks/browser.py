@@ -1,0 +1,55 @@
+"""Starting the dashboard on loopback and driving it in Chromium; the tests use this too."""
+
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from playwright.sync_api import Page, sync_playwright
+
+_QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+
+
+@contextmanager
+def dashboard(folder: Path, command: Path | None = None) -> Iterator[str]:
+    """Run `conjoint-lab` in a folder, and give its address."""
+    command = command or Path(sys.executable).with_name("conjoint-lab")
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    with (folder / "server.log").open("w") as log:
+        arguments = [str(command), "--port", str(port), "--no-browser"]
+        server = subprocess.Popen(arguments, cwd=folder, stdout=log, stderr=log)
+        try:
+            for _ in range(600):
+                with socket.socket() as probe:
+                    if probe.connect_ex(("127.0.0.1", port)) == 0 or server.poll() is not None:
+                        break
+                time.sleep(0.1)
+            yield f"http://127.0.0.1:{port}"
+        finally:
+            server.kill()
+            server.wait()
+
+
+@contextmanager
+def chromium() -> Iterator[Page]:
+    """A tab at laptop size, in the Chromium on PATH or else Playwright's own."""
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=_QUIET)
+        context = browser.new_context(viewport={"width": 1366, "height": 768})
+        context.set_default_timeout(120_000)
+        yield context.new_page()
+
+
+def upload(page: Page, path: Path) -> None:
+    page.locator("input[type=file]").set_input_files(path)
+
+
+def go_to(page: Page, name: str) -> None:
+    page.get_by_test_id("stTopNavLink").filter(has_text=name).last.click()
+    page.get_by_role("heading", name=name, exact=True).wait_for()
+    page.locator("[data-test-script-state=notRunning]").wait_for()

@@ -1,0 +1,83 @@
+"""The dashboard as an analyst meets it, timed in Chromium on a study of 1,000 respondents."""
+
+import os
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+from playwright.sync_api import Page
+
+from benchmarks.browser import chromium, dashboard, go_to, upload
+from benchmarks.common import arguments, header, row
+from conjoint_core.simulation import paper_study
+
+# From the release of the mouse to the frame after the chart has other numbers, and to the
+# moment when the whole page, with its validation hit rate, is done.
+WATCH = """() => {
+  const numbers = () => JSON.stringify(document.querySelector('.st-key-fit .js-plotly-plot').data)
+  const idle = () => document.querySelector('[data-test-script-state=notRunning]')
+  const frame = () => new Promise(requestAnimationFrame)
+  const before = numbers()
+  window.timing = new Promise(done => document.addEventListener('pointerup', async () => {
+    const start = performance.now()
+    const patient = () => performance.now() - start < 10000
+    while (numbers() === before && patient()) await frame()
+    await frame()
+    const chart = performance.now() - start
+    while (!idle() && patient()) await frame()
+    done([chart, performance.now() - start])
+  }, {once: true, capture: true}))
+}"""
+
+
+def drag(page: Page, slider: int, pixels: float) -> list[float]:
+    box = page.get_by_test_id("stSliderThumbValue").nth(slider).locator("..").bounding_box()
+    assert box
+    x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+    page.evaluate(WATCH)
+    page.mouse.move(x, y)
+    page.mouse.down()
+    page.mouse.move(x + pixels, y)
+    page.mouse.up()
+    times = page.evaluate("window.timing")
+    page.wait_for_timeout(500)
+    return [milliseconds / 1000 for milliseconds in times]
+
+
+def visit(path: Path, folder: Path) -> list[str]:
+    with chromium() as page:
+        start = time.perf_counter()
+        with dashboard(folder) as address:
+            page.goto(address)
+            page.get_by_text("Start with your").wait_for()
+            opened = time.perf_counter()
+            upload(page, path)
+            page.get_by_text("Tuned and ready").wait_for()
+            go_to(page, "Partworths")
+            page.locator(".js-plotly-plot").wait_for()
+            read = time.perf_counter()
+            go_to(page, "Fit")
+            page.wait_for_timeout(1000)
+            moves = [(slider, way) for way in (-30, 30) for _ in range(3) for slider in (1, 0)]
+            chart, whole = np.transpose([drag(page, *move) for move in moves])
+    waits = [opened - start, read - opened, np.median(chart), chart.max(), np.median(whole)]
+    return [f"{seconds:.2f}" for seconds in waits]
+
+
+def main() -> None:
+    real = arguments(__doc__).parse_args().data / "ngo_donors.csv"
+    first = ["Study", "Command to first page, s", "Upload to tuned partworths, s"]
+    header([*first, "Slider to chart, median s", "Worst s", "Slider to whole page, median s"])
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        os.environ["NUMBA_CACHE_DIR"] = str(folder / "compiled")
+        simulated = folder / "simulated.csv"
+        paper_study(respondents=1000, alternatives=4).table.to_csv(simulated, index=False)
+        row("ngo_donors, very first start", *visit(real, folder))
+        row("ngo_donors", *visit(real, folder))
+        row("Simulated, 1,000 × 12 × 4, 40 levels", *visit(simulated, folder))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,143 @@
+"""The product as users get it: installed outside the checkout, and driven in real Chromium."""
+
+import json
+import re
+import shutil
+import subprocess
+import sys
+import sysconfig
+import venv
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+from benchmarks.browser import chromium, dashboard, go_to, upload
+from conjoint_core import LinearSVM, estimate, read_study, tune
+from conjoint_core.resources import ROOT
+from conjoint_core.samples import SAMPLES
+from conjoint_core.simulation import paper_study
+
+expect.set_options(timeout=60_000)
+
+
+def run(*command, **options):
+    return subprocess.run(command, check=True, capture_output=True, text=True, **options).stdout
+
+
+@pytest.fixture(scope="module")
+def source(tmp_path_factory):
+    """The working tree as a git repository of its own."""
+    folder = tmp_path_factory.mktemp("source") / "conjoint-lab"
+    junk = shutil.ignore_patterns(".git", ".venv", "__pycache__", ".*_cache", "dist")
+    shutil.copytree(ROOT, folder, ignore=junk)
+    run("git", "init", cwd=folder)
+    run("git", "add", ".", cwd=folder)
+    identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
+    run("git", *identity, "commit", "--no-gpg-sign", "-m", "test", cwd=folder)
+    return folder
+
+
+def install(target, folder):
+    """Install into a new environment that borrows this one's dependencies; give its command."""
+    venv.create(folder / "env")
+    paths = sysconfig.get_paths(
+        "venv", vars=dict.fromkeys(["base", "platbase"], str(folder / "env"))
+    )
+    Path(paths["purelib"], "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    python = Path(paths["scripts"], Path(sys.executable).name)
+    options = ["--no-deps", "--no-build-isolation", "--ignore-installed"]
+    run(python, "-m", "pip", "install", *options, target, cwd=folder)
+    root = run(python, "-c", "from conjoint_core.resources import ROOT; print(ROOT)", cwd=folder)
+    assert root.startswith(str(folder.resolve()))
+    return python.with_name("conjoint-lab")
+
+
+@pytest.fixture(scope="module")
+def server(source, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheel")
+    run(sys.executable, "-m", "build", "--no-isolation", "--outdir", folder, source)
+    with dashboard(folder, install(next(folder.glob("*.whl")), folder)) as address:
+        yield address
+    assert "Traceback" not in (folder / "server.log").read_text()
+
+
+@pytest.fixture
+def page():
+    """A tab that must ask no other host for anything."""
+    with chromium() as page:
+        asked = []
+        page.context.on("request", lambda request: asked.append(request.url))
+        yield page
+    assert [url for url in asked if not re.match(r"(blob:)?http://127\.0\.0\.1:|data:", url)] == []
+
+
+def test_a_link_opens_its_page_on_a_cold_server(server, page):
+    page.goto(f"{server}/partworths")
+    expect(page.get_by_text("There is no study yet")).to_be_visible()
+    page.get_by_role("link", name="Go to Data").click()
+    expect(page.get_by_text("Start with your")).to_be_visible()
+
+
+def test_upload_tune_partworths_download(server, page, table, tmp_path):
+    odd = {"Films": "<b>*x*</b>", "No adverts": ":red[$5] www.example.com :smile: a->b $6"}
+    table = table.replace(odd).rename(columns={"Catalogue": "=1+1"})
+    table.to_csv(tmp_path / "survey.csv", index=False)
+    page.goto(server)
+    upload(page, tmp_path / "survey.csv")
+    expect(page.get_by_text("Tuned and ready")).to_be_visible()
+    shown = page.get_by_test_id("stTable").first.inner_text().replace("\u2060", "")
+    assert all(label in shown for label in odd.values())
+    expect(page.get_by_test_id("stTable").get_by_role("link")).to_have_count(0)
+
+    go_to(page, "Fit")
+    page.get_by_role("combobox", name="Search").click()
+    page.get_by_role("option", name="The paper's full grid").click()
+    page.get_by_role("button", name="Tune", exact=True).click()
+    expect(page.get_by_text("of the 225 settings tried")).to_be_visible()
+
+    go_to(page, "Partworths")
+    expect(page.locator(".ytick").get_by_text("<b>*x*</b>")).to_be_visible()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download individual utilities").click()
+    found = pd.read_csv(download.value.path(), index_col="respondent")
+    study = read_study(table)
+    expected = estimate(study, tune(study, LinearSVM(), search="paper").best).utilities
+    np.testing.assert_allclose(found, expected.zero_centred().values, atol=1e-6)
+    assert "'=1+1: <b>*x*</b>" in found
+
+    other = page.context.new_page()
+    other.goto(f"{server}/hit_rates")
+    expect(other.get_by_text("There is no study yet")).to_be_visible()
+
+
+def test_tuning_survives_a_page_switch_and_can_be_cancelled(server, page, tmp_path):
+    paper_study(respondents=3000).table.to_csv(tmp_path / "large.csv", index=False)
+    page.goto(server)
+    upload(page, tmp_path / "large.csv")
+    expect(page.get_by_text("Tuned and ready")).to_be_visible()
+    go_to(page, "Fit")
+    page.get_by_role("combobox", name="Search").click()
+    page.get_by_role("option", name="The paper's full grid").click()
+    page.get_by_role("button", name="Tune", exact=True).click()
+    expect(page.get_by_role("progressbar")).to_be_visible()
+    page.get_by_test_id("stTopNavLink").filter(has_text="Hit rates").last.click()
+    expect(page.get_by_role("heading", name="Hit rates")).to_be_visible()
+    page.get_by_role("button", name="Cancel").click()
+    expect(page.get_by_text("The one to quote")).to_be_visible()
+    go_to(page, "Fit")
+    expect(page.get_by_text(re.compile(r"of the \d\d settings tried"))).to_be_visible()
+
+
+def test_installed_from_a_git_url_it_runs_with_its_samples(source, page, tmp_path):
+    command = install(f"git+{source.as_uri()}", tmp_path)
+    checked = json.loads(run(command, "check", SAMPLES[1].path, "--json", cwd=tmp_path))
+    assert checked["respondents"] == 125
+    with dashboard(tmp_path, command) as address:
+        page.goto(address)
+        page.get_by_role("combobox", name="Or try a sample").click()
+        page.get_by_role("option", name=SAMPLES[1].title).click()
+        expect(page.get_by_text("2,500", exact=True)).to_be_visible()
+        assert f"URL: {address}" in (tmp_path / "server.log").read_text()

@@ -1,0 +1,158 @@
+"""The pages' logic, without a browser."""
+
+import threading
+import tomllib
+from unittest import mock
+
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from conjoint_core import LinearSVM, assess, limits
+from conjoint_core.errors import Cancelled
+from conjoint_core.reading.roles import Role
+from conjoint_core.resources import ROOT
+from pages.shared import jobs, server
+
+PAGES = ["fit", "partworths", "hit_rates"]
+
+
+def checked(app):
+    app.run()
+    assert not app.exception
+    return app
+
+
+def go(app, page):
+    return checked(app.switch_page(str(ROOT / "pages" / f"{page}.py")))
+
+
+def upload(app, table, name="survey.csv"):
+    go(app, "data").file_uploader[0].set_value(
+        [(name, table.to_csv(index=False).encode(), "text/csv")]
+    )
+    return checked(app)
+
+
+def labelled(widgets, label):
+    return next(widget for widget in widgets if widget.label == label)
+
+
+def workspace(app):
+    return app.session_state["session"].workspace
+
+
+@pytest.fixture
+def app():
+    return checked(AppTest.from_string("import app; app.main()", default_timeout=120))
+
+
+@pytest.fixture
+def loaded(app, table):
+    return upload(app, table)
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_empty_pages_say_what_to_do(app, page):
+    assert "Upload" in go(app, page).info[0].value
+
+
+def test_a_slider_refits_and_survives_page_switches(loaded, study):
+    assert workspace(loaded).is_tuned
+    go(loaded, "fit").select_slider(key="setting-theta").set_value(0.0)
+    checked(loaded).select_slider(key="setting-C").set_value(0.25)
+    expected = assess(study, LinearSVM(C=0.25, theta=0))
+    assert checked(loaded).metric[0].value == f"{expected.validation.hit_rate().value:.1%}"
+    assert go(loaded, "hit_rates").metric[0].value == f"{expected.holdout.hit_rate().value:.1%}"
+    assert go(loaded, "fit").select_slider(key="setting-C").value == 0.25
+    labelled(loaded.button, "Use the best settings").click()
+    assert workspace(checked(loaded)).is_tuned
+
+
+def test_own_grid_and_the_independent_check(loaded):
+    go(loaded, "fit").selectbox(key="search").set_value("My own grid")
+    checked(loaded).text_input(key="grid-C").set_value("0.3 much")
+    assert "much" in checked(loaded).error[0].value
+    loaded.text_input(key="grid-C").set_value("0 3")
+    labelled(checked(loaded).button, "Tune").click()
+    assert "C must lie between" in checked(loaded).error[0].value
+    loaded.text_input(key="grid-C").set_value("0.3 3")
+    loaded.text_input(key="grid-theta").set_value("0 5")
+    labelled(checked(loaded).button, "Tune").click()
+    assert len(workspace(checked(loaded)).tuning.hit_rates) == 4
+    assert loaded.select_slider(key="setting-C").value in (0.3, 3)
+    labelled(loaded.button, "Check with an independent solver").click()
+    assert "cvxpy finds" in checked(loaded).success[0].value
+
+
+def test_a_new_holdout_is_never_judged_with_settings_that_saw_it(loaded):
+    before = workspace(loaded).tuning
+    go(loaded, "fit").number_input(key="holdout").set_value(5)
+    assert workspace(checked(loaded)).tuning.hit_rates != before.hit_rates
+    assert workspace(loaded).is_tuned
+
+
+@pytest.mark.parametrize("keep", ["task > 0", "respondent == 1", "task == 1"])
+def test_every_view_draws(app, table, keep):
+    upload(app, table.query(keep))
+    for page, key in (("partworths", "partworth-view"), ("hit_rates", "hit-rate-view")):
+        for view in [view for group in go(app, page).button_group for view in group.options]:
+            app.button_group(key=key).set_value(view)
+            assert checked(app).get("plotly_chart") or "no segments" in app.info[0].value
+    assert go(app, "fit").get("plotly_chart")
+
+
+def test_new_data_clears_old_results(loaded, table):
+    go(loaded, "fit").select_slider(key="setting-theta").set_value(0.0)
+    checked(loaded)
+    upload(loaded, table[table.respondent > 14], "second.csv")
+    assert workspace(loaded).is_tuned
+    assert "10 respondents" in go(loaded, "partworths").caption[0].value
+
+
+def test_roles_can_be_corrected(loaded):
+    labelled(loaded.selectbox, "Monthly price").set_value(Role.LINEAR)
+    assert workspace(checked(loaded)).study.attributes[0].linear
+    assert any("straight line" in caption.value for caption in go(loaded, "partworths").caption)
+
+
+def test_a_bad_file_loses_nothing_and_can_be_mended(loaded, table):
+    before = workspace(loaded)
+    table.loc[:3, "chosen"] = 1
+    upload(loaded, table, "faulty.csv")
+    assert "more than one alternative is chosen" in loaded.warning[0].value
+    assert workspace(loaded) is before
+    labelled(loaded.button, "Go on without them").click()
+    assert workspace(checked(loaded)).study.n_tasks == before.study.n_tasks - 1
+    upload(loaded, table.drop(columns="chosen"))
+    assert "which alternative was chosen" in loaded.error[0].value
+    labelled(loaded.button, "Back to the loaded study").click()
+    assert not checked(loaded).error
+
+
+def test_a_job_that_nobody_waits_for_stops(monkeypatch):
+    monkeypatch.setattr(jobs, "_ABANDONED_AFTER", -1)
+    with pytest.raises(Cancelled):
+        jobs.Job("key", lambda progress: progress(0.5)).result()
+
+
+def test_new_settings_cancel_the_work_for_the_old(loaded):
+    release = threading.Event()
+    old = workspace(loaded).job("slot", 1, lambda progress: release.wait(30) and progress(1))
+    assert workspace(loaded).job("slot", 2, lambda _: "new").result() == "new"
+    release.set()
+    with pytest.raises(Cancelled):
+        old.result()
+
+
+def test_nothing_leaves_the_machine():
+    from streamlit.web.server.server_util import is_url_from_allowed_origins
+
+    config = tomllib.loads((ROOT / ".streamlit" / "config.toml").read_text())
+    assert config["server"]["address"] == "127.0.0.1"
+    assert config["server"]["maxUploadSize"] == limits.FILE_MEGABYTES
+    assert config["browser"]["gatherUsageStats"] is False
+    server.stay_offline()
+    with mock.patch("requests.get") as get, mock.patch("socket.socket") as opened:
+        assert not is_url_from_allowed_origins("https://foreign.invalid")
+    assert not get.called
+    assert not opened.called
