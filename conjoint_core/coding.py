@@ -114,8 +114,21 @@ def _score(
             out[row] = total
 
 
+@compiled
+def centre(coding: Coding, weights: Floats) -> None:
+    """Make each attribute's weights sum to zero, in place. No utility changes."""
+    for person in weights:
+        for attribute in range(len(coding.first_columns) - 1):
+            own = range(coding.first_columns[attribute], coding.first_columns[attribute + 1])
+            mean = 0.0
+            for j in own:
+                mean += coding.centres[j] * person[j]
+            for j in own:
+                person[j] -= mean
+
+
 def score(coding: Coding, study: Study, weights: Floats) -> Floats:
-    """Each row's utility under its respondent's weights, which sum to zero in each attribute."""
+    """Each row's utility under its respondent's weights, which have been through `centre`."""
     out = np.empty(len(study.codes))
     starts = study.task_starts[study.respondent_starts]
     _score(coding, study.codes, study.is_none, starts, np.ascontiguousarray(weights), out)

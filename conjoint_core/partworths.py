@@ -10,7 +10,7 @@ from conjoint_core.arrays import Flags, Floats
 from conjoint_core.study import BLANK_LABEL, Attribute, Study
 
 NONE = "None"
-SPREAD = (0.1, 0.9)  # the quantiles that bound "most people"
+_QUANTILES = (0.1, 0.5, 0.9)
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +19,7 @@ class Partworths:
 
     study: Study
     values: Floats
+    is_zero_centred: bool = False
 
     def _blocks(self) -> Iterator[tuple[Attribute, slice]]:
         first = 0
@@ -61,7 +62,8 @@ class Partworths:
             if self.study.has_none:
                 values[:, -1] -= centre
         mean_range = self._ranges().mean(axis=1, keepdims=True)
-        return replace(self, values=100 * values / np.where(mean_range > 0, mean_range, np.nan))
+        values *= 100 / np.where(mean_range > 0, mean_range, np.nan)
+        return Partworths(self.study, values, is_zero_centred=True)
 
     def importances(self) -> pd.DataFrame:
         """Each attribute's share of a respondent's total range, in percent."""
@@ -83,13 +85,25 @@ class Partworths:
         return pd.DataFrame(slopes, index=self.study.respondents)
 
     def summary(self, people: Flags | None = None) -> pd.DataFrame:
-        """`levels`, with each one's `describe` figures."""
-        return self.levels().join(describe(self.study, self.values, people))
+        """`levels`, with each one's `describe` figures.
+
+        Zero-centring divides by a person's ranges, which are tiny for some who mostly chose
+        None. Their None would swamp the mean, even reverse its sign, so the median stands in.
+        """
+        table = self.levels().join(describe(self.study, self.values, people))
+        if self.is_zero_centred and self.study.has_none:
+            last = table.index[-1]
+            table.loc[last, ["level", "mean", "sd"]] = (
+                f"{NONE} (median)",
+                table["median"][last],
+                np.nan,
+            )
+        return table.drop(columns="median")
 
     def importance_summary(self, people: Flags | None = None) -> pd.DataFrame:
         """Each `attribute`, with the `describe` figures of its importance."""
         importances = self.importances()
-        figures = describe(self.study, importances.to_numpy(), people)
+        figures = describe(self.study, importances.to_numpy(), people).drop(columns="median")
         return pd.DataFrame({"attribute": importances.columns}).join(figures)
 
 
@@ -99,16 +113,18 @@ def _weights(study: Study, people: Flags | None) -> Floats:
 
 
 def describe(study: Study, values: Floats, people: Flags | None = None) -> pd.DataFrame:
-    """Each column's weighted `mean`, `sd`, and `low` and `high` quantiles, over some people."""
+    """Each column's weighted `mean`, `sd`, `median`, `low` and `high` decile, over some people."""
     weights = _weights(study, people)
     counted = (weights > 0) & ~np.isnan(values).any(axis=1)
     if not counted.any():
-        return pd.DataFrame(np.nan, range(values.shape[1]), ["mean", "sd", "low", "high"])
+        return pd.DataFrame(np.nan, range(values.shape[1]), ["mean", "sd", "median", "low", "high"])
     values, weights = values[counted], weights[counted]
     mean = np.average(values, axis=0, weights=weights)
     sd = np.sqrt(np.average((values - mean) ** 2, axis=0, weights=weights))
-    low, high = np.quantile(values, SPREAD, axis=0, weights=weights, method="inverted_cdf")
-    return pd.DataFrame({"mean": mean, "sd": sd, "low": low, "high": high})
+    low, median, high = np.quantile(
+        values, _QUANTILES, axis=0, weights=weights, method="inverted_cdf"
+    )
+    return pd.DataFrame({"mean": mean, "sd": sd, "median": median, "low": low, "high": high})
 
 
 def effective_base(study: Study, people: Flags | None = None) -> float:

@@ -58,7 +58,8 @@ def show_surface(workspace: Workspace) -> None:
     widgets.chart(charts.surface(tuning, workspace.model), "validation_surface")
     st.caption(
         f"Validation hit rate of the {len(tuning.hit_rates)} settings tried. "
-        f"The best is {tuning.best.describe()}."
+        f"The best is {tuning.best.describe()}. Settings over "
+        f"{100 * charts.SURFACE_DEPTH:.0f} points behind it share the darkest colour."
     )
     if not workspace.is_tuned:
         st.button("Use the best settings", on_click=setattr, args=(workspace, "model", tuning.best))

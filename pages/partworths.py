@@ -21,7 +21,7 @@ FIGURES = {
 
 def plot(shown: Partworths, series: list[Dots]) -> None:
     number = ".1f" if scale == CENTRED else ".2f"
-    figure = charts.partworth_plot(shown.levels(), series, f"Partworth: {scale.lower()}", number)
+    figure = charts.partworth_plot(shown.summary(), series, f"Partworth: {scale.lower()}", number)
     widgets.chart(figure, "partworths")
 
 
@@ -107,7 +107,10 @@ def show_segments(shown: Partworths) -> None:
             f"{name}: {effective_base(study, people):,.0f}" for name, people in members.items()
         )
         st.caption(widgets.literal(f"Effective bases after weighting. {'; '.join(bases)}."))
-    show_numbers(means.set_axis(pd.MultiIndex.from_frame(shown.levels())), "segment_partworths.csv")
+    show_numbers(
+        means.set_axis(pd.MultiIndex.from_frame(shown.summary()[["attribute", "level"]])),
+        "segment_partworths.csv",
+    )
 
 
 st.title("Partworths")

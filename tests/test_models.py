@@ -64,6 +64,11 @@ def test_currency_level_order_and_row_order_do_not_matter(table):
     )
 
 
+def test_partworths_are_centred_even_in_a_rough_fit(study):
+    prices = LinearSVM(C=4, theta=32, tol=1e-3).fit(study).partworths.filter(like="price")
+    np.testing.assert_allclose(prices.sum(axis=1), 0, atol=1e-13)
+
+
 def test_every_run_gives_the_same_bits(study):
     first, second = (LinearSVM(C=4, theta=32).fit(study) for _ in range(2))
     np.testing.assert_array_equal(first.weights, second.weights)

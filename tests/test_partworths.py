@@ -49,9 +49,10 @@ def test_summaries_by_hand(partworths):
     assert effective_base(partworths.study) == 1.6
 
 
-def test_someone_who_always_chose_none_does_not_distort_averages(table):
+@pytest.mark.parametrize("theta", [0, 0.01, 0.03])
+def test_someone_who_always_chose_none_does_not_distort_averages(table, theta):
     table.loc[table.respondent == 1, "chosen"] = table.none
-    found = LinearSVM(C=100, theta=0).fit(read_study(table)).by_level()
+    found = LinearSVM(C=100, theta=theta).fit(read_study(table)).by_level()
     assert found.indifferent().tolist() == [True] + [False] * 23
     assert found.importance_summary()["mean"].sum() == pytest.approx(100)
     assert found.zero_centred().summary()["mean"].abs().max() < 500
@@ -81,3 +82,9 @@ def test_samples_are_what_the_simulator_writes(sample):
 def test_the_template_reads():
     study = from_text(template().decode())
     assert (study.n_respondents, len(study.attributes), study.has_none) == (4, 5, True)
+
+
+def test_zero_centred_none_is_summarised_by_its_median(partworths):
+    partworths.values[1] = [1e-3, -1e-3, 0, 0, 1]
+    none = partworths.zero_centred().summary().iloc[-1]
+    assert (none["level"], none["mean"]) == ("None (median)", 25)

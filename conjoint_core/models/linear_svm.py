@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from conjoint_core.arrays import Flags
-from conjoint_core.coding import Pairs, coding_of
+from conjoint_core.coding import Pairs, centre, coding_of
 from conjoint_core.errors import InputError, Progress, silent
 from conjoint_core.models.base import Fit, Folds, Model, Refit, Setting, powers_of_two
 from conjoint_core.solvers.linear_svm import CERTIFIED_GAP, DEFAULT_GAP, Solution, Solver
@@ -39,7 +39,9 @@ THETA_SETTING = Setting(
 
 
 def _fit(pairs: Pairs, found: Solution) -> Fit:
-    return Fit(pairs.study, pairs.coding, found.partworths, found.objective, found.duality_gap)
+    weights = np.ascontiguousarray(found.partworths)
+    centre(pairs.coding, weights)  # the optimum is centred, but a point near it need not be
+    return Fit(pairs.study, pairs.coding, weights, found.objective, found.duality_gap)
 
 
 @dataclass(frozen=True, kw_only=True)

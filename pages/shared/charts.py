@@ -19,8 +19,10 @@ from conjoint_core.models.base import Model, Setting, spell
 BLUE, ORANGE, GREY = "#0072B2", "#E69F00", "#8A8F98"
 _COLOURS = (BLUE, ORANGE, "#009E73", "#CC79A7", "#56B4E9", "#D55E00", GREY)
 _SYMBOLS = ("circle", "diamond", "square", "triangle-up", "x", "star")
+SURFACE_DEPTH = 0.06  # hit rates further below the best share the darkest colour
 _LINE_HEIGHT = 19  # pixels
-_LABEL_WIDTH = 42  # characters
+_LABEL_WIDTH = 38  # characters
+_TALL = 16  # lines, past which the scale goes on top, where it is in view
 
 
 def _text(label: object, width: int = _LABEL_WIDTH) -> str:
@@ -32,7 +34,9 @@ def _text(label: object, width: int = _LABEL_WIDTH) -> str:
 def _figure(traces: list[dict[str, Any]], height: float, **layout: Any) -> go.Figure:
     for axis in ("xaxis", "yaxis"):
         layout[axis] = {"automargin": True, "fixedrange": True, **layout.get(axis, {})}
-    legend = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "itemclick": False}
+    legend = {"orientation": "h", "itemclick": False, "itemdoubleclick": False}
+    legend |= {"xref": "container", "x": 0.5, "xanchor": "center"}
+    legend |= {"yref": "container", "y": 1, "yanchor": "top"}
     margin = {"l": 4, "r": 12, "t": 30, "b": 0}
     return go.Figure(traces, {"height": height, "margin": margin, "legend": legend, **layout})
 
@@ -102,7 +106,7 @@ def dot_plot(
                 "y": np.repeat(y, 3),
                 "mode": "lines",
                 "line": {"color": marker["color"], "width": 6},
-                "opacity": 0.3,
+                "opacity": 0.4,
                 "hoverinfo": "skip",
                 "name": dots.range_name,
                 "showlegend": bool(dots.range_name),
@@ -117,6 +121,7 @@ def dot_plot(
         }
         traces.append({**points, **words, "customdata": ends})
     xaxis = {"title": title, "showgrid": True, "zeroline": True, "zerolinecolor": GREY}
+    xaxis |= {"side": "top"} if length > _TALL else {}
     xaxis |= {"rangemode": "tozero", "tickformat": ".0%" if "%" in number else None}
     height = 110 + 20 * (len(series) // 4) + _LINE_HEIGHT * length
     return _figure(traces, height, xaxis=xaxis, yaxis=axis, showlegend=True, hovermode="closest")
@@ -159,7 +164,7 @@ def surface(tuning: Tuning, current: Model) -> go.Figure:
         "x": [spell(float(value)) for value in table.columns],
         "y": [spell(value) for value in table.index],
         "z": table.to_numpy(),
-        "zmin": max(min(*tuning.hit_rates.values(), best - 0.001), best - 0.06),
+        "zmin": max(min(*tuning.hit_rates.values(), best - 0.001), best - SURFACE_DEPTH),
         "zmax": best,
         "colorscale": "Viridis",
         "xgap": 1,

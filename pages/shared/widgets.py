@@ -37,7 +37,9 @@ def bound(
     **options: Any,
 ) -> None:
     """Show a widget for a value that lives in the session, where other code may change it too."""
-    st.session_state[key] = value
+    # Setting it needlessly would snatch a slider from a hand that has already moved on.
+    if key not in st.session_state or st.session_state[key] != value:
+        st.session_state[key] = value
     widget(label, key=key, on_change=lambda: on_change(st.session_state[key]), **options)
 
 
