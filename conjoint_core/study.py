@@ -101,6 +101,12 @@ class Study:
             respondent_starts=starts_of(tasks)[self.respondent_starts],
         )
 
+    def has_the_choices_of(self, other: "Study") -> bool:
+        """Whether every model fits the two studies alike; segments and weights may differ."""
+        arrays = ("codes", "is_none", "task_starts", "chosen", "respondent_starts")
+        same = (np.array_equal(getattr(self, name), getattr(other, name)) for name in arrays)
+        return self.attributes == other.attributes and all(same)
+
     def summary(self) -> dict[str, Any]:
         """Counts that show how a file was read; `choices` has one per product position."""
         products_before = starts_of(~self.is_none)

@@ -76,7 +76,12 @@ def show_task(study: Study) -> None:
         person = widgets.respondent(study, state.key("respondent"))
         first, last = study.respondent_starts[person : person + 2]
         task = st.selectbox(
-            "Task", range(first, last), format_func=study.task_ids.__getitem__, width=140
+            "Task",
+            range(first, last),
+            format_func=study.task_ids.__getitem__,
+            width=140,
+            key=state.key(f"task-{first}-{last}"),
+            persist_state="session",
         )
     table = study.task_table(task)
     chosen = table.columns[study.chosen[task]]

@@ -10,7 +10,7 @@ from pages.shared import charts, results, widgets
 
 MEANINGS = {
     "Holdout": "**The one to quote.** Each person's last tasks, kept out of tuning and fitting.",
-    "Validation": "Each other task, left out in turn. Tuning used these, so it is a little high.",
+    "Validation": "The remaining tasks, each left out in turn. Tuning flatters it a little.",
     "In sample": "Tasks that the model has seen. It shows memory, not accuracy.",
 }
 

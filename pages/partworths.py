@@ -19,6 +19,10 @@ FIGURES = {
 }
 
 
+def file_name(stem: str) -> str:
+    return f"{stem}_zero_centred.csv" if scale == CENTRED else f"{stem}.csv"
+
+
 def plot(shown: Partworths, series: list[Dots]) -> None:
     number = ".1f" if scale == CENTRED else ".2f"
     figure = charts.partworth_plot(shown.summary(), series, f"Partworth: {scale.lower()}", number)
@@ -30,10 +34,10 @@ def plot_importances(names: pd.Series, series: list[Dots]) -> None:
     widgets.chart(figure, "importances")
 
 
-def show_numbers(table: pd.DataFrame, file_name: str) -> None:
-    with st.expander("The numbers"):
+def show_numbers(table: pd.DataFrame, name: str, title: str = "The numbers") -> None:
+    with st.expander(title):
         st.dataframe(table.round(3))
-        widgets.download("Download this table", lambda: table, file_name)
+        widgets.download("Download this table", lambda: table, name)
 
 
 def show_population(shown: Partworths) -> None:
@@ -43,9 +47,12 @@ def show_population(shown: Partworths) -> None:
     slopes = shown.slopes()
     for name in slopes:
         slope = describe(study, slopes[[name]].to_numpy())["mean"][0]
-        st.caption(f"{widgets.literal(name)} is a straight line, on average {slope:.3g} a unit.")
+        st.caption(
+            f"{widgets.literal(name)} is a straight line: on this scale, each extra unit changes "
+            f"its partworth by {slope:+.3g} on average."
+        )
     table = summary.set_index(["attribute", "level"]).rename(columns=FIGURES)
-    show_numbers(table, "average_partworths.csv")
+    show_numbers(table, file_name("average_partworths"))
 
 
 def show_importance(shown: Partworths) -> None:
@@ -100,8 +107,12 @@ def show_segments(shown: Partworths) -> None:
     with left:
         plot(shown, [Dots(name, means[name]) for name in picked])
     with right:
-        series = [Dots(name, shown.importance_summary(members[name])["mean"]) for name in picked]
-        plot_importances(shown.importance_summary()["attribute"], series)
+        attributes = shown.importance_summary()["attribute"]
+        importances = pd.DataFrame(
+            {n: shown.importance_summary(p)["mean"] for n, p in members.items()}
+        )
+        plot_importances(attributes, [Dots(name, importances[name]) for name in picked])
+        show_numbers(importances.set_axis(attributes), "segment_importances.csv", "Importances")
     if study.weights is not None:
         bases = (
             f"{name}: {effective_base(study, people):,.0f}" for name, people in members.items()
@@ -109,7 +120,7 @@ def show_segments(shown: Partworths) -> None:
         st.caption(widgets.literal(f"Effective bases after weighting. {'; '.join(bases)}."))
     show_numbers(
         means.set_axis(pd.MultiIndex.from_frame(shown.summary()[["attribute", "level"]])),
-        "segment_partworths.csv",
+        file_name("segment_partworths"),
     )
 
 
@@ -124,7 +135,8 @@ facts = [results.summary(workspace), f"{study.n_respondents:,} respondents"]
 if study.weights is not None:
     facts.append(f"weighted, effective base {effective_base(study):,.0f}")
 if holdout:
-    facts.append(f"holdout hit rate {holdout.hit_rate().value:.1%}")
+    unweighted = " (not weighted)" * (study.weights is not None)
+    facts.append(f"holdout hit rate {holdout.hit_rate().value:.1%}{unweighted}")
 st.caption(" · ".join(facts))
 if final.scale == 0:
     st.warning(NO_SIGNAL)
@@ -149,8 +161,7 @@ with st.container(horizontal=True, vertical_alignment="bottom", horizontal_align
         "people and groups. Raw utilities are on the logit scale, so use them in a simulator.",
     )
     shown = final.utilities.zero_centred() if scale == CENTRED else final.utilities
-    file_name = "utilities_zero_centred.csv" if scale == CENTRED else "utilities.csv"
-    widgets.download("Download individual utilities", shown.frame, file_name)
+    widgets.download("Download individual utilities", shown.frame, file_name("utilities"))
 VIEWS[view](shown)
 if count := final.utilities.indifferent().sum():
     st.caption(

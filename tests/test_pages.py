@@ -69,7 +69,7 @@ def test_a_slider_refits_and_survives_page_switches(loaded, study):
 
 
 def test_own_grid_and_the_independent_check(loaded):
-    go(loaded, "fit").selectbox(key="search").set_value("My own grid")
+    go(loaded, "fit").selectbox(key="search-1").set_value("My own grid")
     checked(loaded).text_input(key="grid-C").set_value("0.3 much")
     assert "much" in checked(loaded).error[0].value
     loaded.text_input(key="grid-C").set_value("0 3")
@@ -89,11 +89,22 @@ def test_a_new_holdout_is_never_judged_with_settings_that_saw_it(loaded):
     go(loaded, "fit").number_input(key="holdout").set_value(5)
     assert workspace(checked(loaded)).tuning.hit_rates != before.hit_rates
     assert workspace(loaded).is_tuned
+    workspace(loaded).set_holdout(1)
+    workspace(loaded).stop_tuning()
+    assert workspace(loaded).model == LinearSVM()
 
 
-@pytest.mark.parametrize("keep", ["task > 0", "respondent == 1", "task == 1"])
+def test_a_change_of_segments_keeps_the_settings(loaded):
+    go(loaded, "fit").number_input(key="holdout").set_value(4)
+    checked(loaded).select_slider(key="setting-theta").set_value(0.0)
+    labelled(go(checked(loaded), "data").selectbox, "Region").set_value(Role.IGNORE)
+    assert list(workspace(checked(loaded)).study.segments) == ["Household"]
+    assert (workspace(loaded).holdout, workspace(loaded).model.theta) == (4, 0)
+
+
+@pytest.mark.parametrize("keep", ["task > 0", "respondent == 1", "task == 1", "everyone None"])
 def test_every_view_draws(app, table, keep):
-    upload(app, table.query(keep))
+    upload(app, table.assign(chosen=table.none) if "None" in keep else table.query(keep))
     for page, key in (("partworths", "partworth-view"), ("hit_rates", "hit-rate-view")):
         for view in [view for group in go(app, page).button_group for view in group.options]:
             app.button_group(key=key).set_value(view)
@@ -121,6 +132,8 @@ def test_a_bad_file_loses_nothing_and_can_be_mended(loaded, table):
     upload(loaded, table, "faulty.csv")
     assert "more than one alternative is chosen" in loaded.warning[0].value
     assert workspace(loaded) is before
+    assert "needs attention" in go(loaded, "fit").warning[0].value
+    go(loaded, "data")
     labelled(loaded.button, "Go on without them").click()
     assert workspace(checked(loaded)).study.n_tasks == before.study.n_tasks - 1
     upload(loaded, table.drop(columns="chosen"))

@@ -113,8 +113,27 @@ FRAMES = {
     "ids in the index": lambda t: t.set_index(["respondent", "task"]),
     "copies of the answer": lambda t: t.assign(q7=1 - t.chosen, number=picked(t), z=t.chosen),
     "task times": lambda t: t.assign(seconds=(7 * t.task + t.respondent).where(t.alternative == 1)),
+    "1 = yes, 2 = no": lambda t: t.assign(chosen=2 - t.chosen),
+    "index kept as a column": lambda t: t.set_index("respondent", drop=False),
+    "a column of lists": lambda t: t.assign(tags=[[1]] * len(t)),
+    "a segment named like an id": lambda t: t.assign(
+        task=t.task + 100 * t.respondent, customer=t.Household
+    )[["customer", *t.columns]],
+    "design ids": lambda t: t.assign(choice_set=(5 * t.task) % 13, profile_id=t.index % 23)[
+        ["choice_set", *t.columns, "profile_id"]
+    ],
+    "tasks in words": lambda t: t.assign(task=t.task.map(lambda n: "z" * (13 - n))),
+    "None beside constants": lambda t: with_none_as(t, "").assign(q=t.none, position=t.alternative),
+    "None in words": lambda t: with_none_as(t, "").assign(
+        Catalogue=t.Catalogue.replace("", "I would not buy any")
+    ),
+    "None by its name": lambda t: with_none_as(t, 99).assign(
+        alternative=t.alternative.replace(4, "Opt-out")
+    ),
+    "None only when chosen": lambda t: t[(t.none == 0) | (t.chosen == 1)],
+    "None flagged on the task": lambda t: t.assign(none=(picked(t) == 4) * 1)[t.none == 0],
     "unknown names": lambda t: t.rename(
-        columns={"respondent": "wer", "task": "wann", "alternative": "wo", "chosen": "gewählt"}
+        columns={"respondent": "wer", "task": "wann", "alternative": "Konzept", "chosen": "gewählt"}
     ),
 }
 
@@ -232,3 +251,20 @@ def test_a_mistyped_level_and_an_empty_column_are_pointed_out(table):
     notes = " ".join(read_study(table.assign(Comment="")).notes)
     assert "“No adverst” of “Advertising” hardly ever appears. Check row 10" in notes
     assert "“Comment” is not used: it is empty" in notes
+
+
+def test_attributes_are_not_lost_to_their_name_or_place(table):
+    renamed = table.rename(columns={"Catalogue": "Selection", "alternative": "brand"})
+    names = [attribute.name for attribute in read_study(renamed).attributes]
+    assert names[0] == "brand"
+    assert "Selection" in names
+
+
+def test_alternatives_numbered_from_zero():
+    study = from_text("id,task,alt,chosen,a\n1,1,0,1,x\n1,1,1,1,y\n1,2,0,0,y\n1,2,1,0,x\n")
+    assert study.chosen.tolist() == [1, 0]
+
+
+def test_everyone_chose_none(table):
+    study = read_study(table.assign(chosen=table.none))
+    assert (len(study.attributes), study.summary()["none"]) == (5, study.n_tasks)

@@ -64,7 +64,8 @@ def sheet_names(upload: Upload) -> list[str]:
 
 def _read_one(source: Source, sheet: str | None) -> Table:
     if isinstance(source, pd.DataFrame):
-        frame = source.reset_index(allow_duplicates=True) if any(source.index.names) else source
+        in_index = [name for name in source.index.names if name and name not in source.columns]
+        frame = source.reset_index(in_index) if in_index else source
         columns = [replace(c, name=_text(n)) for n, c in zip(frame, _columns(frame), strict=True)]
         return _table("the DataFrame", columns, np.arange(1, len(frame) + 1))
     upload = source if isinstance(source, Upload) else _load(Path(source))
@@ -184,7 +185,7 @@ def _read_workbook(upload: Upload, sheet: str | None) -> Table:
 def _text(value: object) -> str:
     """A cell as text, without padding or the noise that floating point adds to a number."""
     if isinstance(value, float):
-        return f"{value:.15g}"
+        return f"{value:.0f}" if value.is_integer() and abs(value) < 1e20 else f"{value:.15g}"
     text = " ".join(str(value).split())
     return text if text.isascii() else unicodedata.normalize("NFC", text).strip("\ufeff\u200b")
 
@@ -196,7 +197,10 @@ def _columns(frame: pd.DataFrame) -> list[Column]:
         if isinstance(cells.dtype, pd.CategoricalDtype):
             codes, values = cells.array.codes, cells.cat.categories
         else:
-            codes, values = pd.factorize(cells)
+            try:  # a float32's own text has none of the noise that it gains as a float64
+                codes, values = pd.factorize(cells.astype(str) if cells.dtype == "f4" else cells)
+            except TypeError:  # cells that hold lists
+                codes, values = pd.factorize(cells.astype(str))
         columns.append(Column.of("", codes, [_text(value) for value in values.tolist()]))
     return columns
 
@@ -207,7 +211,7 @@ def _find_header(name: str, columns: list[Column]) -> int:
     if not columns or filled.max(initial=0) < 3:
         raise InputError(
             f"No table was found in {name}. It needs a header, and columns for the respondent, "
-            "task, answer and attributes, separated by commas, semicolons or tabs."
+            "task, answer and attributes, each in a cell of its own."
         )
     return int(np.argmax(filled >= 0.75 * filled.max()))
 

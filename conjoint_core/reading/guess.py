@@ -32,15 +32,18 @@ def guess_roles(table: Table, given: Mapping[str, str] | None = None) -> Roles:
     roles = Roles(table)
     for name, role in (given or {}).items():
         roles.set(name, role)
+    rivals = [] if roles.one(Role.RESPONDENT) else hinted(roles.open(), Role.RESPONDENT)
     if not all(map(roles.one, _KEYS)):
         _find_keys(roles)
     respondent, task, answer = map(roles.one, _KEYS)
     if respondent and task and answer:
         tasks = structure.group(respondent.codes, task)
+        _finest_respondent(roles, rivals, tasks)
+        respondent = roles.all(Role.RESPONDENT)[0]
         if not roles.one(*ALTERNATIVES):
             _find_alternative(roles, tasks)
         chosen = structure.chosen_rows(answer, tasks, roles.one(*ALTERNATIVES))
-        _set_aside(roles, respondent, answer, tasks, chosen)
+        _set_aside(roles, respondent, answer, chosen)
         _find_attributes(roles, respondent, tasks)
     return roles
 
@@ -109,37 +112,59 @@ def _only_an_answer(flag: Column, tasks: Integers) -> bool:
     return moves and places.max() > 2 and tasks.max() >= _ENOUGH and not hinted([flag], Role.NONE)
 
 
+def _finest_respondent(roles: Roles, rivals: list[Column], tasks: Integers) -> None:
+    """Of columns named like an id, “customer” (yes/no) is a segment of the finer “id”."""
+    current = roles.all(Role.RESPONDENT)[0]
+    for rival in rivals:
+        finer = (
+            len(current.values) < len(rival.values) <= tasks.max() and rival.name not in roles.of
+        )
+        if finer and not (
+            structure.disagreeing(tasks, rival.codes).any()
+            or structure.disagreeing(rival.codes, current.codes).any()
+        ):
+            roles.of[rival.name] = roles.of.pop(current.name)
+            current = rival
+
+
 def _find_alternative(roles: Roles, tasks: Integers) -> None:
+    """Find the position column. When it could as well be a coded brand, it is both."""
     named, most = hinted(roles.open(), Role.ALTERNATIVE), np.bincount(tasks).max()
     for candidate in dict.fromkeys(named + roles.open()):
         if not 2 <= len(candidate.values) <= 3 * most:
             continue
-        column = roles.table.tidy(candidate)
+        column = roles.table.ordered(candidate)
         numbered = all(
-            _POSITION.fullmatch(structure.key(label)) or label.casefold().startswith("none")
+            _POSITION.fullmatch(structure.key(label)) or structure.says_none(label)
             for label in column.values
         )
+        sure = numbered and bool(hinted([column], Role.ALTERNATIVE, weak=False))
+        in_place = numbered and (column.codes == structure.positions(tasks)).all()
         if candidate in named:
             # A few repeats are mistakes to report, if the name leaves no doubt.
-            sure = numbered and hinted([column], Role.ALTERNATIVE, weak=False)
-            distinct = structure.group(tasks, column).max() + 1
-            fits = len(column.values) <= most + numbered and distinct >= (0.4 if sure else 1) * len(
-                tasks
-            )
+            distinct = (structure.group(tasks, column).max() + 1) / len(tasks)
+            fits = len(column.values) <= most + numbered and distinct >= (0.4 if sure else 1)
         else:
-            in_place = numbered and (column.codes == structure.positions(tasks)).all()
             fits = in_place and tasks.max() >= _ENOUGH
-        if fits:
-            roles.of[column.name] = Role.ALTERNATIVE if numbered else Role.NAMED_ALTERNATIVE
-            return
+        if not fits:
+            continue
+        shuffled = bool((np.diff(tasks) < 0).any())
+        counts = numbered and not (roles.table.amounts(column) > most + 1).any()
+        if sure or (candidate in named and counts and (in_place or shuffled)):
+            roles.of[column.name] = Role.ALTERNATIVE
+        else:
+            roles.of[column.name] = Role.NAMED_ALTERNATIVE
+            roles.remarks.append(
+                f"Column “{column.name}” names the alternatives, and gets partworths. If it is "
+                "only their position, give it the role “alternative”."
+            )
+        return
 
 
-def _set_aside(
-    roles: Roles, respondent: Column, answer: Column, tasks: Integers, chosen: Flags
-) -> None:
+def _set_aside(roles: Roles, respondent: Column, answer: Column, chosen: Flags) -> None:
     """Settle the columns that do not describe the alternatives."""
     for column in roles.open():
-        if _marks_none(column, tasks) and not roles.one(Role.NONE):
+        if hinted([column], Role.NONE) and column.is_flag() and not roles.one(Role.NONE):
             roles.of[column.name] = Role.NONE
         elif _gives_away(column, answer, chosen):
             roles.ignore(column, "it repeats or follows from the answer")
@@ -158,21 +183,17 @@ def _same_per_person(column: Column, respondent: Column) -> bool:
     return len(column.values) > 1 and differing.sum() <= len(respondent.values) / _ENOUGH
 
 
-def _marks_none(column: Column, tasks: Integers) -> bool:
-    if not (hinted([column], Role.NONE) and column.is_flag()):
-        return False
-    return bool(np.mean(np.bincount(tasks, column.where(cells.flag)) <= 1) > 0.9)
-
-
 def _gives_away(column: Column, answer: Column, chosen: Flags) -> bool:
-    if hinted([column], Role.ANSWER, weak=False):
-        return True
+    named = bool(hinted([column], Role.ANSWER, weak=False))
     on_chosen = np.bincount(column.codes[chosen], minlength=len(column.labels)) > 0
     on_others = np.bincount(column.codes[~chosen], minlength=len(column.labels)) > 0
     only_on_chosen = on_others.sum() == 1 and on_chosen.sum() > 1 and column.is_flag()
     separates = on_chosen.sum() <= 3 and not (on_chosen & on_others).any()
     twin = column.labels == answer.labels and (column.codes == answer.codes).all()
-    return bool(twin or ((only_on_chosen or separates) and chosen.sum() >= _ENOUGH))
+    # If everyone chose None, its empty cells tell the answer in every attribute.
+    separates = separates and (named or not (on_chosen[BLANK] and on_others.sum() > 1))
+    telling = (only_on_chosen or separates) and (named or chosen.sum() >= _ENOUGH)
+    return bool(twin or telling or (named and column.is_flag()))
 
 
 def _about_respondents(roles: Roles, column: Column, people: int) -> None:
@@ -199,15 +220,15 @@ def _share_of_numbers(table: Table, column: Column) -> float:
 
 
 def _is_identifier(table: Table, column: Column) -> bool:
-    distinct = len(column.values)
-    if distinct <= MOST_NUMERIC_LEVELS:
-        return False
-    named = _IDENTIFIER.search(column.name.casefold()) and distinct > min(
-        _MOST_CODES, len(table) - 1
-    )
-    counts_rows = distinct == len(table) >= 2 * _ENOUGH and all(map(str.isdigit, column.values))
-    words = distinct > limits.LEVELS and _share_of_numbers(table, column) < 0.8
-    return bool(named or counts_rows or words)
+    name, distinct = column.name.casefold(), len(column.values)
+    digits, many = all(map(str.isdigit, column.values)), distinct > MOST_NUMERIC_LEVELS
+    if distinct == len(table) and digits:  # a row counter, unless the file is tiny
+        return distinct >= 2 * _ENOUGH or bool(_IDENTIFIER.search(name) or name == "row")
+    if digits and hinted([column], Role.ALTERNATIVE):  # a profile's number, or a second position
+        return many or not re.fullmatch("product|option|label", name)
+    if _IDENTIFIER.search(name) and distinct > _MOST_CODES:
+        return True
+    return distinct > limits.LEVELS and _share_of_numbers(table, column) < 0.8
 
 
 def _find_attributes(roles: Roles, respondent: Column, tasks: Integers) -> None:
@@ -215,7 +236,7 @@ def _find_attributes(roles: Roles, respondent: Column, tasks: Integers) -> None:
     everywhere = np.ones(len(tasks), dtype=np.bool_)
     candidates = [column for column in roles.open() if _varies(column, tasks, everywhere)]
     products = ~structure.none_rows(
-        roles.one(Role.NONE), roles.all(*ATTRIBUTES) + candidates, tasks
+        roles.one(Role.NONE), roles.one(*ALTERNATIVES), roles.all(*ATTRIBUTES) + candidates, tasks
     )
     for column in roles.open():
         if column not in candidates or not _varies(column, tasks, products):

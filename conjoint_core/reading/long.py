@@ -1,5 +1,6 @@
 """The long layout, a row per alternative shown, checked and turned into a study."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -15,6 +16,7 @@ from conjoint_core.reading.screening import Screening
 from conjoint_core.reading.table import BLANK, Column, reorder
 from conjoint_core.study import NOT_SHOWN, Study
 
+_NUMBERED = re.compile(r"\D*\d+(?:[._-]\d+)?\D*")
 _NEEDED = {
     Role.RESPONDENT: "who answered",
     Role.TASK: "which task a row belongs to",
@@ -27,10 +29,12 @@ def build_study(roles: Roles, options: Options) -> Study:
     _check_roles(roles)
     screening = Screening(roles, options)
     kept = np.flatnonzero(screening.kept)
-    respondent, task = (
-        _by_id(roles.all(role)[0].take(kept)) for role in (Role.RESPONDENT, Role.TASK)
-    )
-    order = np.lexsort([_places(roles, kept), task.codes, respondent.codes])
+    respondent, task = (roles.all(role)[0].take(kept) for role in (Role.RESPONDENT, Role.TASK))
+    respondent = _by_id(respondent)
+    # Task ids such as “first” or dates have no natural order, so the file's is kept.
+    numbered = all(map(_NUMBERED.fullmatch, task.values))
+    turns = _by_id(task).codes if numbered else screening.tasks[kept]
+    order = np.lexsort([_places(roles, kept), turns, respondent.codes])
     rows, people = kept[order], respondent.codes[order] - 1
 
     task_firsts = np.flatnonzero(np.diff(screening.tasks[rows], prepend=-1))

@@ -31,19 +31,20 @@ ONE_COLUMN = (  # roles that at most one column can have
 )
 
 _ID = "(?:id|ident|identifier|num|number|no|nr|index|idx|key)"
-_HINTS = {  # strong, then weak
+_HINTS = {  # the strongest first
     Role.RESPONDENT: [
         "(?:sys)?(?:resp|respondent|participant|subject|subj|person|panell?ist|individual|indiv"
         f"|user|customer|consumer){_ID}?|(?:response|case|interview|household){_ID}",
         "id|[pru]id|uuid|record|serial|case|household",
     ],
     Role.TASK: [
-        f"(?:choice|cbc)?(?:task|set|question|ques|qes|scenario|situation|screen){_ID}?",
+        f"(?:choice|cbc)?task{_ID}?",
+        f"(?:choice|cbc)?(?:set|question|ques|qes|scenario|situation|screen){_ID}?",
         f"(?:obs|observation|round|trial|card){_ID}?|chid|choiceid|[gq]id|cs|csid|str",
     ],
     Role.ALTERNATIVE: [
-        f"(?:alt|alternative|concept|option|position){_ID}?",
-        f"(?:profile|product|card){_ID}?|label",
+        f"(?:alt|alternati(?:ve|va|ef)|concepto?|konzept|position){_ID}?",
+        f"(?:option|profile|product|card){_ID}?|label",
     ],
     Role.ANSWER: [
         "(?:is|was)?(?:chosen|choice|chose|choose|selected|selection|pick|picked|answer|response)"

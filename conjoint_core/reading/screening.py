@@ -7,7 +7,7 @@ import numpy as np
 from conjoint_core import limits
 from conjoint_core.arrays import Flags
 from conjoint_core.errors import InputError, QuestionError
-from conjoint_core.reading import cells, structure
+from conjoint_core.reading import structure
 from conjoint_core.reading.options import Options
 from conjoint_core.reading.roles import ALTERNATIVES, ATTRIBUTES, Role, Roles
 from conjoint_core.reading.table import BLANK, Column
@@ -30,11 +30,13 @@ class Screening:
         self.notes: list[str] = []
         answer, alternative = roles.all(Role.ANSWER)[0], roles.one(*ALTERNATIVES)
         self.chosen = structure.chosen_rows(answer, self.tasks, alternative)
-        self.is_none = structure.none_rows(roles.one(Role.NONE), roles.all(*ATTRIBUTES), self.tasks)
+        flag, attributes = roles.one(Role.NONE), roles.all(*ATTRIBUTES)
+        self.is_none = structure.none_rows(flag, alternative, attributes, self.tasks)
         self.took_none = np.zeros_like(self.kept)
+        self._check_none(flag, attributes)
         self._check_sizes(alternative)
         self._check_answers(answer)
-        for attribute in roles.all(*ATTRIBUTES):
+        for attribute in attributes:
             self._check_gaps(attribute)
         if not self.kept.any():
             raise InputError(
@@ -75,6 +77,30 @@ class Screening:
             )
         self._drop(rows, reason)
 
+    def _check_none(self, flag: Column | None, attributes: list[Column]) -> None:
+        """Recognise marks that record a None answer, and not an option that was offered."""
+        marks, sizes = self._count(self.is_none), self._count(self.kept)
+        if not marks.any():
+            return
+        whole_tasks = (marks == sizes)[self.is_none].all()
+        only_when_chosen = self.chosen[self.is_none].all() and not marks.all()
+        if whole_tasks:
+            follows_a_pick = bool(self.chosen[self.is_none].any())
+        elif only_when_chosen:
+            follows_a_pick = any(len(c.take(self.is_none).values) > 1 for c in attributes)
+        else:
+            return
+        if flag and follows_a_pick:
+            raise InputError(
+                f"“{flag.name}” says None in {self._name(int(self.is_none.argmax()))}, where a "
+                "product was chosen too. Such dual-response None is not supported: ignore the "
+                "column to analyse the products that were picked."
+            )
+        self.took_none = marks > 0
+        if not whole_tasks:
+            self.kept, self.chosen = self.kept & ~self.is_none, self.chosen & ~self.is_none
+        self.is_none = np.zeros_like(self.is_none)
+
     def _check_sizes(self, alternative: Column | None) -> None:
         sizes = self._count(self.kept)
         if np.mean(sizes == 1) > 0.5:
@@ -83,10 +109,8 @@ class Screening:
                 "its own. The file needs a row for each alternative, and the alternatives that "
                 "were shown together need the same task number."
             )
-        subject, remedy = (
-            f"The {self._name(int(sizes.argmax()))}",
-            "Check the respondent and task columns.",
-        )
+        subject = f"The {self._name(int(sizes.argmax()))}"
+        remedy = "Check the respondent and task columns."
         limits.check(sizes.max(), limits.ALTERNATIVES, subject, "alternatives", remedy)
         self._refuse(sizes == 1, "there is only one alternative")
         if alternative:
@@ -96,18 +120,26 @@ class Screening:
 
     def _check_answers(self, answer: Column) -> None:
         choices = self._count(self.chosen)
-        if structure.says_yes_or_no(answer):
-            odd = answer.where(lambda label: cells.flag(label) is None)
+        if flags := structure.yes_and_no(answer, self.tasks):
+            odd = flags[1]
         else:
+            numbers, most = self._table.amounts(answer)[answer.codes], np.bincount(self.tasks).max()
+            zeros = (numbers == 0) & (choices == 0)
+            if zeros.any() and np.nanmax(numbers) == most - 1 and self.tasks.max() > _FEW_SKIPS:
+                raise InputError(
+                    f"“{answer.name}” runs from 0 to {most - 1}, as in "
+                    f"{self._table.place(int(zeros.argmax()))}, but the alternatives count from 1. "
+                    "Add 1 to the answers, or add an alternative column that counts from 0."
+                )
             # With no None row, the number after the last alternative's stands for None.
-            numbers = self._table.amounts(answer)[answer.codes]
-            none = numbers == np.bincount(self.tasks).max() + 1
-            none |= answer.where(lambda label: label.casefold() == "none")
+            none = numbers == most + 1
+            none &= np.mean(self._count(none) > 0) > _RARE / 2  # a stray one is a slip
+            none |= answer.where(structure.says_none)
             none &= ~self.is_none.any() & (choices == 0)
             odd = answer.where(lambda label: structure.key(label) not in ("", "0"))
-            odd &= ~none & (choices == 0)
-            self.took_none = self._count(none) > 0
-            choices += self.took_none
+            odd &= ~none & (choices == 0) & ~self.took_none
+            self.took_none |= self._count(none) > 0
+        choices += self.took_none
         self._refuse(
             odd,
             f"“{answer.name}” is neither yes, no nor one of the alternatives",

@@ -1,5 +1,6 @@
 """Facts about a long table that guessing roles and building the study both need."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,16 +10,10 @@ from conjoint_core.arrays import Flags, Integers
 from conjoint_core.reading import cells
 from conjoint_core.reading.table import BLANK, Column
 
-_PLACEHOLDERS = cells.MISSING | {
-    "0",
-    "0.0",
-    "0,0",
-    "0.00",
-    "0,00",
-    "no choice",
-    "opt out",
-    "neither",
-}
+_ZERO = re.compile(r"0+([.,]0*)?")
+_NONE_WORDS = re.compile(
+    r"(none|neither|opt.?out|no.?(choice|purchase|buy)|i (would ?n.?t|would not|choose none))\b"
+)
 
 
 def group(groups: np.ndarray, column: Column) -> Integers:
@@ -44,10 +39,19 @@ def positions(tasks: Integers) -> Integers:
     return np.asarray(pd.Series(tasks).groupby(tasks).cumcount() + 1)
 
 
-def says_yes_or_no(answer: Column) -> bool:
-    """Whether an answer column holds yes and no, apart from slips, or names alternatives."""
-    others = np.count_nonzero(answer.where(lambda label: cells.flag(label) is None))
-    return bool(others <= 0.1 * np.count_nonzero(answer.where(cells.flag)))
+def yes_and_no(answer: Column, tasks: Integers) -> tuple[Flags, Flags] | None:
+    """The rows that say yes and those that say neither; None if the answers name alternatives."""
+    sizes = np.bincount(tasks)
+    yes, odd = answer.where(cells.flag), answer.where(lambda label: cells.flag(label) is None)
+    if np.mean(np.bincount(tasks, yes) == sizes) > 0.1 and sizes.min() > 1:
+        return None  # a whole task says 1: that is an alternative's number
+    if odd.sum() <= 0.1 * yes.sum():
+        return yes, odd
+    if len(answer.values) == 2 and answer.codes.all():  # such as 1 = yes and 2 = no
+        once = [c for c in (1, 2) if np.mean(np.bincount(tasks, answer.codes == c) == 1) > 0.9]
+        if len(once) == 1:
+            return answer.codes == once[0], np.zeros_like(odd)
+    return None
 
 
 def chosen_rows(answer: Column, tasks: Integers, alternative: Column | None) -> Flags:
@@ -56,11 +60,11 @@ def chosen_rows(answer: Column, tasks: Integers, alternative: Column | None) -> 
     The answer is a yes or no on every row, or else names the chosen alternative on some or all
     of a task's rows. A task that names two has both flagged.
     """
-    if says_yes_or_no(answer):
-        return answer.where(cells.flag)
+    if flags := yes_and_no(answer, tasks):
+        return flags[0]
     names = [key(label) for label in answer.labels]
     if alternative is None:
-        own, own_names = positions(tasks), [str(n) for n in range(np.bincount(tasks).max() + 1)]
+        own, own_names = positions(tasks), ["", *map(str, range(1, np.bincount(tasks).max() + 1))]
     else:
         own = alternative.codes.astype(np.int64)
         own_names = [key(label) for label in alternative.labels]
@@ -77,27 +81,45 @@ def key(label: str) -> str:
     return "" if word in cells.MISSING else word
 
 
-def _is_placeholder(label: str) -> bool:
-    word = label.casefold()
-    return word in _PLACEHOLDERS or word == "none" or word.startswith(("none ", "none:"))
+def says_none(label: str) -> bool:
+    return bool(_NONE_WORDS.match(label.casefold()))
 
 
-def none_rows(flag: Column | None, attributes: Sequence[Column], tasks: Integers) -> Flags:
-    """The None rows: those flagged, or else those that hold nothing but blanks, zeros or “None”.
+def is_placeholder(label: str) -> bool:
+    """Whether a cell is of the kind that fills a None row."""
+    return not key(label) or bool(_ZERO.fullmatch(label)) or says_none(label)
 
-    A real product can look like that too, so some attribute must use such a cell on these rows
-    only, or every task must have exactly one of them.
-    """
+
+def none_rows(
+    flag: Column | None, alternative: Column | None, attributes: Sequence[Column], tasks: Integers
+) -> Flags:
+    """The None rows: flagged, named so, or holding nothing but blanks, zeros and “None”."""
     if flag:
         return flag.where(cells.flag)
-    empty = [column.where(_is_placeholder) for column in attributes]
-    rows = np.logical_and.reduce([np.ones(len(tasks), dtype=np.bool_), *empty])
-    counts = np.bincount(tasks, rows)
-    if not attributes or not (counts.mean() >= 0.5 or rows.sum() >= max(3, 0.05 * len(counts))):
-        return np.zeros_like(rows)  # a stray empty row is a slip
-    own_cell = any(
-        not np.isin(column.codes[~rows], column.codes[rows]).any() for column in attributes
-    )
-    blank = all((column.codes[rows] == BLANK).all() for column in attributes)
-    likely = blank or (len(attributes) > 1 and (own_cell or (counts == 1).all()))
-    return rows & bool(likely)
+    attributes = [c for c in attributes if not alternative or c.name != alternative.name]
+    nothing = np.zeros(len(tasks), dtype=np.bool_)
+
+    def plausible(rows: Flags) -> bool:
+        """A stray empty row is a slip, and rows that differ are products."""
+        common = rows.sum() >= min(0.5 * (tasks.max() + 1), max(3, 0.05 * tasks.max()))
+        labels = (column.take(rows).labels for column in attributes)
+        return bool(common) and all(sum(not is_placeholder(x) for x in own) <= 1 for own in labels)
+
+    if alternative and plausible(named := alternative.where(says_none)):
+        return named
+    if not attributes:
+        return nothing
+    # Mostly empty rows, whatever a constant or a position column says on them.
+    gaps = np.zeros(len(tasks), dtype=np.int16)
+    for column in attributes:
+        gaps += column.codes == BLANK
+    if plausible(rows := gaps >= max(min(2, len(attributes)), len(attributes) - 2)):
+        return rows
+    empty = np.logical_and.reduce([column.where(is_placeholder) for column in attributes])
+    # A real product can be all zeros, so some attribute must use its placeholder on these rows
+    # only, or every task must have exactly one of them.
+    if len(attributes) > 1 and plausible(empty):
+        own_cell = any(not np.isin(c.codes[~empty], c.codes[empty]).any() for c in attributes)
+        if own_cell or (np.bincount(tasks, empty) == 1).all():
+            return empty
+    return nothing

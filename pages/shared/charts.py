@@ -25,9 +25,11 @@ _LABEL_WIDTH = 38  # characters
 _TALL = 16  # lines, past which the scale goes on top, where it is in view
 
 
-def _text(label: object, width: int = _LABEL_WIDTH) -> str:
+def _text(label: object, *, whole: bool = False) -> str:
     """A user's label, wrapped, and with nothing that Plotly would take for markup."""
-    lines = textwrap.wrap(str(label), width, max_lines=4, placeholder="…")
+    lines = textwrap.wrap(str(label), _LABEL_WIDTH)
+    if len(lines) > 5 and not whole:  # similar labels tend to differ at their start or their end
+        lines = [lines[0], lines[1] + " …", *lines[-2:]]
     return "<br>".join(html.escape(line, quote=False) for line in lines)
 
 
@@ -92,7 +94,7 @@ def dot_plot(
     apart = 0.4 if len(series) > 1 else 0.0
     least = max(row_lines, apart * len(series) + 0.6)
     depths, axis, length = _rows(labels, headings or [""] * len(labels), least)
-    names = [_text(label) for label in labels]
+    names = [_text(label, whole=True) for label in labels]
     traces = []
     for index, dots in enumerate(series):
         y, marker = depths + apart * (index - (len(series) - 1) / 2), _style(index)

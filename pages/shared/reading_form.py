@@ -34,6 +34,8 @@ def problem(session: Session, reading: Reading) -> None:
         st.warning(widgets.literal(question.problem), icon=":material/help:")
     else:
         st.error(widgets.literal(reading.problem), icon=":material/error:")
+    if reading.roles and reading.roles.remarks:
+        st.caption(widgets.literal(" ".join(reading.roles.remarks)))
     with st.container(horizontal=True, vertical_alignment="center"):
         if question:
             for value, meaning in question.answers.items():

@@ -26,7 +26,13 @@ def require_workspace() -> Workspace:
         widgets.link("data", "Go to Data")
         server.compile_in_background()
         st.stop()
-    finish_tuning(workspace)
+    with st.container():
+        if (reading := session().reading) and reading.problem:
+            failed, shown = (widgets.literal(r.name) for r in (reading, workspace.reading))
+            st.warning(
+                f"{failed} needs attention on the Data page. These results are for {shown} as it was last read."
+            )
+        finish_tuning(workspace)
     return workspace
 
 
@@ -73,7 +79,7 @@ def finish_tuning(workspace: Workspace) -> None:
             tuning = compute(
                 workspace,
                 "tuning",
-                search,
+                (search, holdout),
                 "Tuning: finding the settings that best predict left-out answers…",
                 lambda progress: tune(
                     study,
@@ -88,7 +94,8 @@ def finish_tuning(workspace: Workspace) -> None:
         except ConjointError as error:
             st.error(widgets.literal(f"Tuning stopped. {error}"))
         else:
-            if workspace.search is search:
+            if workspace.search is search and workspace.holdout == holdout:
+                workspace.last_search = search
                 workspace.tuning, workspace.model, workspace.search = tuning, tuning.best, None
 
 

@@ -8,7 +8,7 @@ import streamlit as st
 
 from conjoint_core import InputError, LinearSVM, Study
 from conjoint_core.errors import Progress
-from conjoint_core.evaluation.splits import default_holdout
+from conjoint_core.evaluation.splits import default_holdout, largest_holdout
 from conjoint_core.evaluation.tuning import Grid, Tuning
 from conjoint_core.models.base import Model
 from conjoint_core.reading.files import Upload, read_table
@@ -52,6 +52,7 @@ class Workspace:
     holdout: int
     model: Model = field(default_factory=LinearSVM)
     search: Search | None = field(default_factory=Search)  # wanted, and not finished yet
+    last_search: Search = field(default_factory=Search)  # the one behind `tuning`
     tuning: Tuning | None = None
     _jobs: dict[str, Job[Any]] = field(default_factory=dict)
 
@@ -83,9 +84,18 @@ class Workspace:
         self.cancel("tuning")
 
     def set_holdout(self, holdout: int) -> None:
-        """Tuned settings have seen the old training tasks, so they are tuned again."""
-        self.search = Search() if self.tuning else None
+        """Tuned settings have seen the old training tasks, so they go, and are tuned again."""
+        if self.tuning:
+            self.search, self.model = self.search or self.last_search, type(self.model)()
         self.holdout, self.tuning = holdout, None
+
+    def inherit(self, old: "Workspace") -> None:
+        """Keep what still holds after the same files were read with other options."""
+        self.holdout = min(old.holdout, largest_holdout(self.study))
+        self.search = old.search or old.last_search
+        if self.study.has_the_choices_of(old.study):
+            self.model, self.tuning = old.model, old.tuning
+            self.search, self.last_search = old.search, old.last_search
 
 
 @dataclass
@@ -106,10 +116,14 @@ class Session:
         except InputError as problem:
             self.reading = replace(reading, problem=problem)
             return
-        if self.workspace:
-            self.workspace.close()
-        self.reading, self.workspace = reading, Workspace(reading, study, default_holdout(study))
-        self.loads += 1
+        old, new = self.workspace, Workspace(reading, study, default_holdout(study))
+        if old:
+            old.close()
+        if old and old.reading.uploads is uploads and old.reading.options.sheet == options.sheet:
+            new.inherit(old)
+        else:
+            self.loads += 1
+        self.reading, self.workspace = reading, new
 
     def amend(self, **changes: Any) -> None:
         """Read the latest files again with some options changed."""

@@ -7,7 +7,7 @@ from conjoint_core.evaluation.splits import largest_holdout
 from conjoint_core.evaluation.tuning import parse_values
 from conjoint_core.models.base import spell
 from pages.shared import widgets
-from pages.shared.state import Search, Workspace
+from pages.shared.state import Search, Workspace, session
 
 _AUTOMATIC, _PAPER, _OWN = "Automatic", "The paper's full grid", "My own grid"
 
@@ -17,7 +17,7 @@ def show(workspace: Workspace) -> None:
         kind = st.selectbox(
             "Search",
             [_AUTOMATIC, _PAPER, _OWN],
-            key="search",
+            key=session().key("search"),
             persist_state="session",
             help="Automatic tries a few dozen promising settings. The paper's grid tries all "
             "powers of two from 1/128 to 128, and takes several times as long.",

@@ -89,6 +89,7 @@ def download(label: str, table: Callable[[], pd.DataFrame], file_name: str) -> N
         lambda: to_csv(table()),
         file_name,
         "text/csv",
+        key=f"download-{file_name}",
         on_click="ignore",
         icon=":material/download:",
     )
