@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from conjoint_core.arrays import Flags, Floats, Integers, starts_of
 from conjoint_core.compiling import compiled
+from conjoint_core.solvers.simd import aligned
 from conjoint_core.study import NOT_SHOWN, Study
 
 _NOISE = 1e-10
@@ -171,7 +172,7 @@ class Pairs:
 
     def __getitem__(self, rows: slice | Integers, /) -> Floats:
         winners, losers = (np.ascontiguousarray(x[rows]) for x in (self.winners, self.losers))
-        out = np.zeros((len(losers), self.coding.width))
+        out = aligned(len(losers), self.coding.width, zeroed=True)
         _subtract(self.coding, self.study.codes, self.study.is_none, winners, losers, out)
         return out
 

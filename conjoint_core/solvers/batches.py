@@ -8,7 +8,7 @@ import numpy as np
 
 from conjoint_core.arrays import Floats, Integers, starts_of
 from conjoint_core.solvers.blocks import UNBUILT, Blocks
-from conjoint_core.solvers.simd import aligned, padded
+from conjoint_core.solvers.simd import LANES, aligned, padded
 
 # Batches depend on the data alone, never on the number of threads, and so do the results.
 BATCH_BYTES = 6 * 2**20
@@ -55,10 +55,10 @@ class Batch:
             self.state = self._complete()
 
     def _complete(self) -> Blocks:
-        rows = self._differences[self.rows]
-        differences = aligned(len(rows), padded(rows.shape[1]))
-        differences[:, : rows.shape[1]] = rows
-        differences[:, rows.shape[1] :] = 0.0
+        differences = rows = np.ascontiguousarray(self._differences[self.rows], dtype=np.float64)
+        if rows.shape[1] % LANES:
+            differences = aligned(len(rows), padded(rows.shape[1]), zeroed=True)
+            differences[:, : rows.shape[1]] = rows
         self.state.pivots[:] = UNBUILT
         tableaus = aligned(self.state.offsets[-1])
         return self.state._replace(differences=differences, tableaus=tableaus)

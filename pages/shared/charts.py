@@ -2,6 +2,7 @@
 
 import html
 import itertools
+import re
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -40,6 +41,7 @@ def _figure(traces: list[dict[str, Any]], height: float, **layout: Any) -> go.Fi
     legend |= {"xref": "container", "x": 0.5, "xanchor": "center"}
     legend |= {"yref": "container", "y": 1, "yanchor": "top"}
     margin = {"l": 4, "r": 12, "t": 30, "b": 0}
+    margin |= layout.pop("margin", {})
     return go.Figure(traces, {"height": height, "margin": margin, "legend": legend, **layout})
 
 
@@ -126,7 +128,11 @@ def dot_plot(
     xaxis |= {"side": "top"} if length > _TALL else {}
     xaxis |= {"rangemode": "tozero", "tickformat": ".0%" if "%" in number else None}
     height = 110 + 20 * (len(series) // 4) + _LINE_HEIGHT * length
-    return _figure(traces, height, xaxis=xaxis, yaxis=axis, showlegend=True, hovermode="closest")
+    # Margins that are wide enough from the start spare Plotly a second drawing.
+    widest = max(len(line) for text in axis["ticktext"] for line in re.split("<.+?>", text))
+    margin = {"l": 20 + 6 * widest, **({"t": 90} if length > _TALL else {"b": 60})}
+    layout = {"margin": margin, "showlegend": True, "hovermode": "closest"}
+    return _figure(traces, height, xaxis=xaxis, yaxis=axis, **layout)
 
 
 def partworth_plot(

@@ -30,7 +30,8 @@ def require_workspace() -> Workspace:
         if (reading := session().reading) and reading.problem:
             failed, shown = (widgets.literal(r.name) for r in (reading, workspace.reading))
             st.warning(
-                f"{failed} needs attention on the Data page. These results are for {shown} as it was last read."
+                f"{failed} needs attention on the Data page. These results are for {shown} as "
+                "it was last read."
             )
         finish_tuning(workspace)
     return workspace
