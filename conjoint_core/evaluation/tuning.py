@@ -23,7 +23,9 @@ Cell = tuple[int, ...]  # a position in each setting's values
 MOST_CELLS = 2_500
 _AUTOMATIC_CELLS = 25
 _CELLS_PER_ROUND = 4
-_CONTENDS = 0.0035  # how far below the best hit rate a cell is still worth a closer look
+# How far below the best hit rate a cell is still worth a closer look. The surface's noise, and so
+# this margin, shrinks with the root of the number of tasks past the paper's 2,000.
+_CONTENDS, _NOISY_TASKS = 0.0035, 2_000
 
 
 @dataclass(frozen=True)
@@ -91,7 +93,7 @@ def tune(
             )
         lattice.validate(list(itertools.product(*map(range, lattice.shape))), progress)
     else:
-        _climb(lattice, progress)
+        _climb(lattice, _CONTENDS * min(1, _NOISY_TASKS / training.n_tasks) ** 0.5, progress)
     return Tuning({lattice.model_at(cell): rate for cell, rate in lattice.rates.items()})
 
 
@@ -150,14 +152,14 @@ class _Lattice:
         )
 
 
-def _climb(lattice: _Lattice, progress: Progress) -> None:
+def _climb(lattice: _Lattice, margin: float, progress: Progress) -> None:
     """Start from the seeds; in each round, try the untried neighbours of the best cells."""
     rates, cells = lattice.rates, lattice.seeds()
     while cells:
         done, then = len(rates) / _AUTOMATIC_CELLS, (len(rates) + len(cells)) / _AUTOMATIC_CELLS
         lattice.validate(cells, part(progress, done, then))
         ranked = sorted(rates, key=lambda cell: -rates[cell])
-        contenders = [cell for cell in ranked if rates[cell] >= rates[ranked[0]] - _CONTENDS]
+        contenders = [cell for cell in ranked if rates[cell] >= rates[ranked[0]] - margin]
         near = (lattice.neighbours(cell, leads=cell == ranked[0]) for cell in contenders)
         untried = [cell for cell in dict.fromkeys(itertools.chain(*near)) if cell not in rates]
         cells = untried[: min(_CELLS_PER_ROUND, _AUTOMATIC_CELLS - len(rates))]
