@@ -110,7 +110,10 @@ class Solver:
         """A first w₀. In a large study it comes from a sample of respondents."""
         people = np.arange(0, len(self._starts) - 1, _PILOT_STRIDE)
         if len(people) < _SMALLEST_PILOT or theta < _WEAK_PULL:
-            return np.zeros(len(self._spread))
+            # w₀ if every multiplier were C, shortened so that a typical margin stays under 1.
+            first = self._batches[0].blocks()
+            mean = C * np.einsum("ij->j", first.differences) / len(first.deviations)
+            return mean / (1 + (self._spread * mean).dot(mean) ** 0.5)
         sizes = np.diff(self._starts)[people]
         pilot = Solver(self._differences[ranges(self._starts[people], sizes)], starts_of(sizes))
         return pilot._descend(C, theta, 0.01 / len(people), threads, part(progress, 0, 0.05)).mean
