@@ -61,8 +61,10 @@ class Solver:
         self._batches = split(differences, starts)
         rows, self._columns = differences.shape
         sample = differences[:: rows // 500 + 1]
+        # Each column's mean square, kept above zero for a level that the sample misses.
         self._spread = np.zeros(padded(self._columns))
-        self._spread[: self._columns] = np.einsum("ij,ij->j", sample, sample) / max(len(sample), 1)
+        self._spread[: self._columns] = np.einsum("ij,ij->j", sample, sample) + 0.1
+        self._spread /= len(sample) + 1
         self._used = np.ones(rows, dtype=np.bool_)
         self._mean: Floats | None = None
 
@@ -124,7 +126,7 @@ class Solver:
         """Minimise over the centre, and return the last pass over the respondents."""
         mean = self._pilot(C, theta, threads, progress) if self._mean is None else self._mean
         people, width = len(self._starts) - 1, len(mean)
-        shares = self._spread / (self._spread.sum() or 1.0)
+        shares = self._spread / self._spread.sum()
         passes: list[_Pass] = []
 
         def visit(centre: Floats, batch: Batch) -> Floats:
