@@ -23,9 +23,9 @@ def file_name(stem: str) -> str:
     return f"{stem}_zero_centred.csv" if scale == CENTRED else f"{stem}.csv"
 
 
-def plot(shown: Partworths, series: list[Dots]) -> None:
+def plot(levels: pd.DataFrame, series: list[Dots]) -> None:
     number = ".1f" if scale == CENTRED else ".2f"
-    figure = charts.partworth_plot(shown.summary(), series, f"Partworth: {scale.lower()}", number)
+    figure = charts.partworth_plot(levels, series, f"Partworth: {scale.lower()}", number)
     widgets.chart(figure, "partworths")
 
 
@@ -43,7 +43,7 @@ def show_numbers(table: pd.DataFrame, name: str, title: str = "The numbers") -> 
 def show_population(shown: Partworths) -> None:
     summary = shown.summary()
     st.caption("Further right is liked more. Compare levels within one attribute, not across them.")
-    plot(shown, [charts.population(summary)])
+    plot(summary, [charts.population(summary)])
     slopes = shown.slopes()
     for name in slopes:
         slope = describe(study, slopes[[name]].to_numpy())["mean"][0]
@@ -68,10 +68,10 @@ def show_importance(shown: Partworths) -> None:
 def show_respondent(shown: Partworths) -> None:
     person = widgets.respondent(study, session().key("respondent"))
     name = f"Respondent {study.respondents[person]}"
-    importance = shown.importance_summary()
+    summary, importance = shown.summary(), shown.importance_summary()
     left, right = st.columns([3, 2])
     with left:
-        plot(shown, [charts.population(shown.summary()), Dots(name, shown.values[person])])
+        plot(summary, [charts.population(summary), Dots(name, shown.values[person])])
     with right:
         own = Dots(name, shown.importances().iloc[person])
         plot_importances(importance["attribute"], [charts.population(importance), own])
@@ -102,12 +102,13 @@ def show_segments(shown: Partworths) -> None:
             key=f"{key}-{segment}",
             persist_state="session",
         )
+    levels = shown.summary()[["attribute", "level"]]
     means = pd.DataFrame({name: shown.summary(people)["mean"] for name, people in members.items()})
     left, right = st.columns([3, 2])
     with left:
-        plot(shown, [Dots(name, means[name]) for name in picked])
+        plot(levels, [Dots(name, means[name]) for name in picked])
     with right:
-        attributes = shown.importance_summary()["attribute"]
+        attributes = pd.Series([each.name for each in study.attributes], name="attribute")
         importances = pd.DataFrame(
             {n: shown.importance_summary(p)["mean"] for n, p in members.items()}
         )
@@ -118,19 +119,13 @@ def show_segments(shown: Partworths) -> None:
             f"{name}: {effective_base(study, people):,.0f}" for name, people in members.items()
         )
         st.caption(widgets.literal(f"Effective bases after weighting. {'; '.join(bases)}."))
-    show_numbers(
-        means.set_axis(pd.MultiIndex.from_frame(shown.summary()[["attribute", "level"]])),
-        file_name("segment_partworths"),
-    )
+    show_numbers(means.set_axis(pd.MultiIndex.from_frame(levels)), file_name("segment_partworths"))
 
 
 st.title("Partworths")
 workspace = results.require_workspace()
-study, final, holdout = (
-    workspace.study,
-    results.final(workspace),
-    results.assessment(workspace).holdout,
-)
+study, final = workspace.study, results.final(workspace)
+utilities, holdout = final.utilities, results.assessment(workspace).holdout
 facts = [results.summary(workspace), f"{study.n_respondents:,} respondents"]
 if study.weights is not None:
     facts.append(f"weighted, effective base {effective_base(study):,.0f}")
@@ -160,10 +155,10 @@ with st.container(horizontal=True, vertical_alignment="bottom", horizontal_align
         help="Zero-centred diffs give everyone the same overall range, so use them to compare "
         "people and groups. Raw utilities are on the logit scale, so use them in a simulator.",
     )
-    shown = final.utilities.zero_centred() if scale == CENTRED else final.utilities
+    shown = utilities.zero_centred() if scale == CENTRED else utilities
     widgets.download("Download individual utilities", shown.frame, file_name("utilities"))
 VIEWS[view](shown)
-if count := final.utilities.indifferent().sum():
+if count := utilities.indifferent().sum():
     st.caption(
         f"Respondents who prefer no level to another, usually because they always chose None: "
         f"{count:,}. They have raw utilities, but no zero-centred diffs or importances."

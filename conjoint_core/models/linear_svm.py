@@ -117,4 +117,4 @@ class LinearSVM(Model):
                 f"study has {pairs.shape[0]:,}. The duality gap certifies the fit at any size."
             )
         weights, objective = solve_linear_svm(pairs[:], pairs.respondent_starts, self.C, self.theta)
-        return Fit(study, coding, np.asarray(weights), objective, None)
+        return Fit(study, coding, weights, objective, None)

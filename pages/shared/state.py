@@ -16,6 +16,7 @@ from conjoint_core.reading.guess import guess_roles
 from conjoint_core.reading.long import build_study
 from conjoint_core.reading.options import Options
 from conjoint_core.reading.roles import Roles
+from conjoint_core.reading.table import Table
 from pages.shared.jobs import Job
 
 Result = TypeVar("Result")
@@ -106,11 +107,13 @@ class Session:
     reading: Reading | None = None
     loads: int = 0
 
-    def read(self, uploads: tuple[Upload, ...], options: Options) -> None:
-        """Read the files. If that fails, the workspace stays as it is."""
+    def read(
+        self, uploads: tuple[Upload, ...], options: Options, table: Table | None = None
+    ) -> None:
+        """Read the files, unless their table is given. If that fails, the workspace stays."""
         reading = Reading(uploads, options)
         try:
-            roles = guess_roles(read_table(uploads, options), options.roles)
+            roles = guess_roles(table or read_table(uploads, options), options.roles)
             reading = replace(reading, roles=roles)
             study = build_study(roles, options)
         except InputError as problem:
@@ -127,8 +130,10 @@ class Session:
 
     def amend(self, **changes: Any) -> None:
         """Read the latest files again with some options changed."""
-        if self.reading:
-            self.read(self.reading.uploads, replace(self.reading.options, **changes))
+        if reading := self.reading:
+            same_cells = changes.keys().isdisjoint({"sheet", "decimal"})
+            table = reading.roles.table if reading.roles and same_cells else None
+            self.read(reading.uploads, replace(reading.options, **changes), table)
 
     def discard_reading(self) -> None:
         self.reading = self.workspace.reading if self.workspace else None
