@@ -19,6 +19,7 @@ def main() -> None:
             st.Page(PAGES / "fit.py", title="Fit", icon=":material/tune:"),
             st.Page(PAGES / "partworths.py", title="Partworths", icon=":material/bar_chart:"),
             st.Page(PAGES / "hit_rates.py", title="Hit rates", icon=":material/target:"),
+            st.Page(PAGES / "sensitivity.py", title="Sensitivity", icon=":material/ssid_chart:"),
         ],
         position="top",
     )

@@ -1,8 +1,11 @@
 """What the benchmarks share: their studies, a stopwatch and Markdown tables."""
 
 import argparse
+import re
 import time
 from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 from typing import TypeVar
 
@@ -42,6 +45,16 @@ def timed(
         result = work()
         times.append(time.perf_counter() - start)
     return min(times), result
+
+
+def peak_megabytes() -> float:
+    """Of this process, on Linux."""
+    return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1024
+
+
+def in_new_process(work: Callable[..., Result], *given: object) -> Result:
+    with ProcessPoolExecutor(1, get_context("spawn")) as process:
+        return process.submit(work, *given).result()
 
 
 def geometric_mean(ratios: Iterable[float]) -> float:

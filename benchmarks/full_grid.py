@@ -31,7 +31,7 @@ def settings(study: Study, theta: float, passes: int) -> dict[Cell, tuple[float,
     left_out = folds(study)[0]
     peer, rest = peer_without(study, left_out), study.select(~left_out)
     matrix = peer.matrix(theta)
-    optima = {C: LinearSVM(C=C, theta=theta).fit(rest).objective for C in VALUES}
+    optima = {C: LinearSVM(C=C, theta=theta).fit(rest).objective or 0.0 for C in VALUES}
     return {(C, theta): peer.loosest(matrix, C, optima[C], passes) for C in VALUES}
 
 

@@ -14,7 +14,7 @@ from benchmarks.common import arguments, geometric_mean, header, row, speed_stud
 from benchmarks.liblinear import ACCURACY, Liblinear
 from conjoint_core.arrays import Floats, Integers
 from conjoint_core.coding import Pairs, coding_of
-from conjoint_core.models.base import spell
+from conjoint_core.models.settings import spell
 from conjoint_core.solvers.linear_svm import Solver
 from conjoint_core.solvers.qp import solve_linear_svm
 

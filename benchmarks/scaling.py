@@ -4,21 +4,14 @@ Each size runs in a new process, from a simulated CSV file. Linux only.
 """
 
 import argparse
-import re
 import tempfile
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
 from pathlib import Path
 
-from benchmarks.common import header, row, timed
+from benchmarks.common import header, in_new_process, peak_megabytes, row, timed
 from conjoint_core import LinearSVM, estimate, read_study, tune
 from conjoint_core.simulation import paper_study
 
 MODEL = LinearSVM(C=2, theta=32)  # near where tuning ends
-
-
-def peak_megabytes() -> float:
-    return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1024
 
 
 def measure(path: Path, with_tuning: bool) -> list[str]:
@@ -43,10 +36,7 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder) / "study.csv"
             paper_study(respondents=size, alternatives=4).table.to_csv(path, index=False)
-            with ProcessPoolExecutor(1, get_context("spawn")) as process:
-                row(
-                    f"{size:,}", *process.submit(measure, path, size <= options.tune_up_to).result()
-                )
+            row(f"{size:,}", *in_new_process(measure, path, size <= options.tune_up_to))
 
 
 if __name__ == "__main__":

@@ -25,7 +25,7 @@ def measure(study: Study) -> list[float]:
     """Settings tried, seconds, share of the grid's time, points behind it, holdout hit rate."""
     seconds, found = timed(partial(tune, study, LinearSVM()), 3, budget=5)
     full_seconds, full = timed(partial(tune, study, LinearSVM(), search="paper"), 3, budget=5)
-    behind = 100 * (full.hit_rates[full.best] - found.hit_rates[found.best])
+    behind = 100 * (full.hit_rates[full.best].value - found.hit_rates[found.best].value)
     holdout = assess(study, found.best).holdout
     rate = 100 * holdout.hit_rate().value if holdout else np.nan
     return [len(found.hit_rates), seconds, seconds / full_seconds, behind, rate]

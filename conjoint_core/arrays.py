@@ -16,3 +16,13 @@ def ranges(firsts: Integers, sizes: Integers) -> Integers:
 def starts_of(sizes: Integers | Flags) -> Integers:
     """Where each of these consecutive runs starts, and then where the last one ends."""
     return np.concatenate(([0], np.cumsum(sizes, dtype=np.int64)))
+
+
+def distinct(rows: Integers) -> tuple[Integers, Integers]:
+    """Of rows of small counts: where each distinct one first occurs, and which each row is."""
+    keys = np.zeros(len(rows), dtype=np.int64)
+    for column in rows.T:
+        keys = keys * (column.max() + 1) + column
+        if keys.max() > 2**38:
+            keys = np.unique(keys, return_inverse=True)[1]
+    return np.unique(keys, return_index=True, return_inverse=True)[1:]

@@ -4,7 +4,7 @@ import argparse
 import json
 import runpy
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -14,19 +14,38 @@ from conjoint_core.evaluation.metrics import Predictions, chance
 from conjoint_core.evaluation.tuning import tune
 from conjoint_core.export import to_csv
 from conjoint_core.models import MODELS
+from conjoint_core.models.base import Model
+from conjoint_core.models.fits import Detail
 from conjoint_core.reading import read_study
 from conjoint_core.reading.options import CHOICES
 from conjoint_core.reading.roles import Role
 from conjoint_core.resources import ROOT
 from conjoint_core.study import Study
 
-_SETTINGS = {setting.name: setting for model in MODELS.values() for setting in model.settings}
 _LEVELS_SHOWN = 15
+_DETAIL_ROWS = 12
 
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"conjoint-lab: {message}. See “{self.prog} --help”.\n")
+
+
+def _flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def _model_flags() -> dict[str, tuple[Callable[[str], object], str]]:
+    """Every model's settings and options: how to read each, and its help."""
+    options = {o.name: (o.parse, f"{n}: {o.advice}") for n, m in MODELS.items() for o in m.options}
+    users: dict[str, dict[str, None]] = {}
+    for name, kind in MODELS.items():
+        variants = [kind().with_settings({o.name: x}) for o in kind.options for x in o.choices]
+        for setting in (setting for model in [kind(), *variants] for setting in model.settings):
+            users.setdefault(setting.name, {})[name] = None
+    return {
+        s: (float, f"for {', '.join(of)} (default: tuned)") for s, of in users.items()
+    } | options
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -61,15 +80,15 @@ def _parser() -> argparse.ArgumentParser:
     fit.set_defaults(run=_fit)
     add = fit.add_argument
     add("--model", choices=MODELS, default="svm")
-    for name, setting in _SETTINGS.items():
-        add(f"--{name}", type=float, metavar="x", help=f"{setting.meaning} (default: tuned)")
+    for name, (parse, advice) in _model_flags().items():
+        add(_flag(name), dest=name, type=parse, metavar="x", help=advice)
     add(
         "--holdout",
         type=int,
         metavar="N",
         help="test on everyone's last N tasks (default: a fifth)",
     )
-    add("--out", type=Path, metavar="DIR", help="write utilities.csv to this folder")
+    add("--out", type=Path, metavar="DIR", help="write utilities.csv and the like here")
     return parser
 
 
@@ -80,7 +99,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         options.run(options)
     except QuestionError as error:
         _say(
-            f"conjoint-lab: {error.explain('--' + error.option.replace('_', '-') + ' ')}",
+            f"conjoint-lab: {error.explain(_flag(error.option) + ' ')}",
             sys.stderr,
         )
         return 1
@@ -143,36 +162,54 @@ def _check(options: argparse.Namespace) -> None:
     _report(options, result, lines, study.notes)
 
 
+def _model(options: argparse.Namespace) -> tuple[Model, dict[str, list[float]]]:
+    """The model that was asked for, and its settings that are not to be tuned."""
+    given = {n: value for n in _model_flags() if (value := getattr(options, n)) is not None}
+    model, own = MODELS[options.model](), [option.name for option in MODELS[options.model].options]
+    model = model.with_settings({name: given.pop(name) for name in own if name in given})
+    for name in sorted(given.keys() - model.parameters.keys()):
+        takes = ", ".join(map(_flag, [*own, *model.parameters])) or "no settings"
+        raise InputError(f"{_flag(name)} does not apply: “{model.title}” takes {takes}.")
+    return model.with_settings(given), {name: [value] for name, value in given.items()}
+
+
 def _fit(options: argparse.Namespace) -> None:
-    given = {name: value for name in _SETTINGS if (value := getattr(options, name)) is not None}
-    model = MODELS[options.model]().with_settings(given)
+    model, fixed = _model(options)
     study = _read(options)
-    if len(given) < len(model.settings):
-        fixed = {name: [value] for name, value in given.items()}
+    if len(fixed) < len(model.settings):
         model = tune(study, model, grid=fixed, holdout=options.holdout).best
-    tested = assess(study, model, options.holdout)
-    final = estimate(study, model)
-    holdout, gap = tested.holdout, final.fit.duality_gap
+    tested, final = assess(study, model, options.holdout), estimate(study, model)
+    holdout, fit, details = tested.holdout, final.fit, final.details
     result = {
+        "model": options.model,
+        "options": {option.name: getattr(model, option.name) for option in model.options},
         "parameters": model.parameters,
-        "objective": final.fit.objective,
-        "duality_gap": gap,
+        "objective": fit.objective,
+        "duality_gap": fit.duality_gap,
         "hit_rate_in": tested.in_sample.hit_rate().value,
         "hit_rate_validation": tested.validation.hit_rate().value,
         "hit_rate_holdout": holdout and holdout.hit_rate().value,
         "rlh_holdout": holdout and holdout.rlh(),
         "scale": final.scale,
+        **{d.name: json.loads(d.table.reset_index().to_json(orient="records")) for d in details},
     }
-    lines = [
-        f"{model.title}: {model.describe()}",
-        f"Objective on all tasks: {final.fit.objective:.6g} (duality gap {gap:.0e})",
-        *_hit_rates(tested),
-    ]
-    notes = [*study.notes, *([NO_SIGNAL] if final.scale == 0 else [])]
+    lines = [str(model)]
+    if fit.objective is not None:
+        gap = "" if fit.duality_gap is None else f" (duality gap {fit.duality_gap:.0e})"
+        lines.append(f"Objective on all tasks: {fit.objective:.6g}{gap}")
+    lines += [*_hit_rates(tested), *map(_preview, details)]
     if options.out:
-        path = _write(options.out / "utilities.csv", to_csv(final.utilities.frame()))
-        lines.append(f"Wrote {path}")
-    _report(options, result, lines, notes)
+        tables = {"utilities": final.utilities.frame(), **{d.name: d.table for d in details}}
+        for name, table in tables.items():
+            lines.append(f"Wrote {_write(options.out / f'{name}.csv', to_csv(table))}")
+    _report(options, result, lines, [*study.notes, *fit.notes, *[NO_SIGNAL] * (final.scale == 0)])
+
+
+def _preview(detail: Detail) -> str:
+    shown = detail.table.head(_DETAIL_ROWS).reset_index().round(3).to_string(index=False)
+    rest = len(detail.table) - _DETAIL_ROWS
+    more = f"\n… and {rest:,} more rows, which --out and --json give." * (rest > 0)
+    return f"{detail.title}. {detail.explanation}\n{shown}{more}"
 
 
 def _hit_rates(tested: Assessment) -> list[str]:
@@ -186,7 +223,7 @@ def _hit_rates(tested: Assessment) -> list[str]:
     ]
     if tested.holdout:
         lines.append(f"{line('Holdout', tested.holdout)}; RLH {tested.holdout.rlh():.3f}")
-    guess = chance((tested.holdout or tested.validation).study).hit_rate().value
+    guess = chance(tested.honest.study).hit_rate().value
     return [*lines, f"  Chance     {guess:.1%}"]
 
 

@@ -10,9 +10,20 @@ LEVELS = 200  # of one attribute
 ALL_LEVELS = 1_000
 ALTERNATIVES = 100  # in one task
 ALTERNATIVES_PER_RESPONDENT = 4_000
+MODEL_MEGABYTES = 2_000  # for one fit; the linear and two-step SVMs and the logit need no limit
 
 
 def check(amount: float, limit: int, subject: str, unit: str, remedy: str) -> None:
     """Refuse an amount past its limit: “<subject> has <amount> <unit>…”."""
     if amount > limit:
         raise InputError(f"{subject} has {amount:,.0f} {unit}; the limit is {limit:,}. {remedy}")
+
+
+def check_memory(size: float, model: str) -> None:
+    """Refuse a fit that would need this many bytes."""
+    if size / 1e6 > MODEL_MEGABYTES:
+        raise InputError(
+            f"{model} would need about {size / 1e6:,.0f} MB for this study; the limit is "
+            f"{MODEL_MEGABYTES:,}. Use the heterogeneity-controlled SVM (svm), which takes any "
+            "size, or fewer respondents, tasks a person or levels."
+        )

@@ -13,6 +13,12 @@ NONE = "None"
 _QUANTILES = (0.1, 0.5, 0.9)
 
 
+def levels_of(study: Study) -> pd.DataFrame:
+    """The `attribute` and `level` of each partworth. None belongs to no attribute."""
+    named = [(a.name, level) for a in study.attributes for level in a.reported_levels]
+    return pd.DataFrame(named + [("", NONE)] * study.has_none, columns=["attribute", "level"])
+
+
 @dataclass(frozen=True, eq=False)
 class Partworths:
     """A row per respondent; a column per reported level, and then None if it was offered."""
@@ -26,15 +32,12 @@ class Partworths:
         for attribute in self.study.attributes:
             yield attribute, slice(first, first := first + len(attribute.reported_levels))
 
-    def levels(self) -> pd.DataFrame:
-        """The `attribute` and `level` of each column. None belongs to no attribute."""
-        named = [(a.name, level) for a in self.study.attributes for level in a.reported_levels]
-        named += [("", NONE)] * self.study.has_none
-        return pd.DataFrame(named, columns=["attribute", "level"])
-
     def frame(self) -> pd.DataFrame:
         """The table by respondent id, with columns named “attribute: level” and “None”."""
-        names = [f"{name}: {level}" if name else level for name, level in self.levels().to_numpy()]
+        names = [
+            f"{name}: {level}" if name else level
+            for name, level in levels_of(self.study).to_numpy()
+        ]
         return pd.DataFrame(self.values, index=self.study.respondents, columns=names)
 
     def scaled(self, factor: float) -> "Partworths":
@@ -85,12 +88,12 @@ class Partworths:
         return pd.DataFrame(slopes, index=self.study.respondents)
 
     def summary(self, people: Flags | None = None) -> pd.DataFrame:
-        """`levels`, with each one's `describe` figures.
+        """`levels_of` the study, with each one's `describe` figures.
 
         Zero-centring divides by a person's ranges, which are tiny for some who mostly chose
         None. Their None would swamp the mean, even reverse its sign, so the median stands in.
         """
-        table = self.levels().join(describe(self.study, self.values, people))
+        table = levels_of(self.study).join(describe(self.study, self.values, people))
         if self.is_zero_centred and self.study.has_none:
             last = table.index[-1]
             table.loc[last, ["level", "mean", "sd"]] = (

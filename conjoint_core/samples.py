@@ -6,7 +6,13 @@ from functools import partial
 from pathlib import Path
 
 from conjoint_core.resources import ROOT
-from conjoint_core.simulation import Simulated, camera_study, paper_study, streaming_study
+from conjoint_core.simulation import (
+    Simulated,
+    camera_study,
+    menu_study,
+    paper_study,
+    streaming_study,
+)
 
 
 @dataclass(frozen=True)
@@ -36,6 +42,12 @@ SAMPLES = (
         "125 people and the attributes of the paper's camera study; the answers are invented.",
         "simulated_cameras.csv",
         camera_study,
+    ),
+    Sample(
+        "Set menus, with interactions (simulated)",
+        "250 people for whom the drink must suit the dish. Try the kernel SVM on it.",
+        "simulated_menus.csv",
+        menu_study,
     ),
     *(
         Sample(

@@ -25,10 +25,12 @@ def simulate(
     alternatives: int,
     rng: np.random.Generator,
     none: bool = False,
+    interactions: Mapping[tuple[str, str], Floats] | None = None,
 ) -> Simulated:
     """Let each respondent choose the highest utility plus Gumbel noise, on a random design.
 
     A task repeats a level only when the attribute has fewer levels than there are alternatives.
+    `interactions` gives, for two attributes, what each pair of their levels adds for everyone.
     """
     people, shown = len(partworths), alternatives + none
     shape = people, tasks, shown
@@ -42,6 +44,9 @@ def simulate(
         utilities[..., :alternatives] += partworths[np.arange(people)[:, None, None], first + dealt]
         levels[name] = pd.Categorical.from_codes(codes.ravel(), pd.Index(labels))
         first += len(labels)
+    for pair, effects in (interactions or {}).items():
+        rows, columns = (levels[name].codes.reshape(shape)[..., :alternatives] for name in pair)
+        utilities[..., :alternatives] += effects[rows, columns]
     if none:
         utilities[..., -1] += partworths[:, -1:]
     respondent, task, alternative = np.indices(shape, dtype=np.int32).reshape(3, -1) + 1
@@ -138,3 +143,40 @@ def streaming_study(*, respondents: int = 300, seed: int = 0) -> Simulated:
     }
     owners = study.table["respondent"].to_numpy() - 1
     return replace(study, table=study.table.assign(**{k: v[owners] for k, v in about.items()}))
+
+
+def menu_study(*, respondents: int = 250, seed: int = 0) -> Simulated:
+    """Set menus, in which the drink must suit the dish and the price the venue."""
+    rng = np.random.default_rng(seed)
+    attributes = {
+        "Dish": ["Burger", "Curry", "Fish", "Steak"],
+        "Drink": ["Beer", "Lemonade", "Red wine", "White wine"],
+        "Venue": ["Bistro", "Fine dining", "Food hall"],
+        "Price": ["$15", "$25", "$40"],
+        "Dessert": ["No", "Yes"],
+    }
+    means = [
+        (-0.2, 0, -0.1, 0.3),
+        (0.1, -0.3, 0.1, 0.1),
+        (0, 0.3, -0.3),
+        (0.7, 0.1, -0.8),
+        (-0.3, 0.3),
+    ]
+    pairings = [
+        (1.0, 0.8, -0.6, -1.2),
+        (1.4, 0.4, -1.4, -0.4),
+        (-1.2, -0.2, -1.0, 2.4),
+        (-1.2, -1.0, 3.0, -0.8),
+    ]
+    expectations = [(0, 0, 0), (-0.8, 0, 0.8), (0.8, 0, -0.8)]
+    return simulate(
+        attributes,
+        np.hstack(_tastes(means, respondents, rng)),
+        tasks=12,
+        alternatives=3,
+        rng=rng,
+        interactions={
+            ("Dish", "Drink"): np.array(pairings),
+            ("Venue", "Price"): np.array(expectations),
+        },
+    )

@@ -1,9 +1,13 @@
 """Running compiled work on several cores."""
 
+import functools
 import os
+import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from typing import Any, TypeVar
+
+from threadpoolctl import ThreadpoolController
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -17,6 +21,32 @@ def cores() -> int:
     return min(usable or 1, _MOST_THREADS)
 
 
+class _OneBlasThread:
+    """Holds BLAS to one thread while any of our pools runs; its own would fight ours for cores."""
+
+    def __init__(self) -> None:
+        self._lock, self._pools = threading.Lock(), 0
+
+    @functools.cached_property
+    def _blas(self) -> Any:
+        return ThreadpoolController()
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._pools:
+                self._limit = self._blas.limit(limits=1, user_api="blas")
+            self._pools += 1
+
+    def __exit__(self, *_error: object) -> None:
+        with self._lock:
+            self._pools -= 1
+            if not self._pools:
+                self._limit.restore_original_limits()
+
+
+_ONE_BLAS_THREAD = _OneBlasThread()
+
+
 def parallel_map(
     work: Callable[[Item], Result], items: Sequence[Item], threads: int | None = None
 ) -> list[Result]:
@@ -24,5 +54,5 @@ def parallel_map(
     threads = min(threads or cores(), len(items))
     if threads <= 1:
         return [work(item) for item in items]
-    with ThreadPoolExecutor(threads) as pool:
+    with _ONE_BLAS_THREAD, ThreadPoolExecutor(threads) as pool:
         return list(pool.map(work, items))

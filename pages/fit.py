@@ -6,13 +6,42 @@ import streamlit as st
 
 from conjoint_core import LinearSVM
 from conjoint_core.evaluation.metrics import chance
-from conjoint_core.models.base import Fit, Setting, spell
+from conjoint_core.models import MODELS
+from conjoint_core.models.fits import AdditiveFit, Fit
+from conjoint_core.models.settings import spell
 from pages.shared import charts, results, tuning_form, widgets
-from pages.shared.state import Workspace
+from pages.shared.workspace import Workspace
 
 
-def adopt(workspace: Workspace, setting: Setting, value: float) -> None:
-    workspace.model = workspace.model.with_settings({setting.name: value})
+def show_model(workspace: Workspace) -> None:
+    model = workspace.model
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        widgets.bound(
+            st.selectbox,
+            "Model",
+            next(name for name, kind in MODELS.items() if kind is type(model)),
+            lambda name: workspace.switch_to(MODELS[name]),
+            key="model",
+            options=list(MODELS),
+            format_func=lambda name: MODELS[name].label,
+            width=280,
+        )
+        for option in model.options:
+            menu = partial(st.selectbox, options=option.choices, format_func=spell_option)
+            widgets.bound(
+                menu if option.choices else partial(st.number_input, min_value=0, max_value=10**9),
+                option.label,
+                getattr(model, option.name),
+                partial(workspace.set_option, option.name),
+                key=f"option-{option.name}",
+                help=option.advice,
+                width=140,
+            )
+        st.caption(model.purpose)
+
+
+def spell_option(value: object) -> str:
+    return f"{value:,}" if isinstance(value, int) else str(value).capitalize()
 
 
 def show_sliders(workspace: Workspace) -> None:
@@ -22,7 +51,7 @@ def show_sliders(workspace: Workspace) -> None:
             st.select_slider,
             f"**{setting.symbol}: {setting.meaning}**",
             value,
-            partial(adopt, workspace, setting),
+            partial(workspace.set_setting, setting.name),
             key=f"setting-{setting.name}",
             options=sorted({value, *setting.span, *setting.extremes}),
             format_func=spell,
@@ -37,7 +66,7 @@ def show_hit_rates(workspace: Workspace) -> None:
     validation.metric(
         "Validation",
         f"{rate:.1%}",
-        f"{100 * (rate - tuning.hit_rates[tuning.best]):+.1f} against tuned"
+        f"{100 * (rate - tuning.hit_rates[tuning.best].value):+.1f} against tuned"
         if tuning and not workspace.is_tuned
         else None,
         delta_color="off",
@@ -52,17 +81,12 @@ def show_hit_rates(workspace: Workspace) -> None:
 
 
 def show_surface(workspace: Workspace) -> None:
-    if (tuning := workspace.tuning) is None:
+    if tuning := workspace.tuning:
+        tuning_form.show_map(workspace, tuning)
+        if not workspace.is_tuned:
+            st.button("Use the best settings", on_click=workspace.adopt, args=(tuning.best,))
+    elif workspace.model.settings:
         st.info("Press Tune to find the settings that predict best, and to see a map of them.")
-        return
-    widgets.chart(charts.surface(tuning, workspace.model), "validation_surface")
-    st.caption(
-        f"Validation hit rate of the {len(tuning.hit_rates)} settings tried. "
-        f"The best is {tuning.best.describe()}. Settings over "
-        f"{100 * charts.SURFACE_DEPTH:.0f} points behind it share the darkest colour."
-    )
-    if not workspace.is_tuned:
-        st.button("Use the best settings", on_click=setattr, args=(workspace, "model", tuning.best))
 
 
 def show_check(workspace: Workspace, fit: Fit) -> None:
@@ -71,7 +95,7 @@ def show_check(workspace: Workspace, fit: Fit) -> None:
         f"The fit on all tasks has the objective **{fit.objective:,.8g}**. Its duality gap of "
         f"**{fit.duality_gap:.0e}** proves that no fit is better by more than that share."
     )
-    if not isinstance(model, LinearSVM):
+    if not (isinstance(model, LinearSVM) and isinstance(fit, AdditiveFit)):
         return
     asked = st.button("Check with an independent solver", help="cvxpy; it can take half a minute.")
     if asked or workspace.has_job("reference", model):
@@ -79,6 +103,8 @@ def show_check(workspace: Workspace, fit: Fit) -> None:
         other = results.compute(
             workspace, "reference", model, doing, lambda _: model.reference_fit(study)
         )
+        assert fit.objective
+        assert other.objective
         apart = abs(other.objective - fit.objective) / fit.objective
         (st.success if apart < 1e-5 else st.warning)(
             f"cvxpy finds **{other.objective:,.8g}**, a relative difference of {apart:.0e}. No "
@@ -87,8 +113,12 @@ def show_check(workspace: Workspace, fit: Fit) -> None:
 
 
 st.title("Fit")
-workspace = results.require_workspace()
-st.caption(results.summary(workspace))
+workspace = results.require_workspace(tuned=False)
+heading = st.empty()
+heading.caption(results.summary(workspace))
+show_model(workspace)
+results.finish_tuning(workspace)
+heading.caption(results.summary(workspace))
 controls, picture = st.columns([5, 6], gap="large")
 with controls:
     show_sliders(workspace)
@@ -97,11 +127,18 @@ with controls:
 with picture:
     fit = results.fit(workspace)
     summary = fit.by_level().zero_centred().summary()
-    title = "Partworth (zero-centred diffs)"
+    title = f"{fit.measure} (zero-centred diffs)"
     widgets.chart(charts.partworth_plot(summary, [charts.population(summary)], title), "fit")
+    for note in fit.notes:
+        st.info(note)
 with hit_rates:
     show_hit_rates(workspace)
 with controls:
     show_surface(workspace)
-    with st.expander("Is this fit exact?"):
-        show_check(workspace, fit)
+    if fit.duality_gap is not None:
+        with st.expander("Is this fit exact?"):
+            show_check(workspace, fit)
+    else:
+        for detail in fit.details():
+            st.caption(detail.explanation)
+            widgets.numbers(detail.table, f"{detail.name}.csv", detail.title)

@@ -6,7 +6,7 @@ import streamlit as st
 from conjoint_core.evaluation.analysis import Assessment
 from conjoint_core.evaluation.metrics import Predictions, chance
 from conjoint_core.evaluation.splits import holdout_tasks
-from pages.shared import charts, results, widgets
+from pages.shared import charts, comparison, results, widgets
 
 MEANINGS = {
     "Holdout": "**The one to quote.** Each person's last tasks, kept out of tuning and fitting.",
@@ -31,38 +31,8 @@ def show_headlines(ours: dict[str, Predictions]) -> None:
             column.caption("No task is held out. Set **Holdout tasks** on the Fit page.")
 
 
-def show_comparison(ours: dict[str, Predictions]) -> None:
-    pooled = kinds(results.assessment(workspace, pooled=True))
-    kind, honest = next(iter(ours.items()))
-    lead = honest.lead_over(pooled[kind])
-    verdict = (
-        "better than" if lead.low > 0 else "worse than" if lead.high < 0 else "about as well as"
-    )
-    interval = f" (95% interval {100 * lead.low:+.1f} to {100 * lead.high:+.1f})"
-    st.markdown(
-        f"On {kind.lower()} tasks this model predicts **{verdict}** a pooled model, which gives "
-        f"everyone the same partworths: {100 * lead.value:+.1f} points"
-        f"{interval if pd.notna(lead.low) else ''}."
-    )
-    rivals = {
-        "This model": ours,
-        "Pooled model": pooled,
-        "Chance": {name: chance(predictions.study) for name, predictions in ours.items()},
-    }
-    rates = {who: [p.hit_rate() for p in own.values()] for who, own in rivals.items()}
-    series = [charts.rates(who, found) for who, found in rates.items()]
-    title = "Hit rate, with 95% interval"
-    widgets.chart(
-        charts.dot_plot(list(ours), series, title, number=".1%", row_lines=3), "hit_rates"
-    )
-    table = pd.DataFrame(
-        [[who, *(f"{r.value:.1%} ({r.interval})" for r in found)] for who, found in rates.items()],
-        columns=["Model", *ours],
-    )
-    table.loc[len(table) - 1, list(ours)] = [f"{rate.value:.1%}" for rate in rates["Chance"]]
-    table[f"{kind} RLH"] = [f"{own[kind].rlh():.3f}" for own in rivals.values()]
-    widgets.table(table)
-    st.caption("RLH is the typical probability that a model gave to the chosen option.")
+def show_comparison(_ours: dict[str, Predictions]) -> None:
+    comparison.show(workspace)
 
 
 def show_tasks(ours: dict[str, Predictions]) -> None:

@@ -1,16 +1,20 @@
 """Partworths: what people value, on average, by segment and one by one."""
 
+from collections.abc import Callable
+from functools import partial
+
 import pandas as pd
 import streamlit as st
 
 from conjoint_core.evaluation.analysis import NO_SIGNAL
+from conjoint_core.models.fits import Detail
 from conjoint_core.partworths import Partworths, describe, effective_base, groups
 from pages.shared import charts, results, widgets
 from pages.shared.charts import Dots
 from pages.shared.state import session
 
 CENTRED, RAW = "Zero-centred diffs", "Raw (logit)"
-MOST_GROUPS = 7  # in one chart
+MOST_GROUPS, MOST_INTERACTIONS = 7, 12  # in one chart
 FIGURES = {
     "mean": "Average",
     "sd": "Standard deviation",
@@ -25,19 +29,13 @@ def file_name(stem: str) -> str:
 
 def plot(levels: pd.DataFrame, series: list[Dots]) -> None:
     number = ".1f" if scale == CENTRED else ".2f"
-    figure = charts.partworth_plot(levels, series, f"Partworth: {scale.lower()}", number)
+    figure = charts.partworth_plot(levels, series, f"{final.fit.measure}: {scale.lower()}", number)
     widgets.chart(figure, "partworths")
 
 
 def plot_importances(names: pd.Series, series: list[Dots]) -> None:
     figure = charts.dot_plot(names.tolist(), series, "Importance (%)", row_lines=2)
     widgets.chart(figure, "importances")
-
-
-def show_numbers(table: pd.DataFrame, name: str, title: str = "The numbers") -> None:
-    with st.expander(title):
-        st.dataframe(table.round(3))
-        widgets.download("Download this table", lambda: table, name)
 
 
 def show_population(shown: Partworths) -> None:
@@ -52,7 +50,7 @@ def show_population(shown: Partworths) -> None:
             f"its partworth by {slope:+.3g} on average."
         )
     table = summary.set_index(["attribute", "level"]).rename(columns=FIGURES)
-    show_numbers(table, file_name("average_partworths"))
+    widgets.numbers(table, file_name("average_partworths"))
 
 
 def show_importance(shown: Partworths) -> None:
@@ -62,7 +60,7 @@ def show_importance(shown: Partworths) -> None:
         "over people. It depends on the levels that were tested."
     )
     plot_importances(summary["attribute"], [charts.population(summary)])
-    show_numbers(summary.set_index("attribute").rename(columns=FIGURES), "importances.csv")
+    widgets.numbers(summary.set_index("attribute").rename(columns=FIGURES), "importances.csv")
 
 
 def show_respondent(shown: Partworths) -> None:
@@ -113,13 +111,49 @@ def show_segments(shown: Partworths) -> None:
             {n: shown.importance_summary(p)["mean"] for n, p in members.items()}
         )
         plot_importances(attributes, [Dots(name, importances[name]) for name in picked])
-        show_numbers(importances.set_axis(attributes), "segment_importances.csv", "Importances")
+        widgets.numbers(importances.set_axis(attributes), "segment_importances.csv", "Importances")
     if study.weights is not None:
         bases = (
             f"{name}: {effective_base(study, people):,.0f}" for name, people in members.items()
         )
         st.caption(widgets.literal(f"Effective bases after weighting. {'; '.join(bases)}."))
-    show_numbers(means.set_axis(pd.MultiIndex.from_frame(levels)), file_name("segment_partworths"))
+    widgets.numbers(
+        means.set_axis(pd.MultiIndex.from_frame(levels)), file_name("segment_partworths")
+    )
+
+
+def show_interactions(detail: Detail) -> None:
+    effects = detail.table["effect"]
+    strongest = effects.groupby(level=[0, 2], sort=False).head(4).head(MOST_INTERACTIONS)
+    labels = [f"{one} with {other}" for _, one, _, other in strongest.index]
+    pairs = list(dict.fromkeys((first, second) for first, _, second, _ in effects.index))
+    left, right = st.columns(2, gap="large")
+    with left:
+        order = sorted(range(len(labels)), key=lambda i: pairs.index(strongest.index[i][::2]))
+        headings = [" × ".join(strongest.index[i][::2]) for i in order]
+        dots = Dots("The strongest interactions", strongest.iloc[order])
+        title = "Added utility (logit scale)"
+        figure = charts.dot_plot(
+            [labels[i] for i in order], [dots], title, headings=headings, number="+.2f"
+        )
+        widgets.chart(figure, "interactions")
+    with right:
+        first, second = st.selectbox("Attributes, strongest first", pairs, format_func=" × ".join)
+        levels = {each.name: list(each.reported_levels) for each in study.attributes}
+        table = (
+            effects.xs((first, second), level=(0, 2)).unstack().loc[levels[first], levels[second]]
+        )
+        widgets.chart(charts.interactions(table.rename_axis(index=first, columns=second)), "pair")
+    widgets.numbers(detail.table, f"{detail.name}.csv")
+
+
+def show_detail(detail: Detail, _shown: Partworths) -> None:
+    st.caption(detail.explanation)
+    if detail.name == "interactions":
+        show_interactions(detail)
+    else:
+        st.dataframe(detail.table.round(3))
+        widgets.download("Download this table", lambda: detail.table, f"{detail.name}.csv")
 
 
 st.title("Partworths")
@@ -138,11 +172,14 @@ if final.scale == 0:
     widgets.link("fit", "Go to Fit")
     st.stop()
 
-VIEWS = {
+for note in final.fit.notes:
+    st.info(note)
+VIEWS: dict[str, Callable[[Partworths], None]] = {
     "Population": show_population,
     "Importance": show_importance,
     "One respondent": show_respondent,
     "By segment": show_segments,
+    **{detail.title: partial(show_detail, detail) for detail in final.details},
 }
 with st.container(horizontal=True, vertical_alignment="bottom", horizontal_alignment="distribute"):
     view = widgets.views(list(VIEWS), "partworth-view")

@@ -15,6 +15,29 @@ def frame_of(text):
     return pd.read_csv(io.StringIO(text), dtype=str, keep_default_na=False)
 
 
+def coded(study):
+    """The coded rows, worked out from the definition."""
+    columns = []
+    for attribute, codes in zip(study.attributes, study.codes.T, strict=True):
+        shown = codes >= 0
+        if attribute.linear:
+            amounts = np.array(attribute.values)[codes]
+            block = ((amounts - amounts[shown].mean()) / amounts[shown].std())[:, None]
+        else:
+            block = np.eye(len(attribute.levels))[codes] - 1 / len(attribute.levels)
+        columns.append(block * shown[:, None])
+    return np.column_stack([*columns, *[study.is_none] * study.has_none])
+
+
+def comparisons(study):
+    """The matrix that turns rows into chosen minus other, and each comparison's respondent."""
+    winners = np.repeat(study.chosen_rows, study.task_sizes)
+    others = winners != np.arange(len(winners))
+    rows = np.eye(len(winners))
+    owners = np.repeat(study.task_respondents, study.task_sizes)
+    return (rows[winners] - rows)[others], owners[others]
+
+
 def assert_same_choices(found, expected):
     np.testing.assert_array_equal(found.codes, expected.codes)
     np.testing.assert_array_equal(found.is_none, expected.is_none)

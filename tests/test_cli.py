@@ -68,6 +68,13 @@ def test_fit_tunes_what_is_not_given(path, study, capsys):
         (["--role", "Region"], "COLUMN=ROLE"),
         (["--role", "alternative=answer"], 'give --bad-tasks "skip"'),
         (["--out", __file__], "cannot be written"),
+        (["--sigma", "2"], "--sigma does not apply"),
+        (["--model", "kernel-svm", "--degree", "2"], "--degree does not apply"),
+        (["--model", "kernel-svm", "--kernel", "cubic"], "The kernel must be"),
+        (["--model", "kernel-svm", "--kernel", "polynomial", "--degree", "2.5"], "whole number"),
+        (["--model", "kernel-svm", "--sigma", "nan"], "must lie between"),
+        (["--model", "two-step-svm", "--gamma", "2"], "between 0 and 1"),
+        (["--model", "hb", "--chains", "0"], "whole number"),
     ],
 )
 def test_bad_input_is_one_message(path, capsys, options, message):
@@ -75,6 +82,39 @@ def test_bad_input_is_one_message(path, capsys, options, message):
     out, err = capsys.readouterr()
     assert (out, err.count("\n")) == ("", 1)
     assert message in err
+
+
+@pytest.mark.parametrize(
+    ("model", "parameters", "table_name"),
+    [
+        (
+            "kernel-svm --kernel gaussian --sigma 2 --theta 0",
+            {"C", "theta", "sigma"},
+            "interactions",
+        ),
+        (
+            "kernel-svm --kernel polynomial --degree 2 --C 1",
+            {"C", "theta", "degree"},
+            "interactions",
+        ),
+        ("two-step-svm", {"C", "gamma"}, None),
+        ("chapelle-svm --C-hat 2", {"C", "C_hat"}, None),
+        ("log-het", {"gamma"}, None),
+        ("hb --iterations 400 --chains 2 --seed 5", set(), "convergence"),
+        ("logit", set(), "standard_errors"),
+    ],
+)
+def test_every_model(path, tmp_path, capsys, model, parameters, table_name):
+    arguments = ["fit", path, "--model", *model.split(), "--out", str(tmp_path / "out")]
+    found = as_json(capsys, *arguments)
+    assert found["parameters"].keys() == parameters
+    assert found["hit_rate_validation"] > 0.3
+    assert found["duality_gap"] <= 1e-6 if parameters else found["duality_gap"] is None
+    assert pd.read_csv(tmp_path / "out" / "utilities.csv").shape == (24, 18)
+    if table_name:
+        assert len(pd.read_csv(tmp_path / "out" / f"{table_name}.csv")) == len(found[table_name])
+    main(arguments)
+    assert f"{found['hit_rate_holdout']:.1%}" in capsys.readouterr().out
 
 
 def test_unknown_model(path, capsys):

@@ -86,10 +86,10 @@ def test_automatic_search_matches_the_papers_grid_with_a_fraction_of_the_fits():
     powers = [2.0**power for power in range(-7, 8)]
     assert sorted(set(full.surface["C"])) == sorted(set(full.surface["theta"])) == powers
     assert len(full.hit_rates) == 225 >= 4 * len(automatic.hit_rates)
-    assert automatic.hit_rates[automatic.best] >= full.hit_rates[full.best] - 0.003
+    assert automatic.surface.hit_rate.max() >= full.surface.hit_rate.max() - 0.003
     tested = assess(study, automatic.best)
     rate = tested.validation.hit_rate().value
-    assert rate == pytest.approx(automatic.hit_rates[automatic.best], abs=0.002)
+    assert rate == pytest.approx(automatic.hit_rates[automatic.best].value, abs=0.002)
     assert 0.58 < tested.holdout.hit_rate().value < 0.72 < tested.in_sample.hit_rate().value
 
 

@@ -131,6 +131,21 @@ def test_tuning_survives_a_page_switch_and_can_be_cancelled(server, page, tmp_pa
     expect(page.get_by_text(re.compile(r"of the \d\d settings tried"))).to_be_visible()
 
 
+def test_a_click_on_the_map_adopts_its_cell(server, page, table, tmp_path):
+    table.to_csv(tmp_path / "survey.csv", index=False)
+    page.goto(server)
+    upload(page, tmp_path / "survey.csv")
+    expect(page.get_by_text("Tuned and ready")).to_be_visible()
+    go_to(page, "Sensitivity")
+    page.get_by_test_id("stButtonGroup").get_by_text("Map").click()
+    expect(page.get_by_text("click one to use it")).to_be_visible()
+    page.locator("[data-test-script-state=notRunning]").wait_for()
+    area = page.locator(".st-key-validation_map .nsewdrag")
+    corner = {"x": 10, "y": area.bounding_box()["height"] - 5}
+    area.click(position=corner, force=True, delay=100)
+    expect(page.get_by_text(re.compile(r"C = 1/\d{3}, θ = 1/\d{3} \(not tuned\)"))).to_be_visible()
+
+
 def test_installed_from_a_git_url_it_runs_with_its_samples(source, page, tmp_path):
     command = install(f"git+{source.as_uri()}", tmp_path)
     checked = json.loads(run(command, "check", SAMPLES[1].path, "--json", cwd=tmp_path))

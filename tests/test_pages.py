@@ -7,13 +7,14 @@ from unittest import mock
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from conjoint_core import LinearSVM, assess, limits
+from conjoint_core import LinearSVM, assess, compare, limits
 from conjoint_core.errors import Cancelled
+from conjoint_core.models import MODELS
 from conjoint_core.reading.roles import Role
 from conjoint_core.resources import ROOT
 from pages.shared import jobs, server
 
-PAGES = ["fit", "partworths", "hit_rates"]
+PAGES = ["fit", "partworths", "hit_rates", "sensitivity"]
 
 
 def checked(app):
@@ -39,6 +40,16 @@ def labelled(widgets, label):
 
 def workspace(app):
     return app.session_state["session"].workspace
+
+
+def visit_every_view(app):
+    views = {"partworths": "partworth", "hit_rates": "hit-rate", "sensitivity": "sensitivity"}
+    for page, key in views.items():
+        for view in [view for group in go(app, page).button_group for view in group.options]:
+            app.button_group(key=f"{key}-view").set_value(view)
+            assert checked(app).get("plotly_chart") or app.dataframe or app.info
+            assert not app.error
+    assert go(app, "fit").get("plotly_chart")
 
 
 @pytest.fixture
@@ -70,13 +81,13 @@ def test_a_slider_refits_and_survives_page_switches(loaded, study):
 
 def test_own_grid_and_the_independent_check(loaded):
     go(loaded, "fit").selectbox(key="search-1").set_value("My own grid")
-    checked(loaded).text_input(key="grid-C").set_value("0.3 much")
+    checked(loaded).text_input(key=f"grid-C-{LinearSVM.label}").set_value("0.3 much")
     assert "much" in checked(loaded).error[0].value
-    loaded.text_input(key="grid-C").set_value("0 3")
+    loaded.text_input(key=f"grid-C-{LinearSVM.label}").set_value("0 3")
     labelled(checked(loaded).button, "Tune").click()
     assert "C must lie between" in checked(loaded).error[0].value
-    loaded.text_input(key="grid-C").set_value("0.3 3")
-    loaded.text_input(key="grid-theta").set_value("0 5")
+    loaded.text_input(key=f"grid-C-{LinearSVM.label}").set_value("0.3 3")
+    loaded.text_input(key=f"grid-theta-{LinearSVM.label}").set_value("0 5")
     labelled(checked(loaded).button, "Tune").click()
     assert len(workspace(checked(loaded)).tuning.hit_rates) == 4
     assert loaded.select_slider(key="setting-C").value in (0.3, 3)
@@ -105,11 +116,64 @@ def test_a_change_of_segments_keeps_the_settings(loaded):
 @pytest.mark.parametrize("keep", ["task > 0", "respondent == 1", "task == 1", "everyone None"])
 def test_every_view_draws(app, table, keep):
     upload(app, table.assign(chosen=table.none) if "None" in keep else table.query(keep))
-    for page, key in (("partworths", "partworth-view"), ("hit_rates", "hit-rate-view")):
-        for view in [view for group in go(app, page).button_group for view in group.options]:
-            app.button_group(key=key).set_value(view)
-            assert checked(app).get("plotly_chart") or "no segments" in app.info[0].value
-    assert go(app, "fit").get("plotly_chart")
+    visit_every_view(app)
+
+
+@pytest.mark.parametrize("name", list(MODELS)[1:])
+def test_every_model_works_on_every_page(loaded, name):
+    go(loaded, "fit").selectbox(key="model").set_value(name)
+    model = workspace(checked(loaded)).model
+    assert type(model) is MODELS[name]
+    assert workspace(loaded).is_tuned == bool(model.settings)
+    assert [slider.value for slider in loaded.select_slider] == list(model.parameters.values())
+    visit_every_view(loaded)
+
+
+def test_each_model_and_kernel_keeps_its_settings(loaded):
+    go(loaded, "fit").select_slider(key="setting-theta").set_value(0.0)
+    checked(loaded).selectbox(key="model").set_value("kernel-svm")
+    checked(loaded).select_slider(key="setting-sigma").set_value(16.0)
+    checked(loaded).selectbox(key="option-kernel").set_value("polynomial")
+    assert list(workspace(checked(loaded)).model.parameters) == ["C", "theta", "degree"]
+    loaded.selectbox(key="option-kernel").set_value("gaussian")
+    assert workspace(checked(loaded)).model.sigma == 16
+    loaded.selectbox(key="model").set_value("svm")
+    assert workspace(checked(loaded)).model.theta == 0
+    loaded.selectbox(key="model").set_value("kernel-svm")
+    assert workspace(checked(loaded)).model.sigma == 16
+
+
+def test_comparing_and_adopting_a_model(loaded, study):
+    before = workspace(loaded).model
+    go(loaded, "hit_rates").multiselect(key="compared").set_value(["separate-svm", "two-step-svm"])
+    checked(loaded).button(key="use-separate-svm").click()
+    expected = compare(study, ["separate-svm"]).iloc[0]
+    assert workspace(checked(loaded)).model.describe() == expected.settings
+    assert loaded.metric[0].value == f"{expected.hit_rate:.1%}"
+    loaded.button(key="use-svm").click()
+    assert workspace(checked(loaded)).model == before
+    go(loaded, "fit").number_input(key="holdout").set_value(4)
+    trials = workspace(go(checked(loaded), "hit_rates")).trials.values()
+    assert {trial.assessment.holdout.study.n_tasks for trial in trials} == {4 * 24}
+
+
+def test_a_model_that_is_too_large_loses_nothing(loaded, monkeypatch):
+    server.prepare(MODELS["kernel-svm"])
+    monkeypatch.setattr(limits, "MODEL_MEGABYTES", 0)
+    go(loaded, "hit_rates").multiselect(key="compared").set_value(["kernel-svm", "logit"])
+    assert "is left out" in checked(loaded).warning[0].value
+    assert loaded.button(key="use-logit")
+    go(loaded, "fit").selectbox(key="model").set_value("kernel-svm")
+    assert "would need about" in checked(loaded).error[0].value
+    loaded.selectbox(key="model").set_value("svm")
+    assert workspace(checked(loaded)).is_tuned
+
+
+def test_cancelled_work_waits_to_be_asked_again(loaded):
+    workspace(loaded).stop("fit", workspace(loaded).model)
+    assert "Cancelled" in go(loaded, "partworths").info[0].value
+    labelled(loaded.button, "Start again").click()
+    assert checked(loaded).get("plotly_chart")
 
 
 def test_new_data_clears_old_results(loaded, table):

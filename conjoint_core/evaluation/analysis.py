@@ -1,12 +1,14 @@
 """The two results of a model: utilities to report, and an honest test of them."""
 
+import time
 from dataclasses import dataclass, replace
 
 from conjoint_core.errors import Progress, part, silent
 from conjoint_core.evaluation.metrics import Predictions
 from conjoint_core.evaluation.splits import holdout_tasks
 from conjoint_core.evaluation.validation import Validation
-from conjoint_core.models.base import Fit, Model
+from conjoint_core.models.base import Model
+from conjoint_core.models.fits import Detail, Fit
 from conjoint_core.partworths import Partworths
 from conjoint_core.study import Study
 
@@ -33,6 +35,11 @@ class Estimate:
         """Partworths on the logit scale."""
         return self.fit.by_level().scaled(self.scale)
 
+    @property
+    def details(self) -> tuple[Detail, ...]:
+        """The tables that only this kind of model has."""
+        return self.fit.details(self.scale)
+
     def predict(self, study: Study) -> Predictions:
         return Predictions(study, self.fit.utilities(study), self.scale)
 
@@ -44,12 +51,23 @@ class Assessment:
     in_sample: Predictions
     validation: Predictions
     holdout: Predictions | None
+    seconds: float = 0.0
+
+    @property
+    def honest(self) -> Predictions:
+        """The holdout predictions; without a holdout, those of validation."""
+        return self.holdout or self.validation
 
 
 def estimate(study: Study, model: Model, *, progress: Progress = silent) -> Estimate:
     """Fit to all the study's tasks, and calibrate the logit scale out of fold."""
-    fit = model.fit(study, progress=part(progress, 0, 0.1))
-    validation = Validation(study).predictions(model, part(progress, 0.1, 1))
+    fit = model.fit(study, progress=part(progress, 0, 0.3))
+    return calibrate(fit, model, progress=part(progress, 0.3, 1))
+
+
+def calibrate(fit: Fit, model: Model, *, progress: Progress = silent) -> Estimate:
+    """Find the logit scale of a fit of this model."""
+    validation = Validation(fit.study).predictions(model, progress)
     scale = validation.logit_scale()
     return Estimate(fit, scale, replace(validation, scale=scale))
 
@@ -58,8 +76,10 @@ def assess(
     study: Study, model: Model, holdout: int | None = None, *, progress: Progress = silent
 ) -> Assessment:
     """Fit and calibrate without each respondent's last `holdout` tasks, then predict them."""
+    started = time.perf_counter()
     held = holdout_tasks(study, holdout)
     training = study.select(~held)
     trained = estimate(training, model, progress=progress)
     test = trained.predict(study.select(held)) if held.any() else None
-    return Assessment(trained.predict(training), trained.validation, test)
+    in_sample = trained.predict(training)
+    return Assessment(in_sample, trained.validation, test, time.perf_counter() - started)

@@ -21,6 +21,7 @@ class Rate(NamedTuple):
     low: float
     high: float
     tasks: int
+    error: float  # the standard error
 
     @property
     def interval(self) -> str:
@@ -64,10 +65,10 @@ def rate(totals: Floats, counts: Integers, floor: float = 0.0) -> Rate:
     people, tasks = len(counts), int(counts.sum())
     value = float(totals.sum() / tasks)
     if people < 2:
-        return Rate(value, np.nan, np.nan, tasks)
+        return Rate(value, np.nan, np.nan, tasks, np.nan)
     error = np.sqrt(people / (people - 1) * np.sum((totals - value * counts) ** 2)) / tasks
     margin = float(stdtrit(people - 1, 0.975) * error)
-    return Rate(value, max(value - margin, floor), min(value + margin, 1.0), tasks)
+    return Rate(value, max(value - margin, floor), min(value + margin, 1.0), tasks, float(error))
 
 
 def _log_probabilities(study: Study, utilities: Floats) -> Floats:
@@ -100,6 +101,15 @@ class Predictions:
     def lead_over(self, other: "Predictions") -> Rate:
         """The difference in hit rate on the same tasks, with a paired interval."""
         return rate(self._totals() - other._totals(), self.study.task_counts, floor=-1.0)
+
+    def p_value(self, other: "Predictions") -> float:
+        """Of the two-sided paired t test, across respondents, that the hit rates are equal."""
+        from scipy.special import stdtr
+
+        lead, people = self.lead_over(other), np.count_nonzero(self.study.task_counts)
+        if lead.error == 0:
+            return float(lead.value == 0)
+        return float(2 * stdtr(people - 1, -abs(lead.value) / lead.error))
 
     def rlh(self) -> float:
         """Root likelihood: the geometric mean of the chosen alternatives' probabilities."""

@@ -3,15 +3,16 @@
 import itertools
 import math
 import re
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from fractions import Fraction
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from conjoint_core.errors import InputError, Progress, part, silent
+from conjoint_core.evaluation.metrics import Rate
 from conjoint_core.evaluation.splits import holdout_tasks
 from conjoint_core.evaluation.validation import Validation
 from conjoint_core.models.base import Model
@@ -21,7 +22,6 @@ Grid = Mapping[str, Sequence[float]]
 Cell = tuple[int, ...]  # a position in each setting's values
 
 MOST_CELLS = 2_500
-_AUTOMATIC_CELLS = 25
 _CELLS_PER_ROUND = 4
 # How far below the best hit rate a cell is still worth a closer look. The surface's noise, and so
 # this margin, shrinks with the root of the number of tasks past the paper's 2,000.
@@ -32,20 +32,22 @@ _CONTENDS, _NOISY_TASKS = 0.0035, 2_000
 class Tuning:
     """The validation hit rate of each model that was tried."""
 
-    hit_rates: dict[Model, float]
+    hit_rates: dict[Model, Rate]
+    seconds: float = 0.0
 
     @property
     def best(self) -> Model:
         """The model with the highest hit rate; of several, the most cautious."""
-        return min(
-            self.hit_rates, key=lambda model: (-round(self.hit_rates[model], 12), model.rank)
-        )
+        rates = self.hit_rates
+        return min(rates, key=lambda model: (-round(rates[model].value, 10), model.rank))
 
     @property
     def surface(self) -> pd.DataFrame:
-        """A row per model, with its settings and `hit_rate`."""
-        rows = [{**model.parameters, "hit_rate": rate} for model, rate in self.hit_rates.items()]
-        return pd.DataFrame(rows)
+        """A row per model: its settings, its `hit_rate`, and that rate's `low` and `high` ends."""
+        return pd.DataFrame(
+            {**model.parameters, "hit_rate": rate.value, "low": rate.low, "high": rate.high}
+            for model, rate in self.hit_rates.items()
+        )
 
 
 def parse_values(text: str) -> list[float]:
@@ -53,8 +55,9 @@ def parse_values(text: str) -> list[float]:
     values = []
     for word in re.split(r"(?:,?[\s;])+", text.strip(" ,;")):
         try:
-            values.append(float(Fraction(word)))
-        except (ValueError, ZeroDivisionError, OverflowError) as error:
+            above, slash, below = word.partition("/")
+            values.append(float(above) / float(below if slash else 1))
+        except (ValueError, ZeroDivisionError) as error:
             raise InputError(
                 f"“{word}” is not a number. Write values such as 1/8 0.5 2, with spaces between."
             ) from error
@@ -78,23 +81,27 @@ def tune(
     """
     if search not in ("automatic", "paper"):
         raise InputError(f"The search must be “automatic” or “paper”, not “{search}”.")
+    started = time.perf_counter()
     training = study.select(~holdout_tasks(study, holdout))
     axes = {s.name: s.grid if search == "paper" else s.span for s in model.settings}
     for name, values in (grid or {}).items():
         if name not in axes or not len(values):
-            raise InputError(f"A grid needs values for {' or '.join(axes)}; check “{name}”.")
+            known = " or ".join(axes) or "nothing, since this model has no settings"
+            raise InputError(f"A grid needs values for {known}; check “{name}”.")
         axes[name] = tuple(sorted(set(map(float, values))))
     lattice = _Lattice(training, model, axes)
     exhaustive = search == "paper" or axes.keys() == (grid or {}).keys()
-    if exhaustive or lattice.size <= _AUTOMATIC_CELLS:
+    if exhaustive or lattice.size <= model.climb.budget:
         if lattice.size > MOST_CELLS:
             raise InputError(
                 f"The grid has {lattice.size:,} combinations; the limit is {MOST_CELLS:,}."
             )
         lattice.validate(list(itertools.product(*map(range, lattice.shape))), progress)
     else:
-        _climb(lattice, _CONTENDS * min(1, _NOISY_TASKS / training.n_tasks) ** 0.5, progress)
-    return Tuning({lattice.model_at(cell): rate for cell, rate in lattice.rates.items()})
+        margin = _CONTENDS * min(1, _NOISY_TASKS / training.n_tasks) ** 0.5
+        _climb(lattice, model.climb.budget, margin, progress)
+    rates = {lattice.model_at(cell): rate for cell, rate in lattice.rates.items()}
+    return Tuning(rates, time.perf_counter() - started)
 
 
 class _Lattice:
@@ -104,7 +111,7 @@ class _Lattice:
         self._validation, self._model, self._axes = Validation(study), model, axes
         self.shape = [len(values) for values in axes.values()]
         self.size = math.prod(self.shape)
-        self.rates: dict[Cell, float] = {}
+        self.rates: dict[Cell, Rate] = {}
         self._descending = False
 
     def model_at(self, cell: Cell) -> Model:
@@ -116,7 +123,7 @@ class _Lattice:
         cells = sorted(cells, key=lambda cell: self.model_at(cell).rank, reverse=self._descending)
         self._descending ^= True
         rates = self._validation.hit_rates([self.model_at(c) for c in cells], progress)
-        self.rates.update(zip(cells, rates.tolist(), strict=True))
+        self.rates.update(zip(cells, rates, strict=True))
 
     def seeds(self) -> list[Cell]:
         """The cells nearest to the model's seeds."""
@@ -125,22 +132,23 @@ class _Lattice:
                 int(np.abs(np.subtract(axis, seed[name])).argmin())
                 for name, axis in self._axes.items()
             )
-            for seed in self._model.seeds
+            for seed in self._model.climb.seeds
         )
         return list(dict.fromkeys(cells))
 
     def neighbours(self, cell: Cell, *, leads: bool) -> Iterator[Cell]:
-        """The cells one step away, first along the model's ridge and then along each setting.
+        """The cells one step away, first along the model's ridges and then along each setting.
 
         Only the leading cell may step to values beyond the paper's, which are slower to fit.
         """
-        for moving in (self._model.ridge, *((name,) for name in self._axes)):
-            for step in (1, -1):
+        ridges = self._model.climb.ridges
+        for move in (*ridges, *({name: 1} for name in self._axes)):
+            for way in (1, -1):
                 near = tuple(
-                    i + step * (name in moving) for i, name in zip(cell, self._axes, strict=True)
+                    i + way * move.get(name, 0) for i, name in zip(cell, self._axes, strict=True)
                 )
                 inside = all(0 <= i < size for i, size in zip(near, self.shape, strict=True))
-                if inside and ((leads and moving == self._model.ridge) or self._is_usual(near)):
+                if inside and ((leads and move in ridges) or self._is_usual(near)):
                     yield near
 
     def _is_usual(self, cell: Cell) -> bool:
@@ -152,14 +160,16 @@ class _Lattice:
         )
 
 
-def _climb(lattice: _Lattice, margin: float, progress: Progress) -> None:
+def _climb(lattice: _Lattice, budget: int, margin: float, progress: Progress) -> None:
     """Start from the seeds; in each round, try the untried neighbours of the best cells."""
     rates, cells = lattice.rates, lattice.seeds()
     while cells:
-        done, then = len(rates) / _AUTOMATIC_CELLS, (len(rates) + len(cells)) / _AUTOMATIC_CELLS
-        lattice.validate(cells, part(progress, done, then))
-        ranked = sorted(rates, key=lambda cell: -rates[cell])
-        contenders = [cell for cell in ranked if rates[cell] >= rates[ranked[0]] - margin]
+        lattice.validate(
+            cells, part(progress, len(rates) / budget, (len(rates) + len(cells)) / budget)
+        )
+        ranked = sorted(rates, key=lambda cell: -round(rates[cell].value, 10))
+        least = rates[ranked[0]].value - margin
+        contenders = [cell for cell in ranked if rates[cell].value >= least]
         near = (lattice.neighbours(cell, leads=cell == ranked[0]) for cell in contenders)
         untried = [cell for cell in dict.fromkeys(itertools.chain(*near)) if cell not in rates]
-        cells = untried[: min(_CELLS_PER_ROUND, _AUTOMATIC_CELLS - len(rates))]
+        cells = untried[: min(_CELLS_PER_ROUND, budget - len(rates))]

@@ -1,19 +1,17 @@
 """Leave-one-question-out validation, with the folds on separate threads."""
 
+import threading
 from collections.abc import Callable, Sequence
-from typing import TypeVar
 
 import numpy as np
 
 from conjoint_core.arrays import Floats
-from conjoint_core.errors import Progress, part, silent
-from conjoint_core.evaluation.metrics import Predictions, task_hits
+from conjoint_core.errors import Progress, Shares, part, silent
+from conjoint_core.evaluation.metrics import Predictions, Rate, rate, task_hits
 from conjoint_core.evaluation.splits import folds
 from conjoint_core.models.base import Folds, Model, Refit
 from conjoint_core.study import Study
 from conjoint_core.threads import parallel_map
-
-Measure = TypeVar("Measure")
 
 _KEPT_ROWS = 2_000_000  # over all folds; a solver holds some 400 bytes a row
 
@@ -30,44 +28,53 @@ class Validation:
         self._folds: Folds | None = None
         self._kept: dict[int, Refit] = {}
 
-    def hit_rates(self, models: Sequence[Model], progress: Progress = silent) -> Floats:
-        """The share of left-out tasks that each model predicts. The models are of one class."""
-        keep = len(self._study.codes) * len(self._left_out) <= _KEPT_ROWS
-        hits = self._run(models, lambda *fold: task_hits(*fold).sum(), keep, progress)
-        return np.sum(hits, axis=0) / self._study.n_tasks
+    def hit_rates(self, models: Sequence[Model], progress: Progress = silent) -> list[Rate]:
+        """The share of left-out tasks that each model predicts. They differ only in settings."""
+        study, lock = self._study, threading.Lock()
+        totals = np.zeros((len(models), study.n_respondents))
+
+        def count(index: int, _fold: int, tasks: Study, utilities: Floats) -> None:
+            # Rounded so that sums are exact, in whatever order the threads add them.
+            hits = np.round(task_hits(tasks, utilities) * 2**40) / 2**40
+            own = np.bincount(tasks.task_respondents, hits, study.n_respondents)
+            with lock:
+                totals[index] += own
+
+        self._run(models, count, len(study.codes) * len(self._left_out) <= _KEPT_ROWS, progress)
+        return [rate(own, study.task_counts) for own in totals]
 
     def predictions(self, model: Model, progress: Progress = silent) -> Predictions:
         """Every task's out-of-fold utilities."""
-        utilities = np.empty(len(self._study.codes))
-        predicted = self._run([model], lambda _, fold: fold, False, progress)
-        for tasks, (fold,) in zip(self._left_out, predicted, strict=True):
-            utilities[self._study.rows_of(tasks)] = fold
-        return Predictions(self._study, utilities)
+        predicted = np.empty(len(self._study.codes))
+
+        def note(_index: int, fold: int, _tasks: Study, utilities: Floats) -> None:
+            predicted[self._study.rows_of(self._left_out[fold])] = utilities
+
+        self._run([model], note, False, progress)
+        return Predictions(self._study, predicted)
 
     def _run(
         self,
         models: Sequence[Model],
-        measure: Callable[[Study, Floats], Measure],
+        record: Callable[[int, int, Study, Floats], None],
         keep: bool,
         progress: Progress,
-    ) -> list[list[Measure]]:
-        """For each fold and model, `measure` the left-out tasks and their predicted utilities."""
+    ) -> None:
+        """For each model and fold, `record` the left-out tasks and their predicted utilities."""
         share = 1 / (len(self._left_out) * len(models) + 1)
         without = self._folds = self._folds or models[0].folds(
             self._study, part(progress, 0, share)
         )
-        results: list[list[Measure]] = [[] for _ in self._left_out]
-
-        def report(_done: float) -> None:
-            progress(share * (1 + sum(map(len, results))))
+        shares = Shares(part(progress, share, 1), len(self._left_out))
 
         def run(fold: int) -> None:
             tasks = self._study.select(self._left_out[fold])
             refit = self._kept.get(fold) or without(self._left_out[fold])
-            for model in models:
-                results[fold].append(measure(tasks, refit(model, report).utilities(tasks)))
+            for index, model in enumerate(models):
+                report = part(shares.of(fold), index / len(models), (index + 1) / len(models))
+                record(index, fold, tasks, refit(model, report).utilities(tasks))
+                report(1.0)
             if keep:
                 self._kept[fold] = refit
 
         parallel_map(run, range(len(self._left_out)))
-        return results

@@ -1,6 +1,31 @@
 """The models that an analyst can choose, by the name that `--model` takes."""
 
 from conjoint_core.models.base import Model
+from conjoint_core.models.chapelle_svm import ChapelleSVM
+from conjoint_core.models.hierarchical_bayes import HierarchicalBayes
+from conjoint_core.models.kernel_svm import KernelSVM
 from conjoint_core.models.linear_svm import LinearSVM
+from conjoint_core.models.log_het import LogHet
+from conjoint_core.models.pooled_logit import PooledLogit
+from conjoint_core.models.two_step_svm import TwoStepSVM
 
-MODELS: dict[str, type[Model]] = {"svm": LinearSVM}
+__all__ = [
+    "MODELS",
+    "ChapelleSVM",
+    "HierarchicalBayes",
+    "KernelSVM",
+    "LinearSVM",
+    "LogHet",
+    "PooledLogit",
+    "TwoStepSVM",
+]
+
+MODELS: dict[str, type[Model]] = {
+    "svm": LinearSVM,
+    "kernel-svm": KernelSVM,
+    "two-step-svm": TwoStepSVM,
+    "chapelle-svm": ChapelleSVM,
+    "log-het": LogHet,
+    "hb": HierarchicalBayes,
+    "logit": PooledLogit,
+}

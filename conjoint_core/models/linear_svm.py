@@ -8,40 +8,33 @@ import numpy as np
 from conjoint_core.arrays import Flags
 from conjoint_core.coding import Pairs, centre, coding_of
 from conjoint_core.errors import InputError, Progress, silent
-from conjoint_core.models.base import Fit, Folds, Model, Refit, Setting, powers_of_two
+from conjoint_core.models.base import Climb, Folds, Model, Refit
+from conjoint_core.models.fits import AdditiveFit
+from conjoint_core.models.settings import (
+    C_SETTING,
+    LARGEST_C,
+    SMALLEST_C,
+    THETA_SETTING,
+    check_range,
+)
 from conjoint_core.solvers.linear_svm import CERTIFIED_GAP, DEFAULT_GAP, Solution, Solver
 from conjoint_core.solvers.qp import solve_linear_svm
 from conjoint_core.study import Study
 
-SMALLEST_C, LARGEST_C = 1e-9, 2.0**20
 MOST_REFERENCE_PAIRS = 150_000
 _ROUGH_GAP = 1e-4  # enough for a starting point
 
-C_SETTING = Setting(
-    name="C",
-    symbol="C",
-    meaning="trust in each answer",
-    advice="Low C forgives inconsistent answers and keeps partworths simple. High C tries to "
-    "explain every choice, slips included.",
-    grid=powers_of_two(-7, 7),
-    span=powers_of_two(-7, 11),
-)
-THETA_SETTING = Setting(
-    name="theta",
-    symbol="θ",
-    meaning="pull towards the average",
-    advice="At 0, each person is estimated from their own answers alone. High θ borrows from "
-    "everyone else, so people look more alike.",
-    grid=powers_of_two(-7, 7),
-    span=powers_of_two(-7, 11),
-    extremes=(0.0,),
-)
+
+def freedom_rank(C: float, theta: float) -> tuple[float, ...]:
+    """Sorts by a person's freedom, and along each ridge back the way that the last one came."""
+    freedom = round(math.log2(C / max(theta, 1.0)))
+    return freedom, theta * (-1) ** freedom, C
 
 
-def _fit(pairs: Pairs, found: Solution) -> Fit:
+def _fit(pairs: Pairs, found: Solution) -> AdditiveFit:
     weights = np.ascontiguousarray(found.partworths)
     centre(pairs.coding, weights)  # the optimum is centred, but a point near it need not be
-    return Fit(pairs.study, pairs.coding, weights, found.objective, found.duality_gap)
+    return AdditiveFit(pairs.study, found.objective, found.duality_gap, pairs.coding, weights)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,14 +50,18 @@ class LinearSVM(Model):
     tol : the relative duality gap to aim for; validation folds stop at 1e-6.
     """
 
-    title = "Heterogeneity-controlled SVM"
+    label = "Heterogeneity-controlled SVM"
+    purpose = "The paper's model: individual partworths that borrow from everyone. The fastest."
     settings = (C_SETTING, THETA_SETTING)
+    pooling, quick = "theta", True
     # A person's freedom is C/(1+θ). The seeds cut across that ridge at three values of θ.
-    ridge = ("C", "theta")
-    seeds = tuple(
-        {"C": 2.0**c, "theta": 2.0**theta}
-        for theta, cs in ((7, (0, 2, 4, 6)), (3, (-3, -1)), (2, (-7,)), (0, (-5, -2)))
-        for c in cs
+    climb = Climb(
+        tuple(
+            {"C": 2.0**c, "theta": 2.0**theta}
+            for theta, cs in ((7, (0, 2, 4, 6)), (3, (-3, -1)), (2, (-7,)), (0, (-5, -2)))
+            for c in cs
+        ),
+        ({"C": 1, "theta": 1},),
     )
 
     C: float = 1.0
@@ -72,19 +69,15 @@ class LinearSVM(Model):
     tol: float = DEFAULT_GAP
 
     def __post_init__(self) -> None:
-        if not SMALLEST_C <= self.C <= LARGEST_C:
-            raise InputError(
-                f"C must lie between {SMALLEST_C:g} and {LARGEST_C:,.0f}; it is {self.C:g}."
-            )
+        check_range("C", self.C, SMALLEST_C, LARGEST_C)
         if not 0 <= self.theta < math.inf:
             raise InputError(f"θ (theta) must be a number of 0 or more; it is {self.theta:g}.")
 
     @property
     def rank(self) -> tuple[float, ...]:
-        freedom = round(math.log2(self.C / max(self.theta, 1.0)))
-        return freedom, self.theta * (-1) ** freedom, self.C
+        return freedom_rank(self.C, self.theta)
 
-    def fit(self, study: Study, *, progress: Progress = silent) -> Fit:
+    def fit(self, study: Study, *, progress: Progress = silent) -> AdditiveFit:
         """Fit to every task of the study, certified by the duality gap."""
         pairs = Pairs(study, coding_of(study))
         solver = Solver(pairs, pairs.respondent_starts)
@@ -98,7 +91,7 @@ class LinearSVM(Model):
         def without(tasks: Flags) -> Refit:
             solver = whole.without(pairs.of_tasks(tasks))
 
-            def refit(model: LinearSVM, progress: Progress) -> Fit:
+            def refit(model: LinearSVM, progress: Progress) -> AdditiveFit:
                 tol = max(model.tol, CERTIFIED_GAP)
                 found = solver.solve(model.C, model.theta, tol=tol, threads=1, progress=progress)
                 return _fit(pairs, found)
@@ -107,7 +100,7 @@ class LinearSVM(Model):
 
         return without
 
-    def reference_fit(self, study: Study) -> Fit:
+    def reference_fit(self, study: Study) -> AdditiveFit:
         """The same fit by cvxpy and Clarabel: an independent check, hundreds of times slower."""
         coding = coding_of(study)
         pairs = Pairs(study, coding)
@@ -117,4 +110,4 @@ class LinearSVM(Model):
                 f"study has {pairs.shape[0]:,}. The duality gap certifies the fit at any size."
             )
         weights, objective = solve_linear_svm(pairs[:], pairs.respondent_starts, self.C, self.theta)
-        return Fit(study, coding, weights, objective, None)
+        return AdditiveFit(study, objective, None, coding, weights)

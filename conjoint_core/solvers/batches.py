@@ -8,7 +8,7 @@ import numpy as np
 
 from conjoint_core.arrays import Floats, Integers, starts_of
 from conjoint_core.solvers.blocks import UNBUILT, Blocks
-from conjoint_core.solvers.simd import LANES, aligned, padded
+from conjoint_core.solvers.simd import aligned, padded, with_padding
 
 # Batches depend on the data alone, never on the number of threads, and so do the results.
 BATCH_BYTES = 6 * 2**20
@@ -40,6 +40,7 @@ class Batch:
         longest = max(sizes.max(), width)
         self.state = Blocks(
             differences=np.empty((0, 0)),
+            targets=np.ones(rows),
             starts=starts - starts[0],
             bounds=np.zeros(rows),
             multipliers=np.zeros(rows),
@@ -55,10 +56,7 @@ class Batch:
             self.state = self._complete()
 
     def _complete(self) -> Blocks:
-        differences = rows = np.ascontiguousarray(self._differences[self.rows], dtype=np.float64)
-        if rows.shape[1] % LANES:
-            differences = aligned(len(rows), padded(rows.shape[1]), zeroed=True)
-            differences[:, : rows.shape[1]] = rows
+        differences = with_padding(self._differences[self.rows])
         self.state.pivots[:] = UNBUILT
         tableaus = aligned(self.state.offsets[-1])
         return self.state._replace(differences=differences, tableaus=tableaus)
@@ -68,9 +66,9 @@ class Batch:
         return self.state if self._keep else self._complete()
 
     def copy(self) -> Self:
-        """An independent batch in the same state; only the differences are shared."""
+        """An independent batch in the same state; only differences and targets are shared."""
         twin = copy.copy(self)
-        twin.state = Blocks(self.state.differences, *map(_aligned_copy, self.state[1:]))
+        twin.state = Blocks(*self.state[:2], *map(_aligned_copy, self.state[2:]))
         return twin
 
 

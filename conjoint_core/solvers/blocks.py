@@ -36,6 +36,7 @@ class Blocks(NamedTuple):
     """The problems of n respondents with r rows in all, and their current solutions."""
 
     differences: Floats  # (r, padded columns)
+    targets: Floats  # (r,) the margin that m + u should reach: 1, less any part that m leaves out
     starts: Integers  # (n + 1,) each respondent's first row
     bounds: Floats  # (r,) zero for a row that is left out
     multipliers: Floats  # (r,) a
@@ -81,26 +82,28 @@ def _build(tableau: Floats, rows: Floats, free: Flags, column: Floats) -> None:
 
 
 @inlined
-def _shortfalls(rows: Floats, w: Floats, x: Floats) -> None:
+def _shortfalls(rows: Floats, targets: Floats, w: Floats, x: Floats) -> None:
     multiply(x, rows, w)
     for j in range(len(x)):
-        x[j] = 1.0 - x[j] if j < len(rows) else 0.0
+        x[j] = targets[j] - x[j] if j < len(rows) else 0.0
 
 
 @inlined
-def _flip(rows: Floats, a: Floats, bounds: Floats, w: Floats, x: Floats, rounds: int) -> bool:
+def _flip(
+    rows: Floats, targets: Floats, a: Floats, bounds: Floats, w: Floats, x: Floats, rounds: int
+) -> bool:
     """Try to solve by sending multipliers to their bounds, as most do when the bound is small.
 
     This needs no tableau. It leaves the shortfalls in x and says whether they are optimal.
     """
-    _shortfalls(rows, w, x)
+    _shortfalls(rows, targets, w, x)
     for _ in range(rounds):
         flipped = stuck = False
         for j in range(len(rows)):
             target = bounds[j] if x[j] > 0.0 else 0.0
             step = target - a[j]
             if step != 0.0:
-                now = 1.0 - dot(rows[j], w) if flipped else x[j]
+                now = targets[j] - dot(rows[j], w) if flipped else x[j]
                 if now * step >= step * step * dot(rows[j], rows[j]):
                     a[j], flipped = target, True
                     add_scaled(w, step, rows[j])
@@ -108,7 +111,7 @@ def _flip(rows: Floats, a: Floats, bounds: Floats, w: Floats, x: Floats, rounds:
                     stuck = True
         if not flipped:
             return not stuck
-        _shortfalls(rows, w, x)
+        _shortfalls(rows, targets, w, x)
     return False
 
 
@@ -265,7 +268,8 @@ def solve_blocks(blocks: Blocks, centre: Floats, effort: float, sums: Floats) ->
         own, w, x = _respondent(blocks, i, centre, 1.0)
         rows, u = blocks.differences[own], blocks.deviations[i]
         a, bounds, free = blocks.multipliers[own], blocks.bounds[own], blocks.free[own]
-        if not _flip(rows, a, bounds, w, x, _FLIP_ROUNDS if blocks.pivots[i] == UNBUILT else 0):
+        rounds = _FLIP_ROUNDS if blocks.pivots[i] == UNBUILT else 0
+        if not _flip(rows, blocks.targets[own], a, bounds, w, x, rounds):
             flat = blocks.tableaus[blocks.offsets[i] : blocks.offsets[i + 1]]
             tableau = flat.reshape(len(x), len(x))
             if not 0 <= blocks.pivots[i] < _REBUILD_AFTER:
@@ -296,7 +300,7 @@ def hinge_loss(blocks: Blocks, centre: Floats, shrink: float) -> float:
     for i in range(len(blocks.deviations)):
         own, w, x = _respondent(blocks, i, centre, shrink)
         bounds = blocks.bounds[own]
-        _shortfalls(blocks.differences[own], w, x)
+        _shortfalls(blocks.differences[own], blocks.targets[own], w, x)
         for j in range(len(bounds)):
             total += max(x[j], 0.0) * (bounds[j] > 0.0)
     return total

@@ -37,6 +37,15 @@ def aligned(*shape: int, zeroed: bool = False) -> Floats:
     return memory[first : first + size].reshape(shape)
 
 
+def with_padding(rows: Floats) -> Floats:
+    """Contiguous rows, filled up with zeros to a multiple of `LANES`."""
+    if rows.shape[1] % LANES == 0:
+        return np.ascontiguousarray(rows, dtype=np.float64)
+    longer = aligned(len(rows), padded(rows.shape[1]), zeroed=True)
+    longer[:, : rows.shape[1]] = rows
+    return longer
+
+
 class _Emitter:
     """Writes an intrinsic's instructions; `args` has its arguments, with arrays unpacked."""
 

@@ -1,9 +1,7 @@
-"""Results as Plotly figures, in colours that colour-blind readers can tell apart."""
+"""Results as Plotly figures."""
 
-import html
 import itertools
 import re
-import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -13,41 +11,10 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from conjoint_core.evaluation.metrics import Rate
-from conjoint_core.evaluation.tuning import Tuning
-from conjoint_core.models.base import Model, Setting, spell
+from pages.shared.plotting import BLUE, GREY, ORANGE, figure, plain, style
 
-# Okabe and Ito's palette. Series also differ in their symbol.
-BLUE, ORANGE, GREY = "#0072B2", "#E69F00", "#8A8F98"
-_COLOURS = (BLUE, ORANGE, "#009E73", "#CC79A7", "#56B4E9", "#D55E00", GREY)
-_SYMBOLS = ("circle", "diamond", "square", "triangle-up", "x", "star")
-SURFACE_DEPTH = 0.06  # hit rates further below the best share the darkest colour
 _LINE_HEIGHT = 19  # pixels
-_LABEL_WIDTH = 38  # characters
 _TALL = 16  # lines, past which the scale goes on top, where it is in view
-
-
-def _text(label: object, *, whole: bool = False) -> str:
-    """A user's label, wrapped, and with nothing that Plotly would take for markup."""
-    lines = textwrap.wrap(str(label), _LABEL_WIDTH)
-    if len(lines) > 5 and not whole:  # similar labels tend to differ at their start or their end
-        lines = [lines[0], lines[1] + " …", *lines[-2:]]
-    return "<br>".join(html.escape(line, quote=False) for line in lines)
-
-
-def _figure(traces: list[dict[str, Any]], height: float, **layout: Any) -> go.Figure:
-    for axis in ("xaxis", "yaxis"):
-        layout[axis] = {"automargin": True, "fixedrange": True, **layout.get(axis, {})}
-    legend = {"orientation": "h", "itemclick": False, "itemdoubleclick": False}
-    legend |= {"xref": "container", "x": 0.5, "xanchor": "center"}
-    legend |= {"yref": "container", "y": 1, "yanchor": "top"}
-    margin = {"l": 4, "r": 12, "t": 30, "b": 0}
-    margin |= layout.pop("margin", {})
-    return go.Figure(traces, {"height": height, "margin": margin, "legend": legend, **layout})
-
-
-def _style(index: int, size: int = 9) -> dict[str, Any]:
-    symbol = _SYMBOLS[index % len(_SYMBOLS)]
-    return {"color": _COLOURS[index % len(_COLOURS)], "symbol": symbol, "size": size}
 
 
 @dataclass(frozen=True)
@@ -77,8 +44,8 @@ def _rows(labels: Sequence[str], headings: Sequence[str], least: float) -> tuple
     for heading, members in itertools.groupby(zip(headings, labels, strict=True), lambda x: x[0]):
         depth += 0.5 * bool(depths)
         if heading:
-            add(f"<b>{_text(heading)}</b>", 1)
-        depths += [add(_text(label), least) for _, label in members]
+            add(f"<b>{plain(heading)}</b>", 1)
+        depths += [add(plain(label), least) for _, label in members]
     axis = {"tickvals": list(ticks), "ticktext": list(ticks.values()), "range": [depth + 0.2, -0.2]}
     return np.array(depths), {**axis, "showgrid": False, "zeroline": False}, depth
 
@@ -96,10 +63,10 @@ def dot_plot(
     apart = 0.4 if len(series) > 1 else 0.0
     least = max(row_lines, apart * len(series) + 0.6)
     depths, axis, length = _rows(labels, headings or [""] * len(labels), least)
-    names = [_text(label, whole=True) for label in labels]
+    names = [plain(label, whole=True) for label in labels]
     traces = []
     for index, dots in enumerate(series):
-        y, marker = depths + apart * (index - (len(series) - 1) / 2), _style(index)
+        y, marker = depths + apart * (index - (len(series) - 1) / 2), style(index)
         hover = f"%{{text}}<br>%{{fullData.name}}: %{{x:{number}}}"
         ends = None
         if dots.low is not None:
@@ -119,7 +86,7 @@ def dot_plot(
             traces.append(bar)
         points = {"x": np.asarray(dots.values), "y": y, "mode": "markers", "marker": marker}
         words = {
-            "name": _text(dots.name),
+            "name": plain(dots.name),
             "text": names,
             "hovertemplate": hover + "<extra></extra>",
         }
@@ -132,7 +99,7 @@ def dot_plot(
     widest = max(len(line) for text in axis["ticktext"] for line in re.split("<.+?>", text))
     margin = {"l": 20 + 6 * widest, **({"t": 90} if length > _TALL else {"b": 60})}
     layout = {"margin": margin, "showlegend": True, "hovermode": "closest"}
-    return _figure(traces, height, xaxis=xaxis, yaxis=axis, **layout)
+    return figure(traces, height, xaxis=xaxis, yaxis=axis, **layout)
 
 
 def partworth_plot(
@@ -149,61 +116,34 @@ def population(summary: pd.DataFrame) -> Dots:
 
 
 def rates(name: str, found: Sequence[Rate]) -> Dots:
-    values, low, high, _ = zip(*found, strict=True)
+    values, low, high, *_ = zip(*found, strict=True)
     return Dots(name, values, low, high)
 
 
-def _ticks(tried: pd.Index, setting: Setting) -> list[float]:
-    """The values tried, and any that a search stepped over, so that distances are true."""
-    if not set(tried) <= set(setting.span):
-        return tried.tolist()
-    return [value for value in setting.span if tried.min() <= value <= tried.max()]
-
-
-def surface(tuning: Tuning, current: Model) -> go.Figure:
-    """Validation hit rate over the first two settings, marking the best and the current ones."""
-    across, up = current.settings[:2]
-    tried = tuning.surface.pivot_table("hit_rate", up.name, across.name, "max")
-    table = tried.reindex(index=_ticks(tried.index, up), columns=_ticks(tried.columns, across))
-    best = tuning.hit_rates[tuning.best]
-    hover = f"{across.symbol} = %{{x}}, {up.symbol} = %{{y}}: %{{z:.1%}}"
+def interactions(effects: pd.DataFrame) -> go.Figure:
+    """One pair of attributes: a row for each level of the first, a column for the second's."""
+    reach = max(effects.abs().to_numpy().max(), 1e-9)
+    rows, columns = ([plain(label) for label in labels] for labels in effects.axes)
     heat = {
         "type": "heatmap",
-        "x": [spell(float(value)) for value in table.columns],
-        "y": [spell(value) for value in table.index],
-        "z": table.to_numpy(),
-        "zmin": max(min(*tuning.hit_rates.values(), best - 0.001), best - SURFACE_DEPTH),
-        "zmax": best,
-        "colorscale": "Viridis",
-        "xgap": 1,
-        "ygap": 1,
-        "hoverongaps": False,
-        "colorbar": {"tickformat": ".1%", "thickness": 12, "outlinewidth": 0},
-        "hovertemplate": hover + "<extra></extra>",
+        "z": effects.to_numpy(),
+        "text": [[f"{row} with {column}" for column in columns] for row in rows],
+        "zmin": -reach,
+        "zmax": reach,
+        "colorscale": [[0, ORANGE], [0.5, "#F5F5F5"], [1, BLUE]],
+        "showscale": False,
+        "xgap": 2,
+        "ygap": 2,
+        "texttemplate": "%{z:+.2f}" if len(columns) <= 10 else None,
+        "hovertemplate": "%{text}: %{z:+.2f}<extra></extra>",
     }
-    traces: list[dict[str, Any]] = [heat]
-    star = {
-        "symbol": "star",
-        "size": 11,
-        "color": "black",
-        "line": {"color": "white", "width": 0.5},
-    }
-    ring = {"symbol": "square-open", "size": 18, "color": _COLOURS[5], "line": {"width": 2.5}}
-    for name, model, marker in (("Best", tuning.best, star), ("Current", current, ring)):
-        x, y = (model.parameters[setting.name] for setting in (across, up))
-        if x in table.columns and y in table.index:
-            where = {"x": [spell(x)], "y": [spell(y)], "mode": "markers", "hoverinfo": "skip"}
-            traces.append({**where, "name": name, "marker": marker, "showlegend": True})
-    xaxis, yaxis = (
-        {
-            "title": f"{s.symbol}: {s.meaning}",
-            "type": "category",
-            "showgrid": False,
-            "range": [-0.5, n - 0.5],
-        }
-        for s, n in zip((across, up), table.shape[::-1], strict=True)
+    yaxis, xaxis = (
+        {"title": plain(axis.name), "tickvals": list(range(len(labels))), "ticktext": labels}
+        | {"showgrid": False, "zeroline": False}
+        for axis, labels in zip(effects.axes, (rows, columns), strict=True)
     )
-    return _figure(traces, 380, xaxis=xaxis, yaxis=yaxis)
+    height = 120 + max(34, 220 // len(rows)) * len(rows)
+    return figure([heat], height, xaxis=xaxis, yaxis={**yaxis, "autorange": "reversed"})
 
 
 def by_task(kinds: dict[str, pd.DataFrame], chance: float) -> go.Figure:
@@ -218,7 +158,7 @@ def by_task(kinds: dict[str, pd.DataFrame], chance: float) -> go.Figure:
                 "y": value,
                 "error_y": errors,
                 "mode": "markers",
-                "marker": _style(index),
+                "marker": style(index),
                 "name": name,
                 "hovertemplate": "Task %{x}: %{y:.1%}",
             }
@@ -234,7 +174,7 @@ def by_task(kinds: dict[str, pd.DataFrame], chance: float) -> go.Figure:
         "range": [0.5, last + 0.5],
     }
     yaxis = {"title": "Hit rate", "tickformat": ".0%", "range": [0, 1.02]}
-    return _figure(traces, 360, xaxis=xaxis, yaxis=yaxis)
+    return figure(traces, 360, xaxis=xaxis, yaxis=yaxis)
 
 
 def by_respondent(hit_rates: pd.Series) -> go.Figure:
@@ -248,4 +188,4 @@ def by_respondent(hit_rates: pd.Series) -> go.Figure:
         "hovertemplate": "About %{x:.0%}: %{y} respondents<extra></extra>",
     }
     xaxis = {"title": "Validation hit rate", "tickformat": ".0%", "dtick": 0.1}
-    return _figure([bars], 360, xaxis=xaxis, yaxis={"title": "Respondents"})
+    return figure([bars], 360, xaxis=xaxis, yaxis={"title": "Respondents"})

@@ -8,7 +8,8 @@ from conjoint_core import QuestionError
 from conjoint_core.reading.files import sheet_names
 from conjoint_core.reading.roles import ONE_COLUMN, Role
 from pages.shared import widgets
-from pages.shared.state import Reading, Session
+from pages.shared.state import Session
+from pages.shared.workspace import Reading
 
 _PER_ROW = 4
 _EXAMPLES = 3

@@ -5,8 +5,13 @@ import threading
 
 from streamlit import net_util
 
-from conjoint_core import LinearSVM, estimate, read_study
+from conjoint_core import LinearSVM, read_study
+from conjoint_core.errors import silent
+from conjoint_core.evaluation.metrics import Predictions
+from conjoint_core.models.base import Model
 from conjoint_core.simulation import camera_study
+
+PREPARED: set[type[Model]] = set()
 
 
 def stay_offline() -> None:
@@ -19,11 +24,15 @@ def stay_offline() -> None:
         setattr(net_util, look_up, lambda: None)
 
 
+def prepare(kind: type[Model]) -> None:
+    """Fit a toy study, so that the model's code is compiled or loaded."""
+    toy, model = read_study(camera_study(respondents=3).table), kind()
+    fit = model.folds(toy, silent)(toy.task_numbers == 0)(model, silent)
+    Predictions(toy, fit.utilities(toy)).hit_rate()
+    PREPARED.add(kind)
+
+
 @functools.cache
 def compile_in_background() -> None:
-    """Fit a toy study, so that the solver is compiled or loaded by the time a file arrives."""
-
-    def fit() -> None:
-        estimate(read_study(camera_study(respondents=3).table), LinearSVM()).validation.hit_rate()
-
-    threading.Thread(target=fit, name="compile", daemon=True).start()
+    """Have the first model ready by the time a file arrives."""
+    threading.Thread(target=prepare, args=(LinearSVM,), name="compile", daemon=True).start()

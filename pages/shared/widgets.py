@@ -77,9 +77,17 @@ def table(cells: pd.DataFrame) -> None:
     st.table(cells.map(literal).rename(columns=literal), hide_index=True)
 
 
-def chart(figure: go.Figure, key: str) -> None:
-    config = {"displaylogo": False, "modeBarButtons": [["toImage"]]}
-    st.plotly_chart(figure, key=key, config={**config, "toImageButtonOptions": {"filename": key}})
+def chart(figure: go.Figure, name: str, **options: Any) -> None:
+    config: dict[str, Any] = {"displaylogo": False, "modeBarButtons": [["toImage"]]}
+    config["toImageButtonOptions"] = {"filename": name}
+    st.plotly_chart(figure, config=config, **{"key": name, **options})
+
+
+def numbers(table: pd.DataFrame, file_name: str, title: str = "The numbers") -> None:
+    """A table to unfold and download."""
+    with st.expander(title):
+        st.dataframe(table.round(3))
+        download("Download this table", lambda: table, file_name)
 
 
 def download(label: str, table: Callable[[], pd.DataFrame], file_name: str) -> None:

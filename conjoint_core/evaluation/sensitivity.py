@@ -1,0 +1,121 @@
+"""What a model's settings do to its predictions and to its answer."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from conjoint_core.arrays import Floats
+from conjoint_core.errors import Progress, Shares, part, silent
+from conjoint_core.evaluation.tuning import Tuning, tune
+from conjoint_core.models.base import Model
+from conjoint_core.models.settings import Setting
+from conjoint_core.partworths import Partworths, levels_of
+from conjoint_core.study import Study
+
+_FOLLOWED = 60  # respondents
+
+
+def values_around(setting: Setting, value: float, stride: int = 1) -> list[float]:
+    """Every `stride`-th of the setting's usual values, extended to `value` and a step beyond."""
+    values = sorted({*setting.span, value})
+    own = values.index(value)
+    first = min(values.index(setting.grid[0]), own - stride)
+    last = max(values.index(setting.grid[-1]), own + stride)
+    stride = stride if len(setting.span) > 6 else 1
+    return [x for i, x in enumerate(values) if first <= i <= last and (i - own) % stride == 0]
+
+
+def vary(
+    study: Study,
+    model: Model,
+    settings: Iterable[Setting],
+    *,
+    stride: int = 1,
+    holdout: int | None = None,
+    progress: Progress = silent,
+) -> Tuning:
+    """Validation hit rates over a grid of these settings, with the others as they are."""
+    grid = {name: [value] for name, value in model.parameters.items()}
+    grid |= {s.name: values_around(s, model.parameters[s.name], stride) for s in settings}
+    return tune(study, model, grid=grid, holdout=holdout, progress=progress)
+
+
+def _partworths(study: Study, models: Sequence[Model], progress: Progress) -> Iterator[Partworths]:
+    """Each model's partworths on all tasks; every fit starts from the one before."""
+    refit = models[0].folds(study, part(progress, 0, 0))(np.zeros(study.n_tasks, dtype=np.bool_))
+    shares = Shares(progress, len(models))
+    for index, model in enumerate(models):
+        yield refit(model, shares.of(index)).by_level()
+        shares.of(index)(1.0)
+
+
+@dataclass(frozen=True, eq=False)
+class Pooling:
+    """Zero-centred partworths along the setting that draws people together."""
+
+    setting: Setting
+    values: list[float]
+    levels: pd.DataFrame
+    means: Floats  # (values, levels) over everyone
+    spreads: Floats  # (values, levels) standard deviations over everyone
+    followed: Floats  # (values, some evenly spaced respondents, levels)
+
+
+def pooling(study: Study, model: Model, *, progress: Progress = silent) -> Pooling:
+    """Refit along the model's `pooling` setting, with the others as they are."""
+    setting = next(each for each in model.settings if each.name == model.pooling)
+    values = sorted({*setting.extremes, *setting.span, model.parameters[setting.name]})
+    people = np.linspace(0, study.n_respondents - 1, min(study.n_respondents, _FOLLOWED))
+    means, spreads, followed = [], [], []
+    for each in _partworths(
+        study, [model.with_settings({setting.name: x}) for x in values], progress
+    ):
+        centred = each.zero_centred()
+        summary = centred.summary()
+        means.append(summary["mean"])
+        spreads.append(summary["sd"])
+        followed.append(centred.values[people.astype(int)])
+    return Pooling(setting, values, levels_of(study), *map(np.array, (means, spreads, followed)))
+
+
+@dataclass(frozen=True, eq=False)
+class Rankings:
+    """Mean importances under the settings whose hit rate is within a standard error of the best."""
+
+    best: Model
+    tried: int
+    importances: pd.DataFrame  # a row per such setting, the best first; columns by its ranking
+
+    @property
+    def ranks(self) -> pd.DataFrame:
+        return self.importances.round(6).rank(axis=1, ascending=False, method="min")
+
+    @property
+    def unsettled(self) -> list[tuple[str, str]]:
+        """The pairs of attributes whose order depends on the setting."""
+        ranks = self.ranks
+        return [
+            (higher, lower)
+            for place, higher in enumerate(ranks.columns)
+            for lower in ranks.columns[place + 1 :]
+            if (ranks[higher] > ranks[lower]).any()
+        ]
+
+
+def rankings(study: Study, tunings: Iterable[Tuning], *, progress: Progress = silent) -> Rankings:
+    """Refit on all tasks under each near-best setting that any of the tunings tried."""
+    merged = Tuning({model: rate for each in tunings for model, rate in each.hit_rates.items()})
+    best, rates = merged.best, merged.hit_rates
+    least = rates[best].value - np.nan_to_num(rates[best].error)
+    near = sorted((m for m in rates if rates[m].value >= least), key=lambda model: model.rank)
+    found = [each.importance_summary() for each in _partworths(study, near, progress)]
+    table = pd.DataFrame(
+        [summary["mean"].to_numpy() for summary in found],
+        index=pd.Index([model.describe() for model in near], name="settings"),
+        columns=found[0]["attribute"],
+    )
+    first = near.index(best)
+    table = table.iloc[[first, *range(first), *range(first + 1, len(near))]]
+    return Rankings(best, len(rates), table.iloc[:, np.argsort(-table.iloc[0], kind="stable")])

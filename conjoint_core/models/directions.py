@@ -1,0 +1,87 @@
+"""Differences in the directions that a design identifies, for models that need dense matrices."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+
+import numpy as np
+
+from conjoint_core import limits
+from conjoint_core.arrays import Flags, Floats, starts_of
+from conjoint_core.coding import Pairs, coding_of
+from conjoint_core.errors import InputError, Progress, silent
+from conjoint_core.models.base import Folds, Model, Refit
+from conjoint_core.models.fits import AdditiveFit
+from conjoint_core.solvers.linear_svm import CERTIFIED_GAP, Solution
+from conjoint_core.solvers.logit import Tasks
+from conjoint_core.solvers.simd import with_padding
+from conjoint_core.study import Study
+
+_ROWS_AT_ONCE = 20_000
+_FINAL_GAP = 1e-10
+_UNSEEN = 1e-11  # of the design's largest eigenvalue
+
+
+class Directions:
+    """An orthonormal basis of the span of all differences.
+
+    It drops what no choice can reveal: each attribute's sum, and confounded contrasts. Lengths
+    and angles stay, so a penalty or prior that treats all directions alike is unchanged. The
+    span depends on the design alone, so folds may share it.
+    """
+
+    def __init__(self, study: Study, title: str) -> None:
+        """`title` names the model in a refusal."""
+        self.study, self.coding = study, coding_of(study)
+        self._pairs = pairs = Pairs(study, self.coding)
+        rows, width = pairs.shape
+        limits.check_memory(3 * 8 * rows * width, title)
+        parts = [slice(first, first + _ROWS_AT_ONCE) for first in range(0, rows, _ROWS_AT_ONCE)]
+        squares, axes = np.linalg.eigh(sum(d.T @ d for d in map(pairs.__getitem__, parts)))
+        self.basis = axes[:, squares > _UNSEEN * squares[-1]]  # (coded columns, directions)
+        self.count = self.basis.shape[1]
+        if not self.count:
+            raise InputError(f"{title} needs tasks whose alternatives differ; none here do.")
+        differences = np.concatenate([with_padding(pairs[own] @ self.basis) for own in parts])
+        self.tasks = Tasks(differences, pairs.task_starts, study.respondent_starts)
+
+    def without(self, tasks: Flags) -> Tasks:
+        """The tasks that are not flagged."""
+        rows, starts, respondent_starts = self.tasks
+        kept = rows[self._pairs.of_tasks(~tasks)], starts_of(np.diff(starts)[~tasks])
+        return Tasks(*kept, starts_of(~tasks)[respondent_starts])
+
+    def zeros(self) -> Floats:
+        return np.zeros((self.study.n_respondents, self.count))
+
+    def fit(self, weights: Floats, objective: float | None, gap: float | None) -> AdditiveFit:
+        return AdditiveFit(self.study, objective, gap, self.coding, weights @ self.basis.T)
+
+
+@dataclass(frozen=True)
+class DenseModel(Model):
+    """A model whose solver improves a matrix of weights in those directions."""
+
+    @abstractmethod
+    def solve(self, tasks: Tasks, start: Floats, tol: float, progress: Progress) -> Solution:
+        """Solve from the weights `start` to a relative duality gap of `tol`."""
+
+    def fit(self, study: Study, *, progress: Progress = silent) -> AdditiveFit:
+        """Fit to every task of the study, certified by the duality gap."""
+        directions = Directions(study, self.title)
+        found = self.solve(directions.tasks, directions.zeros(), _FINAL_GAP, progress)
+        return directions.fit(found.partworths, found.objective, found.duality_gap)
+
+    def folds(self, study: Study, progress: Progress) -> Folds:
+        directions = Directions(study, self.title)
+
+        def without(left_out: Flags) -> Refit:
+            tasks, weights = directions.without(left_out), directions.zeros()
+
+            def refit(model: DenseModel, progress: Progress) -> AdditiveFit:
+                found = model.solve(tasks, weights, CERTIFIED_GAP, progress)
+                weights[:] = found.partworths
+                return directions.fit(weights, found.objective, found.duality_gap)
+
+            return refit
+
+        return without

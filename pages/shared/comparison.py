@@ -1,0 +1,164 @@
+"""The comparison of models on the Hit rates page."""
+
+from functools import partial
+
+import pandas as pd
+import streamlit as st
+
+from conjoint_core import ConjointError, PooledLogit
+from conjoint_core.evaluation.comparison import CONTENDERS, SIGNIFICANCE, Trial, standings
+from conjoint_core.evaluation.metrics import chance
+from pages.shared import charts, results, widgets
+from pages.shared.workspace import Search, Tuned, Workspace
+
+_CURRENT = "current"
+_WIDTHS = (3.3, 1.1, 2.3, 0.9, 0.9, 2.3, 1.1)
+
+
+def _current(workspace: Workspace) -> tuple[str, Trial]:
+    """The model in use, under the name of the contender that it is, if any."""
+    model, tuned = workspace.model, workspace.tuned.get(workspace.model.untuned)
+    trial = Trial(
+        model, workspace.tuning if workspace.is_tuned else None, results.assessment(workspace)
+    )
+    search = tuned.search if tuned and workspace.is_tuned else None if model.settings else Search()
+    for name, contender in CONTENDERS.items():
+        same = search and (search.kind, search.grid) == ("automatic", contender.fixed)
+        if same and contender.model == model.untuned:
+            workspace.trials[name] = trial
+            return name, trial
+    return _CURRENT, trial
+
+
+def _choose(workspace: Workspace) -> None:
+    def compare(names: list[str]) -> None:
+        for name in set(workspace.compared) - set(names):
+            workspace.cancel(f"trial-{name}")
+        workspace.compared = names
+
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        widgets.bound(
+            st.multiselect,
+            "Compare with",
+            workspace.compared,
+            compare,
+            key="compared",
+            options=list(CONTENDERS),
+            format_func=lambda name: CONTENDERS[name].title,
+            wrap=True,
+            placeholder="Choose other models",
+            help="Each is tuned by itself, without the holdout tasks, and then tested on them.",
+        )
+        st.button("All models", on_click=compare, args=(list(CONTENDERS),))
+
+
+def _run(workspace: Workspace) -> None:
+    """Try out the chosen models that have no result yet. Cancelling keeps those that do."""
+
+    def cancel() -> None:
+        for name in missing:
+            workspace.cancel(f"trial-{name}")
+        workspace.compared = [name for name in workspace.compared if name in workspace.trials]
+
+    missing = [name for name in workspace.compared if name not in workspace.trials]
+    holdout = workspace.holdout
+    for name in missing:
+        contender, left = CONTENDERS[name], len(missing) - missing.index(name) - 1
+        doing = f"Testing: {contender.title}" + f", with {left} more to go" * bool(left) + "…"
+        results.prepare(workspace, contender.model)
+        try:
+            work = partial(contender.try_out, workspace.study, holdout)
+            trial = results.wait_for(workspace, f"trial-{name}", holdout, doing, work, cancel)
+        except ConjointError as error:
+            st.warning(widgets.literal(f"{contender.title} is left out. {error}"))
+            continue
+        if workspace.holdout == holdout:
+            workspace.trials[name] = trial
+            if trial.tuning and not contender.fixed:
+                workspace.tuned.setdefault(contender.model, Tuned(Search(), trial.tuning))
+
+
+def _adopt(workspace: Workspace, name: str, before: str) -> None:
+    trial = workspace.trials[name]
+    if before in CONTENDERS and before not in workspace.compared:
+        workspace.compared = [before, *workspace.compared]
+    search = Search(grid=CONTENDERS[name].fixed)
+    workspace.adopt(trial.model, Tuned(search, trial.tuning) if trial.tuning else None)
+
+
+def _verdict(trials: list[Trial], table: pd.DataFrame, kind: str) -> str:
+    ours, best = table.iloc[0], table[table["is_best"]].iloc[0]
+    lead = f"{100 * (best['hit_rate'] - ours['hit_rate']):.1f} points"
+    if ours["is_best"]:
+        said = f"On {kind} tasks, **the model in use predicts best** of these."
+    elif ours["is_worse"]:
+        said = f"On {kind} tasks, **{best.name} predicts better** than the model in use, by {lead}."
+    else:
+        said = f"On {kind} tasks, {best.name} leads the model in use by {lead}, "
+        said += "which **could be chance**."
+    for pooled in (trial for trial in trials[1:] if isinstance(trial.model, PooledLogit)):
+        gain = trials[0].assessment.honest.lead_over(pooled.assessment.honest)
+        interval = f" (95% interval {100 * gain.low:+.1f} to {100 * gain.high:+.1f})"
+        said += (
+            f" Against giving everyone the same partworths, the model in use scores "
+            f"{100 * gain.value:+.1f} points{interval if pd.notna(gain.low) else ''}."
+        )
+    return said
+
+
+def _test(row: pd.Series) -> str:
+    if row["is_best"]:
+        return "**Best**"
+    if pd.isna(row["p_value"]):
+        return "Too few people to test"
+    p = "p < 0.001" if row["p_value"] < 0.001 else f"p = {row['p_value']:.3f}"
+    return f"{'Worse' if row['is_worse'] else 'Not clearly worse'} ({p})"
+
+
+def show(workspace: Workspace) -> None:
+    current, trial = _current(workspace)
+    _choose(workspace)
+    with st.container():
+        _run(workspace)
+    others = [name for name in workspace.compared if name != current and name in workspace.trials]
+    names, trials = [current, *others], [trial, *(workspace.trials[name] for name in others)]
+    titles = [CONTENDERS[name].title if name in CONTENDERS else trial.model.title for name in names]
+    table = standings(trials, [f"{titles[0]} (in use)", *titles[1:]])
+    kind = "Holdout" if trial.assessment.holdout else "Validation"
+    if others:
+        st.markdown(_verdict(trials, table, kind.lower()))
+
+    heads = ("Model", "In sample", f"{kind} (95% interval)", "RLH", "Time", "Against the best", "")
+    with st.container(border=True, gap="xsmall"):
+        for column, head in zip(st.columns(_WIDTHS), heads, strict=True):
+            column.markdown(f"**{head}**" * bool(head))
+        for place in table["hit_rate"].to_numpy().argsort(kind="stable")[::-1]:
+            row, rate = table.iloc[place], trials[place].assessment.honest.hit_rate()
+            *columns, last = st.columns(_WIDTHS, vertical_alignment="center")
+            cells = (
+                f"{row.name}" + f"  \n:small[{row['settings']}]" * bool(row["settings"]),
+                f"{row['in_sample']:.1%}",
+                f"**{rate.value:.1%}** ({rate.interval})",
+                f"{row['rlh']:.3f}",
+                f"{row['seconds']:.1f} s",
+                _test(row),
+            )
+            for column, cell in zip(columns, cells, strict=True):
+                column.markdown(cell)
+            if place:
+                arguments = workspace, names[place], current
+                last.button("Use this", key=f"use-{names[place]}", on_click=_adopt, args=arguments)
+    guess = chance(trial.assessment.honest.study)
+    st.caption(
+        f"Chance scores {guess.hit_rate().value:.1%}, with an RLH of {guess.rlh():.3f}. RLH is the "
+        "typical probability that a model gave to the chosen option. Time covers tuning and "
+        f"testing. “Worse” is by a paired t test across respondents, at {SIGNIFICANCE:.0%}. The "
+        "winner of many models owes a little of its lead to luck."
+    )
+    table = table.sort_values("hit_rate", ascending=False, kind="stable")
+    dots = charts.Dots(
+        f"{kind} hit rate", table["hit_rate"], table["low"], table["high"], "95% interval"
+    )
+    figure = charts.dot_plot(list(table.index), [dots], "Hit rate", number=".1%", row_lines=1.6)
+    widgets.chart(figure.update_xaxes(rangemode="normal"), "hit_rates")
+    widgets.download("Download this table", lambda: table, "model_comparison.csv")
