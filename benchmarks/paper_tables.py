@@ -41,9 +41,9 @@ def hit_rates(beta: float, ignored: int, seed: int, full: bool) -> list[list[flo
     for name, *_ in METHODS.values():
         model, fixed = CONTENDERS[name].model, CONTENDERS[name].fixed
         if model.settings:
-            quick = name == "kernel-svm" and not full
-            search = "automatic" if quick else "paper"
-            model = tune(study, model, search=search, grid=fixed, holdout=TEST).best
+            grid = {setting.name: setting.grid for setting in model.settings} | dict(fixed or {})
+            automatic = name == "kernel-svm" and not full
+            model = tune(study, model, grid=None if automatic else grid, holdout=TEST).best
         tested = assess(study, model, TEST)
         rates.append([100 * each.hit_rate().value for each in (tested.in_sample, tested.honest)])
     return rates

@@ -4,7 +4,7 @@ Distances and inner products add up over attributes, so a kernel is one small ta
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import reduce
 from itertools import combinations
 
@@ -12,7 +12,6 @@ import numpy as np
 
 from conjoint_core.arrays import Floats, Integers
 from conjoint_core.coding import Coding
-from conjoint_core.solvers.kernel_sums import Tables, tables_of
 from conjoint_core.study import NOT_SHOWN, Study
 
 
@@ -35,16 +34,17 @@ def _inner_products(coding: Coding) -> Iterator[Floats]:
     yield np.diag([0.0, 1.0])
 
 
-def gaussian(coding: Coding, sigma: float) -> Tables:
-    """exp(−‖x − y‖² / 2σ²)"""
-    squares = (np.add.outer(p.diagonal(), p.diagonal()) - 2 * p for p in _inner_products(coding))
-    return tables_of([np.exp(-square / (2 * sigma**2)) for square in squares], 0)
+def gaussian(coding: Coding, sigma: float) -> Iterator[Floats]:
+    """The tables whose product is exp(−‖x − y‖² / 2σ²)."""
+    for products in _inner_products(coding):
+        squares = np.add.outer(products.diagonal(), products.diagonal()) - 2 * products
+        yield np.exp(squares / (-2 * sigma**2))
 
 
-def polynomial(coding: Coding, degree: int) -> Tables:
-    """(x·y + 1) to the degree."""
-    *levels, none = _inner_products(coding)
-    return tables_of([*levels, none + 1], degree)
+def polynomial(coding: Coding) -> Iterator[Floats]:
+    """The tables whose sum is x·y + 1."""
+    for index, products in enumerate(_inner_products(coding)):
+        yield products + (index == 0)
 
 
 def _times(first: Floats, second: Floats) -> Floats:
@@ -57,35 +57,39 @@ class Averages:
     """Exact averages of K(source, y) over all products y that the levels can form.
 
     Levels count equally, except that a linear attribute's amounts count as often as they were
-    shown. A polynomial kernel is d! times the coefficient of tᵈ in a product over attributes,
-    Π exp(t·entry), so both kinds of kernel average attribute by attribute.
+    shown; its effect is reported by the ends of the straight line that fits it best. A polynomial
+    kernel is d! times the coefficient of tᵈ in a product over attributes, Π exp(t·entry), so both
+    kinds of kernel average attribute by attribute. The degree of a Gaussian is 0.
     """
 
-    def __init__(self, kernel: Tables, study: Study, sources: Integers) -> None:
-        self._sources, self._factor = sources, math.factorial(kernel.degree)
+    def __init__(
+        self, tables: Iterable[Floats], degree: int, study: Study, sources: Integers
+    ) -> None:
+        self._sources, self._factor = sources, math.factorial(degree)
         self._means: list[Floats] = []  # (terms, sources)
         self._departures: list[Floats] = []  # (terms, source's level, reported level)
-        for index in range(len(kernel.sizes)):
-            table = kernel.table(index)
-            shares, reported = self._shares(study, index)
-            powers = range(kernel.degree + 1)
-            terms = [table**k / math.factorial(k) for k in powers] if kernel.degree else [table]
-            mean = np.array([term[:, : len(shares)] @ shares for term in terms])
-            self._means.append(mean[:, sources[:, index]])
-            self._departures.append(
-                np.array([term[:, reported] for term in terms]) - mean[..., None]
-            )
+        for index, table in enumerate(tables):
+            readings = self._readings(study, index)
+            shown = table[:, : len(readings)]
+            terms = (shown**k / math.factorial(k) for k in range(degree + 1)) if degree else [shown]
+            found = np.array([term @ readings for term in terms])
+            self._means.append(found[:, sources[:, index], 0])
+            self._departures.append(found[..., 1:])
 
     @staticmethod
-    def _shares(study: Study, index: int) -> tuple[Floats, list[int]]:
+    def _readings(study: Study, index: int) -> Floats:
+        """Weights on the levels: first for their mean, then for each reported level's effect."""
         if index == len(study.attributes):
-            return np.ones(1), []  # no product is None
-        count, codes = len(study.attributes[index].levels), study.codes[:, index]
-        if not study.attributes[index].linear:
-            return np.full(count, 1 / count), list(range(count))
+            return np.ones((1, 1))  # no product is None
+        attribute, codes = study.attributes[index], study.codes[:, index]
+        count = len(attribute.levels)
+        if not attribute.linear:
+            return np.column_stack([np.full(count, 1 / count), np.eye(count) - 1 / count])
         shown = np.bincount(codes[codes != NOT_SHOWN], minlength=count)
-        shown = shown if np.count_nonzero(shown) > 1 else np.ones_like(shown)
-        return shown / shown.sum(), [0, count - 1]
+        shares = shown / shown.sum() if np.count_nonzero(shown) > 1 else np.full(count, 1 / count)
+        amounts = np.array(attribute.values) - shares @ np.array(attribute.values)
+        slope = shares * amounts / (shares @ amounts**2)
+        return np.column_stack([shares, np.outer(slope, amounts[[0, -1]])])
 
     def _without(self, *attributes: int) -> Floats:
         others = (mean for index, mean in enumerate(self._means) if index not in attributes)

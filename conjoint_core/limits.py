@@ -10,6 +10,7 @@ LEVELS = 200  # of one attribute
 ALL_LEVELS = 1_000
 ALTERNATIVES = 100  # in one task
 ALTERNATIVES_PER_RESPONDENT = 4_000
+KERNEL_AMOUNTS = 2_000  # different values of a linear attribute; memory grows with their square
 MODEL_MEGABYTES = 2_000  # for one fit; the linear and two-step SVMs and the logit need no limit
 
 

@@ -10,6 +10,7 @@ from conjoint_core.models import MODELS
 from conjoint_core.models.fits import AdditiveFit, Fit
 from conjoint_core.models.settings import spell
 from pages.shared import charts, results, tuning_form, widgets
+from pages.shared.waiting import compute
 from pages.shared.workspace import Workspace
 
 
@@ -98,10 +99,10 @@ def show_check(workspace: Workspace, fit: Fit) -> None:
     if not (isinstance(model, LinearSVM) and isinstance(fit, AdditiveFit)):
         return
     asked = st.button("Check with an independent solver", help="cvxpy; it can take half a minute.")
-    if asked or workspace.has_job("reference", model):
+    if asked or workspace.jobs.has("reference", model):
         doing = "Solving the same problem with cvxpy…"
-        other = results.compute(
-            workspace, "reference", model, doing, lambda _: model.reference_fit(study)
+        other = compute(
+            workspace.jobs, "reference", model, doing, lambda _: model.reference_fit(study)
         )
         assert fit.objective
         assert other.objective
@@ -117,9 +118,11 @@ workspace = results.require_workspace(tuned=False)
 heading = st.empty()
 heading.caption(results.summary(workspace))
 show_model(workspace)
-results.finish_tuning(workspace)
+waiting, body = st.container(), widgets.fresh_container(workspace.switches)
+with waiting:
+    results.finish_tuning(workspace)
 heading.caption(results.summary(workspace))
-controls, picture = st.columns([5, 6], gap="large")
+controls, picture = body.columns([5, 6], gap="large")
 with controls:
     show_sliders(workspace)
     hit_rates = st.container()

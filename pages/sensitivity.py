@@ -13,6 +13,7 @@ from conjoint_core.models.base import Model
 from conjoint_core.models.settings import Setting, spell
 from pages.shared import charts, results, setting_charts, tuning_form, widgets
 from pages.shared.state import session
+from pages.shared.waiting import compute
 from pages.shared.workspace import Search, Tuned
 
 MOST_PAIRS_NAMED = 5
@@ -26,8 +27,8 @@ def varied(model: Model, settings: tuple[Setting, ...], stride: int = 1) -> Tuni
         return vary(study, model, settings, stride=stride, holdout=holdout, progress=progress)
 
     key = model, stride, holdout
-    return results.compute(
-        workspace, f"vary-{names}-{model.title}", key, f"Trying values of {names}…", work
+    return compute(
+        workspace.jobs, f"vary-{names}-{model.title}", key, f"Trying values of {names}…", work
     )
 
 
@@ -37,7 +38,7 @@ def tuned_kernel() -> Model:
         results.prepare(workspace, kernel)
         work = partial(tune, study, kernel, holdout=holdout)
         doing = "Tuning the kernel SVM…"
-        found = results.compute(workspace, "kernel", holdout, doing, lambda p: work(progress=p))
+        found = compute(workspace.jobs, "kernel", holdout, doing, lambda p: work(progress=p))
         workspace.tuned[kernel] = Tuned(Search(), found)
     return workspace.tuned[kernel].tuning.best
 
@@ -93,8 +94,8 @@ def show_map() -> None:
 
 def show_pooling() -> None:
     doing = "Refitting as people draw together…"
-    found = results.compute(
-        workspace, "pooling", model, doing, lambda p: pooling(study, model, progress=p)
+    found = compute(
+        workspace.jobs, "pooling", model, doing, lambda p: pooling(study, model, progress=p)
     )
     names = [f"{name}: {level}" for name, level in found.levels.to_numpy() if name]
     level = st.selectbox(
@@ -123,8 +124,8 @@ def show_ranking() -> None:
     tunings = [mapped(), *([workspace.tuning] if workspace.tuning else [])]
     key = tuple(frozenset(tuning.hit_rates) for tuning in tunings), holdout
     doing = "Refitting at every near-best setting…"
-    found = results.compute(
-        workspace, "ranking", key, doing, lambda p: rankings(study, tunings, progress=p)
+    found = compute(
+        workspace.jobs, "ranking", key, doing, lambda p: rankings(study, tunings, progress=p)
     )
     table, ranks, unsettled = found.importances, found.ranks, found.unsettled
     if table.isna().any(axis=None):

@@ -116,6 +116,15 @@ def test_average_effects_are_averages_over_every_product(kernel):
     assert found == pytest.approx(np.average(pair[:, 1, 0], weights=[1, 2, 3, 4]))
 
 
+def test_a_linear_attribute_is_reported_by_the_line_that_fits_its_effects():
+    amounts = np.array([1, 2, 2, 3, 3, 4, 4, 30])
+    rows = "".join(f"x,{k // 2},{1 - k % 2},{amount}\n" for k, amount in enumerate(amounts))
+    study = from_text("id,task,chosen,price\n" + rows, roles={"price": "linear"})
+    fit = KernelSVM(C=5, sigma=0.2).fit(study)
+    slope = np.polyfit(amounts, fit.utilities(study), 1)[0]
+    assert fit.by_level().slopes()["price"].item() == pytest.approx(slope)
+
+
 def test_it_finds_real_interactions_and_beats_the_linear_model():
     study = read_study(menu_study(respondents=120, seed=1).table)
     table = compare(study, ["svm", "kernel-svm"])

@@ -150,6 +150,7 @@ def test_comparing_and_adopting_a_model(loaded, study):
     expected = compare(study, ["separate-svm"]).iloc[0]
     assert workspace(checked(loaded)).model.describe() == expected.settings
     assert loaded.metric[0].value == f"{expected.hit_rate:.1%}"
+    assert workspace(loaded).tuning.best == before
     loaded.button(key="use-svm").click()
     assert workspace(checked(loaded)).model == before
     go(loaded, "fit").number_input(key="holdout").set_value(4)
@@ -170,7 +171,7 @@ def test_a_model_that_is_too_large_loses_nothing(loaded, monkeypatch):
 
 
 def test_cancelled_work_waits_to_be_asked_again(loaded):
-    workspace(loaded).stop("fit", workspace(loaded).model)
+    workspace(loaded).jobs.stop("fit", workspace(loaded).model)
     assert "Cancelled" in go(loaded, "partworths").info[0].value
     labelled(loaded.button, "Start again").click()
     assert checked(loaded).get("plotly_chart")
@@ -214,8 +215,8 @@ def test_a_job_that_nobody_waits_for_stops(monkeypatch):
 
 def test_new_settings_cancel_the_work_for_the_old(loaded):
     release = threading.Event()
-    old = workspace(loaded).job("slot", 1, lambda progress: release.wait(30) and progress(1))
-    assert workspace(loaded).job("slot", 2, lambda _: "new").result() == "new"
+    old = workspace(loaded).jobs.get("slot", 1, lambda progress: release.wait(30) and progress(1))
+    assert workspace(loaded).jobs.get("slot", 2, lambda _: "new").result() == "new"
     release.set()
     with pytest.raises(Cancelled):
         old.result()

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from conjoint_core.arrays import Floats
-from conjoint_core.errors import Progress, Shares, part, silent
+from conjoint_core.errors import InputError, Progress, Shares, part, silent
 from conjoint_core.evaluation.tuning import Tuning, tune
 from conjoint_core.models.base import Model
 from conjoint_core.models.settings import Setting
@@ -65,7 +65,9 @@ class Pooling:
 
 def pooling(study: Study, model: Model, *, progress: Progress = silent) -> Pooling:
     """Refit along the model's `pooling` setting, with the others as they are."""
-    setting = next(each for each in model.settings if each.name == model.pooling)
+    setting = next((each for each in model.settings if each.name == model.pooling), None)
+    if setting is None:
+        raise InputError(f"{model.title} has no setting that draws people together.")
     values = sorted({*setting.extremes, *setting.span, model.parameters[setting.name]})
     people = np.linspace(0, study.n_respondents - 1, min(study.n_respondents, _FOLLOWED))
     means, spreads, followed = [], [], []

@@ -96,6 +96,7 @@ class HierarchicalBayes(Model):
             "Iterations",
             "Of each chain; the first half is dropped. By default, as many as the chains need to "
             "agree.",
+            parse=lambda text: int(text) if text.isdecimal() else text.lower(),
             choices=(AUTOMATIC, 2_000, 5_000, 10_000, 20_000, 50_000, 100_000, 200_000),
         ),
         Option("chains", "Chains", "Independent runs, which should agree.", choices=(1, 2, 4, 8)),
@@ -108,9 +109,11 @@ class HierarchicalBayes(Model):
 
     def __post_init__(self) -> None:
         if self.iterations != AUTOMATIC:
-            check_range("The iterations", float(self.iterations), 200, 1_000_000, whole=True)
+            check_range("The iterations", self.iterations, 200, 1_000_000, whole=True)
         check_range("The chains", self.chains, 1, 16, whole=True)
         check_range("The seed", self.seed, 0, 2**32 - 1, whole=True)
+        for name in ("chains", "seed"):
+            object.__setattr__(self, name, int(getattr(self, name)))
 
     def _directions(self, study: Study, chains: int) -> Directions:
         directions = Directions(study, self.title)

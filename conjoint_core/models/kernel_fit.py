@@ -52,7 +52,8 @@ class KernelFit(Fit):
 
     @cached_property
     def _averages(self) -> Averages:
-        return Averages(self.kernel, self.study, self.profiles)
+        tables = map(self.kernel.table, range(len(self.kernel.sizes)))
+        return Averages(tables, self.kernel.degree, self.study, self.profiles)
 
     @cached_property
     def _owners(self) -> sparse.csr_array:

@@ -22,6 +22,7 @@ from conjoint_core.models.settings import (
     check_range,
     powers_of_two,
 )
+from conjoint_core.solvers.kernel_sums import tables_of
 from conjoint_core.solvers.kernel_svm import DEFAULT_GAP, KernelSolver, Problem, bytes_needed
 from conjoint_core.solvers.linear_svm import CERTIFIED_GAP
 from conjoint_core.study import Study
@@ -91,17 +92,19 @@ class _Comparisons:
         self.pairs, rows = Pairs(study, self.coding), kernels.profiles_of(study)
         firsts, self._shown = distinct(rows)
         self._profiles = rows[firsts]
-        tables = 8 * 6 * sum((len(attribute.levels) + 1) ** 2 for attribute in study.attributes)
-        solver = bytes_needed(self.pairs.respondent_starts, *self._profiles.shape)
-        limits.check_memory(tables + solver, title)
+        limits.check_memory(
+            bytes_needed(self.pairs.respondent_starts, *self._profiles.shape), title
+        )
+        for each in study.attributes:
+            remedy = "Round its amounts, or use the heterogeneity-controlled SVM (svm)."
+            subject = f"For a kernel model, “{each.name}”"
+            limits.check(len(each.levels), limits.KERNEL_AMOUNTS, subject, "values", remedy)
 
     def problem(self, model: "KernelSVM", progress: Progress = silent) -> Problem:
-        if model.kernel == "gaussian":
-            kernel = kernels.gaussian(self.coding, model.sigma)
-        else:
-            kernel = kernels.polynomial(
-                self.coding, model.degree if model.kernel != "linear" else 1
-            )
+        degree = {"gaussian": 0, "linear": 1, "polynomial": model.degree}[model.kernel]
+        coding = self.coding
+        tables = kernels.polynomial(coding) if degree else kernels.gaussian(coding, model.sigma)
+        kernel = tables_of(list(tables), degree)
         winners, losers = self._shown[self.pairs.winners], self._shown[self.pairs.losers]
         return Problem(
             kernel, self._profiles, winners, losers, self.pairs.respondent_starts, progress
@@ -145,7 +148,8 @@ class KernelSVM(Model):
         Option(
             "kernel",
             "Kernel",
-            "Gaussian allows interactions of any order. Polynomial allows them up to its degree.",
+            "Gaussian allows interactions of any order, polynomial up to its degree, and linear "
+            "none.",
             parse=str.lower,
             choices=tuple(_SETTINGS),
         ),

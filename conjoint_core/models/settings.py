@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from numbers import Real
 
 from conjoint_core.errors import InputError
 
@@ -41,11 +42,11 @@ def powers_of_two(lowest: int, highest: int) -> tuple[float, ...]:
     return tuple(2.0**power for power in range(lowest, highest + 1))
 
 
-def check_range(name: str, value: float, low: float, high: float, *, whole: bool = False) -> None:
-    """Refuse a value outside its range, or with a fraction where none can be."""
-    if not low <= value <= high or (whole and value % 1):
+def check_range(name: str, value: object, low: float, high: float, *, whole: bool = False) -> None:
+    """Refuse anything but a number in this range, and a fraction where none can be."""
+    if not isinstance(value, Real) or not low <= value <= high or (whole and value % 1):  # type: ignore[operator]
         must = "be a whole number" if whole else "lie"
-        raise InputError(f"{name} must {must} between {low:g} and {high:,.0f}; it is {value:g}.")
+        raise InputError(f"{name} must {must} between {low:g} and {high:,.0f}; it is {value}.")
 
 
 C_SETTING = Setting(

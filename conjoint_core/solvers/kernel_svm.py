@@ -203,7 +203,7 @@ class KernelSolver:
             gap = _inner(gradient, gradient) / 2 / value if value > 0 else 0.0
             if gap <= 0.9 * (tol if number < _PATIENCE else max(tol, CERTIFIED_GAP)):
                 return centre, number
-            done = float(np.log(min(gap, 1)) / np.log(tol))
+            done = float(np.log(np.clip(gap, 1e-16, 1)) / np.log(max(tol, 1e-16)))
             report = part(progress, done, done)
             if step is not None and (product := _inner(step, gradient - previous)) > 0:
                 history.append((step, gradient - previous, product))

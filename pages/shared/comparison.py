@@ -9,6 +9,7 @@ from conjoint_core import ConjointError, PooledLogit
 from conjoint_core.evaluation.comparison import CONTENDERS, SIGNIFICANCE, Trial, standings
 from conjoint_core.evaluation.metrics import chance
 from pages.shared import charts, results, widgets
+from pages.shared.waiting import wait_for
 from pages.shared.workspace import Search, Tuned, Workspace
 
 _CURRENT = "current"
@@ -18,22 +19,23 @@ _WIDTHS = (3.3, 1.1, 2.3, 0.9, 0.9, 2.3, 1.1)
 def _current(workspace: Workspace) -> tuple[str, Trial]:
     """The model in use, under the name of the contender that it is, if any."""
     model, tuned = workspace.model, workspace.tuned.get(workspace.model.untuned)
-    trial = Trial(
-        model, workspace.tuning if workspace.is_tuned else None, results.assessment(workspace)
-    )
-    search = tuned.search if tuned and workspace.is_tuned else None if model.settings else Search()
-    for name, contender in CONTENDERS.items():
-        same = search and (search.kind, search.grid) == ("automatic", contender.fixed)
-        if same and contender.model == model.untuned:
-            workspace.trials[name] = trial
+    for name, trial in workspace.trials.items():
+        if trial.model == model:
             return name, trial
+    tuning = workspace.tuning if workspace.is_tuned else None
+    trial = Trial(model, tuning, results.assessment(workspace))
+    if not model.settings or (tuned and tuning and tuned.search.is_automatic):
+        for name, contender in CONTENDERS.items():
+            if contender.model == model.untuned and not contender.fixed:
+                workspace.trials[name] = trial
+                return name, trial
     return _CURRENT, trial
 
 
 def _choose(workspace: Workspace) -> None:
     def compare(names: list[str]) -> None:
         for name in set(workspace.compared) - set(names):
-            workspace.cancel(f"trial-{name}")
+            workspace.jobs.cancel(f"trial-{name}")
         workspace.compared = names
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -57,10 +59,16 @@ def _run(workspace: Workspace) -> None:
 
     def cancel() -> None:
         for name in missing:
-            workspace.cancel(f"trial-{name}")
-        workspace.compared = [name for name in workspace.compared if name in workspace.trials]
+            workspace.jobs.cancel(f"trial-{name}")
+        workspace.jobs.stop("trials", wanted)
 
     missing = [name for name in workspace.compared if name not in workspace.trials]
+    wanted = tuple(workspace.compared), workspace.holdout
+    if missing and workspace.jobs.stopped.get("trials") == wanted:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.info(f"Cancelled before: {', '.join(CONTENDERS[name].title for name in missing)}.")
+            st.button("Go on", on_click=workspace.jobs.stopped.clear)
+        return
     holdout = workspace.holdout
     for name in missing:
         contender, left = CONTENDERS[name], len(missing) - missing.index(name) - 1
@@ -68,7 +76,7 @@ def _run(workspace: Workspace) -> None:
         results.prepare(workspace, contender.model)
         try:
             work = partial(contender.try_out, workspace.study, holdout)
-            trial = results.wait_for(workspace, f"trial-{name}", holdout, doing, work, cancel)
+            trial = wait_for(workspace.jobs, f"trial-{name}", holdout, doing, work, cancel)
         except ConjointError as error:
             st.warning(widgets.literal(f"{contender.title} is left out. {error}"))
             continue
@@ -82,8 +90,9 @@ def _adopt(workspace: Workspace, name: str, before: str) -> None:
     trial = workspace.trials[name]
     if before in CONTENDERS and before not in workspace.compared:
         workspace.compared = [before, *workspace.compared]
-    search = Search(grid=CONTENDERS[name].fixed)
-    workspace.adopt(trial.model, Tuned(search, trial.tuning) if trial.tuning else None)
+    workspace.adopt(trial.model)
+    if "trials" in workspace.jobs.stopped:
+        workspace.jobs.stop("trials", (tuple(workspace.compared), workspace.holdout))
 
 
 def _verdict(trials: list[Trial], table: pd.DataFrame, kind: str) -> str:
@@ -123,7 +132,8 @@ def show(workspace: Workspace) -> None:
     others = [name for name in workspace.compared if name != current and name in workspace.trials]
     names, trials = [current, *others], [trial, *(workspace.trials[name] for name in others)]
     titles = [CONTENDERS[name].title if name in CONTENDERS else trial.model.title for name in names]
-    table = standings(trials, [f"{titles[0]} (in use)", *titles[1:]])
+    untuned = ", not tuned" * bool(trial.model.settings and not trial.tuning)
+    table = standings(trials, [f"{titles[0]} (in use{untuned})", *titles[1:]])
     kind = "Holdout" if trial.assessment.holdout else "Validation"
     if others:
         st.markdown(_verdict(trials, table, kind.lower()))

@@ -4,7 +4,7 @@ import threading
 import time
 from collections.abc import Callable, Hashable
 from concurrent.futures import Future, wait
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from conjoint_core.errors import Cancelled, Progress
 
@@ -48,3 +48,36 @@ class Job(Generic[Result]):
     def result(self) -> Result:
         """What the work returned; or raise what it raised."""
         return self._future.result()
+
+
+class Jobs:
+    """Named slots that hold one job each."""
+
+    def __init__(self) -> None:
+        self._jobs: dict[str, Job[Any]] = {}
+        self.stopped: dict[str, Hashable] = {}  # the keys of jobs that the analyst cancelled
+
+    def get(self, slot: str, key: Hashable, work: Callable[[Progress], Result]) -> Job[Result]:
+        """The job in this slot if its key still holds; otherwise a new one in its place."""
+        job = self._jobs.get(slot)
+        if job is None or job.cancelled or job.key != key:
+            self.cancel(slot)
+            self.stopped.pop(slot, None)
+            job = self._jobs[slot] = Job(key, work)
+        return job
+
+    def has(self, slot: str, key: Hashable) -> bool:
+        return slot in self._jobs and self._jobs[slot].key == key
+
+    def cancel(self, slot: str) -> None:
+        if job := self._jobs.pop(slot, None):
+            job.cancel()
+
+    def stop(self, slot: str, key: Hashable) -> None:
+        """Cancel a job, and keep pages from starting it again unasked."""
+        self.stopped[slot] = key
+        self.cancel(slot)
+
+    def close(self) -> None:
+        for slot in list(self._jobs):
+            self.cancel(slot)

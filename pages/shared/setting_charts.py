@@ -15,7 +15,7 @@ from conjoint_core.models.base import Model
 from conjoint_core.models.settings import Setting, spell
 from pages.shared.plotting import BLUE, GREY, ORANGE, RED, figure
 
-SURFACE_DEPTH = 0.06  # hit rates further below the best share the darkest colour
+_DEPTH = 0.06  # hit rates further below the best share a colour, unless that is most of them
 _STAR = {"symbol": "star", "size": 12, "color": "black", "line": {"color": "white", "width": 0.5}}
 _RING = {"symbol": "square-open", "size": 18, "color": RED, "line": {"width": 2.5}}
 
@@ -68,7 +68,7 @@ def surface(tuning: Tuning, current: Model, height: int) -> tuple[go.Figure, lis
     heat = {
         "type": "heatmap",
         "z": rates,
-        "zmin": max(min(table["hit_rate"].min(), best - 0.001), best - SURFACE_DEPTH),
+        "zmin": max(min(np.nanmin(rates), best - 0.001), min(best - _DEPTH, np.nanmedian(rates))),
         "zmax": best,
         "colorscale": "Viridis",
         "xgap": 1,
@@ -110,7 +110,7 @@ def curve(tuning: Tuning, setting: Setting, current: Model) -> go.Figure:
         "y": np.r_[table["low"], table["high"][::-1]],
         "mode": "none",
         "fill": "toself",
-        "fillcolor": "rgba(0,114,178,0.2)",
+        "fillcolor": "rgba(86,180,233,0.3)",
         "hoverinfo": "skip",
         "name": "95% interval",
     }
@@ -126,8 +126,9 @@ def curve(tuning: Tuning, setting: Setting, current: Model) -> go.Figure:
         "showlegend": False,
     }
     traces = [band, line]
-    if rate := tuning.hit_rates.get(current):
-        traces.append(_mark("Held here", ticks.index(current.parameters[setting.name]), rate.value))
+    for name, model in (("Best", tuning.best), ("In use", current)):
+        if rate := tuning.hit_rates.get(model):
+            traces.append(_mark(name, ticks.index(model.parameters[setting.name]), rate.value))
     yaxis = {"title": "Validation hit rate", "tickformat": ".1~%"}
     return figure(traces, 380, xaxis=_axis(setting, ticks), yaxis=yaxis, hovermode="closest")
 
@@ -140,8 +141,8 @@ def drawing_together(found: Pooling, level: int, current: float) -> go.Figure:
         "x": np.tile(np.r_[x, np.nan], len(people)),
         "y": np.column_stack([people, np.full(len(people), np.nan)]).ravel(),
         "mode": "lines",
-        "line": {"color": BLUE, "width": 1},
-        "opacity": 0.35,
+        "line": {"color": "#56B4E9", "width": 1},
+        "opacity": 0.6,
         "hoverinfo": "skip",
         "name": f"{len(people)} respondents",
     }

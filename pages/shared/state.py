@@ -37,7 +37,7 @@ class Session:
             return
         old, new = self.workspace, Workspace(reading, study, default_holdout(study))
         if old:
-            old.close()
+            old.jobs.close()
         if old and old.reading.uploads is uploads and old.reading.options.sheet == options.sheet:
             new.inherit(old)
         else:

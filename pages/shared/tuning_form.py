@@ -26,7 +26,7 @@ def _holdout(workspace: Workspace) -> None:
         max_value=largest_holdout(workspace.study),
         width=150,
         help="Each person's last tasks are kept out of tuning, to give an honest hit rate. "
-        "The final utilities use all tasks.",
+        "The final utilities use all tasks. Changing it tunes and compares all models afresh.",
     )
 
 
@@ -82,7 +82,7 @@ def show_map(workspace: Workspace, tuning: Tuning, height: int = 380) -> None:
     def adopt() -> None:
         for point in st.session_state[key]["selection"]["points"]:
             if "customdata" in point:
-                workspace.adopt(cells[int(point["customdata"][0])])
+                workspace.adopt_from(tuning, cells[int(point["customdata"][0])])
 
     with st.container(key="validation_map"):
         widgets.chart(figure, "validation_map", key=key, on_select=adopt, selection_mode="points")
@@ -94,6 +94,5 @@ def show_map(workspace: Workspace, tuning: Tuning, height: int = 380) -> None:
         if tuning.surface[setting.name].nunique() > 1:
             caption += f" Each cell shows its best {setting.symbol}."
     if len(current.settings) > 1:
-        depth = 100 * setting_charts.SURFACE_DEPTH
-        caption += f" Settings over {depth:.0f} points behind share the darkest colour."
+        caption += " The weakest share the darkest colour."
     st.caption(caption)

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from conjoint_core import Study
 from conjoint_core.export import to_csv
@@ -41,6 +42,11 @@ def bound(
     if key not in st.session_state or st.session_state[key] != value:
         st.session_state[key] = value
     widget(label, key=key, on_change=lambda: on_change(st.session_state[key]), **options)
+
+
+def fresh_container(turn: int) -> DeltaGenerator:
+    """A container that drops its contents at once on a new turn; Streamlit would only dim them."""
+    return [st.container() if place == turn % 2 else st.empty() for place in (0, 1)][turn % 2]
 
 
 def views(names: Sequence[str], key: str) -> str:

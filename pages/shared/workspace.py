@@ -1,11 +1,9 @@
 """A loaded study, the model in use, and what is known about the others."""
 
-from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import Literal, NamedTuple
 
 from conjoint_core import InputError, LinearSVM, Study
-from conjoint_core.errors import Progress
 from conjoint_core.evaluation.comparison import Trial
 from conjoint_core.evaluation.splits import largest_holdout
 from conjoint_core.evaluation.tuning import Grid, Tuning
@@ -13,9 +11,7 @@ from conjoint_core.models.base import Model
 from conjoint_core.reading.files import Upload
 from conjoint_core.reading.options import Options
 from conjoint_core.reading.roles import Roles
-from pages.shared.jobs import Job
-
-Result = TypeVar("Result")
+from pages.shared.jobs import Jobs
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +35,10 @@ class Search:
     kind: Literal["automatic", "paper"] = "automatic"
     grid: Grid | None = None
 
+    @property
+    def is_automatic(self) -> bool:
+        return self.kind == "automatic" and self.grid is None
+
 
 class Tuned(NamedTuple):
     search: Search
@@ -57,34 +57,9 @@ class Workspace:
     tuned: dict[Model, Tuned] = field(default_factory=dict)  # by the untuned model
     compared: list[str] = field(default_factory=lambda: ["logit"])  # names of contenders
     trials: dict[str, Trial] = field(default_factory=dict)  # by those names
-    stopped: dict[str, Hashable] = field(default_factory=dict)  # the keys of cancelled jobs
+    jobs: Jobs = field(default_factory=Jobs)
+    switches: int = 0  # of the model or its options
     _earlier: dict[Model, Model] = field(default_factory=dict)  # as last used, the latest last
-    _jobs: dict[str, Job[Any]] = field(default_factory=dict)
-
-    def job(self, slot: str, key: Hashable, work: Callable[[Progress], Result]) -> Job[Result]:
-        """The job in this slot if its key still holds; otherwise a new one in its place."""
-        job = self._jobs.get(slot)
-        if job is None or job.cancelled or job.key != key:
-            self.cancel(slot)
-            self.stopped.pop(slot, None)
-            job = self._jobs[slot] = Job(key, work)
-        return job
-
-    def has_job(self, slot: str, key: Hashable) -> bool:
-        return slot in self._jobs and self._jobs[slot].key == key
-
-    def cancel(self, slot: str) -> None:
-        if job := self._jobs.pop(slot, None):
-            job.cancel()
-
-    def stop(self, slot: str, key: Hashable) -> None:
-        """Cancel a job, and keep pages from starting it again unasked."""
-        self.stopped[slot] = key
-        self.cancel(slot)
-
-    def close(self) -> None:
-        for slot in list(self._jobs):
-            self.cancel(slot)
 
     @property
     def tuning(self) -> Tuning | None:
@@ -97,7 +72,7 @@ class Workspace:
 
     def stop_tuning(self) -> None:
         self.search = None
-        self.cancel("tuning")
+        self.jobs.cancel("tuning")
 
     def adopt(self, model: Model, tuned: Tuned | None = None) -> None:
         """Use this model as it is, and remember the one before unless it awaited tuning."""
@@ -109,11 +84,22 @@ class Workspace:
         if tuned:
             self.tuned[model.untuned] = tuned
 
+    def adopt_from(self, tuning: Tuning, model: Model) -> None:
+        """Use one of these settings, and count all of them as tried."""
+        search, before = self.tuned.get(model.untuned) or (Search(), Tuning({}))
+        if not tuning.hit_rates.keys() <= before.hit_rates.keys():
+            before = Tuning(tuning.hit_rates | before.hit_rates, before.seconds + tuning.seconds)
+        self.adopt(model, Tuned(search, before))
+
+    def start_tuning(self) -> None:
+        self.search = Search()
+
     def _resume(self, untuned: Model) -> None:
         """Use a model with its last settings, or else its tuned ones, or else tune it."""
         tuned = self.tuned.get(untuned)
         known = self._earlier.get(untuned) or (tuned.tuning.best if tuned else None)
-        self.close()
+        self.jobs.close()
+        self.switches += 1
         self.adopt(known or untuned)
         if untuned.settings and not known:
             self.search = Search()
@@ -129,19 +115,17 @@ class Workspace:
 
     def _search_again(self) -> Search | None:
         tuned = self.tuned.get(self.model.untuned)
-        return self.search or (tuned.search if tuned else None)
+        return self.search or (tuned.search if tuned else Search() if self.model.settings else None)
 
     def set_holdout(self, holdout: int) -> None:
-        """Tuned settings have seen the old training tasks, so they go, and are tuned again."""
-        if self.tuning:
-            self.search, self.model = self._search_again(), self.model.untuned
+        """The settings were chosen in view of the old training tasks, so they are tuned again."""
+        self.search, self.model = self._search_again(), self.model.untuned
         self.holdout, self.tuned, self.trials, self._earlier = holdout, {}, {}, {}
 
     def inherit(self, old: "Workspace") -> None:
         """Keep what still holds after the same files were read with other options."""
         self.holdout, self.compared = min(old.holdout, largest_holdout(self.study)), old.compared
-        self.model = old.model.untuned
-        self.search = (old._search_again() or Search()) if self.model.settings else None
+        self.model, self.search = old.model.untuned, old._search_again()
         if self.study.has_the_choices_of(old.study):
             self.model, self.search = old.model, old.search
             self.tuned, self._earlier = old.tuned, old._earlier
