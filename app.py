@@ -20,6 +20,7 @@ def main() -> None:
             st.Page(PAGES / "partworths.py", title="Partworths", icon=":material/bar_chart:"),
             st.Page(PAGES / "hit_rates.py", title="Hit rates", icon=":material/target:"),
             st.Page(PAGES / "sensitivity.py", title="Sensitivity", icon=":material/ssid_chart:"),
+            st.Page(PAGES / "ordinal_path.py", title="Ordinal path", icon=":material/route:"),
         ],
         position="top",
     )

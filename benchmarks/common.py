@@ -20,7 +20,7 @@ Result = TypeVar("Result")
 
 def arguments(description: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("data", type=Path, help="a folder of choice studies as long CSV files")
+    parser.add_argument("data", type=Path, help="a folder of real studies as CSV files")
     return parser
 
 

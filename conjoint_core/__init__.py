@@ -13,7 +13,9 @@ from conjoint_core.models import (
     PooledLogit,
     TwoStepSVM,
 )
-from conjoint_core.reading import read_study
+from conjoint_core.ordinal.analysis import ordinal_path
+from conjoint_core.ratings import Ratings
+from conjoint_core.reading import read_ratings, read_study
 from conjoint_core.study import Study
 
 __all__ = [
@@ -27,11 +29,14 @@ __all__ = [
     "LogHet",
     "PooledLogit",
     "QuestionError",
+    "Ratings",
     "Study",
     "TwoStepSVM",
     "assess",
     "compare",
     "estimate",
+    "ordinal_path",
+    "read_ratings",
     "read_study",
     "tune",
 ]

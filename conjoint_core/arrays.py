@@ -26,3 +26,8 @@ def distinct(rows: Integers) -> tuple[Integers, Integers]:
         if keys.max() > 2**38:
             keys = np.unique(keys, return_inverse=True)[1]
     return np.unique(keys, return_index=True, return_inverse=True)[1:]
+
+
+def sums(groups: NDArray[np.integer], values: NDArray[np.floating], count: int = 0) -> Floats:
+    """The total of the values in each group, for at least `count` groups."""
+    return np.asarray(np.bincount(groups, values, count), dtype=np.float64)

@@ -36,7 +36,7 @@ class Coding(NamedTuple):
         return bool(self.width > self.first_columns[-1])
 
 
-def coding_of(study: Study) -> Coding:
+def coding_of(study: Study, *, standardise: bool = True) -> Coding:
     """The coding of a study, with linear attributes standardised over its own rows."""
     columns: list[int] = []
     values: list[float] = []
@@ -50,7 +50,8 @@ def coding_of(study: Study) -> Coding:
             if not len(shown) or shown.min() == shown.max():
                 shown = amounts
             columns += [first] * count
-            values += ((amounts - shown.mean()) / (shown.std() or 1.0)).tolist()
+            standard = (amounts - shown.mean()) / (shown.std() or 1.0)
+            values += (standard if standardise else amounts).tolist()
             centres += [0.0]
         else:
             columns += range(first, first + count)
@@ -133,6 +134,14 @@ def score(coding: Coding, study: Study, weights: Floats) -> Floats:
     out = np.empty(len(study.codes))
     starts = study.task_starts[study.respondent_starts]
     _score(coding, study.codes, study.is_none, starts, np.ascontiguousarray(weights), out)
+    return out
+
+
+def coded_rows(coding: Coding, study: Study, rows: Integers) -> Floats:
+    """These rows' coded columns: their differences from a row that shows nothing."""
+    codes = np.vstack([study.codes[rows], np.full_like(study.codes[:1], NOT_SHOWN)])
+    is_none, out = np.append(study.is_none[rows], False), np.zeros((len(rows), coding.width))
+    _subtract(coding, codes, is_none, np.arange(len(rows)), np.full(len(rows), len(rows)), out)
     return out
 
 

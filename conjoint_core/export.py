@@ -15,7 +15,14 @@ def _as_text(label: object) -> str:
     return f"'{text}" if runs else text
 
 
-def to_csv(numbers: pd.DataFrame) -> bytes:
-    """A table of numbers with labelled rows and columns, in the UTF-8 that Excel recognises."""
-    labelled = numbers.rename(index=_as_text, columns=_as_text)
-    return labelled.to_csv(float_format="%.10g", lineterminator="\n").encode("utf-8-sig")
+def _cell(value: object) -> object:
+    return _as_text(value) if isinstance(value, str) else value
+
+
+def to_csv(table: pd.DataFrame) -> bytes:
+    """A table with labelled rows and columns, in the UTF-8 that Excel recognises."""
+    safe = table.rename(index=_cell, columns=_as_text)
+    for place, kind in enumerate(table.dtypes):
+        if not pd.api.types.is_numeric_dtype(kind):
+            safe.isetitem(place, safe.iloc[:, place].map(_cell).array)
+    return safe.to_csv(float_format="%.10g", lineterminator="\n").encode("utf-8-sig")

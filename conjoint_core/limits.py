@@ -11,6 +11,12 @@ ALL_LEVELS = 1_000
 ALTERNATIVES = 100  # in one task
 ALTERNATIVES_PER_RESPONDENT = 4_000
 KERNEL_AMOUNTS = 2_000  # different values of a linear attribute; memory grows with their square
+RANKS = 101
+PATH_SAMPLES = 500_000  # of a linear pooled path: ratings times the thresholds that see them
+KERNEL_PATH_SAMPLES = 60_000  # the same, of any other path
+KERNEL_PATH_PROFILES = 5_000
+INDIVIDUAL_PATH_POINTS = 4_000
+PATH_MEGABYTES = 600
 MODEL_MEGABYTES = 2_000  # for one fit; the linear and two-step SVMs and the logit need no limit
 
 

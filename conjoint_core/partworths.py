@@ -19,6 +19,11 @@ def levels_of(study: Study) -> pd.DataFrame:
     return pd.DataFrame(named + [("", NONE)] * study.has_none, columns=["attribute", "level"])
 
 
+def level_names(study: Study) -> list[str]:
+    """“attribute: level” for each partworth, and “None”."""
+    return [f"{name}: {level}" if name else level for name, level in levels_of(study).to_numpy()]
+
+
 @dataclass(frozen=True, eq=False)
 class Partworths:
     """A row per respondent; a column per reported level, and then None if it was offered."""
@@ -34,11 +39,7 @@ class Partworths:
 
     def frame(self) -> pd.DataFrame:
         """The table by respondent id, with columns named “attribute: level” and “None”."""
-        names = [
-            f"{name}: {level}" if name else level
-            for name, level in levels_of(self.study).to_numpy()
-        ]
-        return pd.DataFrame(self.values, index=self.study.respondents, columns=names)
+        return pd.DataFrame(self.values, self.study.respondents, level_names(self.study))
 
     def scaled(self, factor: float) -> "Partworths":
         return replace(self, values=self.values * factor)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from conjoint_core.rating_simulation import hotel_reviews, intent_ratings, snack_ratings
 from conjoint_core.resources import ROOT
 from conjoint_core.simulation import (
     Simulated,
@@ -62,12 +63,39 @@ SAMPLES = (
 )
 
 
+RATING_SAMPLES = (
+    Sample(
+        "Snack bars, 1 to 7 (simulated)",
+        "60 people with different tastes, who each rated 15 bars.",
+        "simulated_snack_ratings.csv",
+        snack_ratings,
+    ),
+    Sample(
+        "Purchase intent, in words (simulated)",
+        "60 people who each said of 12 snack bars whether they would buy them.",
+        "simulated_purchase_intent.csv",
+        intent_ratings,
+    ),
+    Sample(
+        "Hotel stars (simulated)",
+        "1,000 reviews without respondents. One effect is curved, so try the Gaussian kernel.",
+        "simulated_hotel_stars.csv",
+        hotel_reviews,
+    ),
+)
+
+
 def template() -> bytes:
     """A small simulated file in the layout that `read_study` expects."""
     table = streaming_study(respondents=4).table
     return table[table["task"] <= 4].to_csv(index=False).encode()
 
 
+def ratings_template() -> bytes:
+    """A small simulated file in the layout that `read_ratings` expects."""
+    return snack_ratings(respondents=4, profiles=9).table.to_csv(index=False).encode()
+
+
 if __name__ == "__main__":
-    for sample in SAMPLES:
+    for sample in (*SAMPLES, *RATING_SAMPLES):
         sample.path.write_text(sample.as_csv(), encoding="utf-8", newline="")

@@ -4,45 +4,11 @@ import pandas as pd
 import streamlit as st
 
 from conjoint_core import Study
-from conjoint_core.reading.files import Upload
-from conjoint_core.reading.options import Options
-from conjoint_core.samples import SAMPLES, Sample, template
+from conjoint_core.samples import SAMPLES, template
 from pages.shared import reading_form, results, server, widgets
 from pages.shared.state import session
 
 state = session()
-
-
-def choose_files() -> tuple[Upload, ...]:
-    """The files that were just uploaded or picked, if any."""
-    # Both controls start afresh after each use, so that the next file replaces this one.
-    turn = st.session_state.setdefault("uploads", 0)
-    own, samples = st.columns([3, 2], gap="large")
-    files = own.file_uploader(
-        "Upload your survey: CSV or Excel, with a row for each alternative shown",
-        accept_multiple_files=True,
-        key=f"files-{turn}",
-    )
-    sample: Sample | None = samples.selectbox(
-        "Or try a sample",
-        SAMPLES,
-        index=None,
-        format_func=lambda sample: sample.title,
-        placeholder="Choose a simulated study",
-        key=f"sample-{turn}",
-    )
-    samples.download_button(
-        "Download a template",
-        template,
-        "simulated_template.csv",
-        "text/csv",
-        on_click="ignore",
-        type="tertiary",
-        icon=":material/download:",
-    )
-    if sample:
-        return (Upload(sample.file_name, sample.path.read_bytes()),)
-    return tuple(Upload(file.name, file.getvalue()) for file in files)
 
 
 def show_counts(study: Study) -> None:
@@ -90,11 +56,12 @@ def show_task(study: Study) -> None:
 
 
 st.title("Data")
-if uploads := choose_files():
-    with st.spinner("Reading…"):
-        state.read(uploads, Options())
-    st.session_state["uploads"] += 1
-    st.rerun()
+reading_form.choose_files(
+    state,
+    "Upload your survey: CSV or Excel, with a row for each alternative shown",
+    SAMPLES,
+    template,
+)
 server.compile_in_background()
 
 reading, workspace = state.reading, state.workspace
@@ -109,7 +76,7 @@ if reading is None:
 st.header(widgets.literal(reading.name), anchor=False)
 if reading.problem or workspace is None:
     reading_form.problem(state, reading)
-    reading_form.roles(state, reading)
+    reading_form.roles(state, reading, reading_form.CHOICE_ROLES)
     st.stop()
 
 study = workspace.study
@@ -122,7 +89,7 @@ if study.notes:
         "\n".join(f"- {widgets.literal(note)}" for note in study.notes), title="How it was read"
     )
 st.subheader("Column roles", anchor=False)
-reading_form.roles(state, reading)
+reading_form.roles(state, reading, reading_form.CHOICE_ROLES)
 st.subheader("Attributes", anchor=False)
 show_attributes(study)
 st.subheader("A task, as the respondent saw it", anchor=False)

@@ -38,6 +38,21 @@ def comparisons(study):
     return (rows[winners] - rows)[others], owners[others]
 
 
+def extreme_thresholds(samples, scores):
+    """The smallest and largest optimal b for these scores, from order statistics."""
+    knots, count = scores[samples.points] - samples.signs, samples.n_thresholds
+    ends = np.full((2, count, count), np.inf)
+    for a in range(count):
+        for e in range(a, count):
+            pooled = (a <= samples.thresholds) & (samples.thresholds <= e)
+            order = np.argsort(knots[pooled])
+            below = samples.weights[pooled & (samples.signs < 0)].sum()
+            totals = np.cumsum(samples.weights[pooled][order])
+            places = [np.searchsorted(totals, below, side) for side in ("left", "right")]
+            ends[:, a, e] = knots[pooled][order][places]
+    return np.transpose([ends[:, : j + 1, j:].min(axis=2).max(axis=1) for j in range(count)])
+
+
 def assert_same_choices(found, expected):
     np.testing.assert_array_equal(found.codes, expected.codes)
     np.testing.assert_array_equal(found.is_none, expected.is_none)

@@ -7,9 +7,10 @@ from unittest import mock
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from conjoint_core import LinearSVM, assess, compare, limits
+from conjoint_core import LinearSVM, assess, compare, limits, ordinal_path
 from conjoint_core.errors import Cancelled
 from conjoint_core.models import MODELS
+from conjoint_core.rating_simulation import INTENT, intent_ratings
 from conjoint_core.reading.roles import Role
 from conjoint_core.resources import ROOT
 from pages.shared import jobs, server
@@ -175,6 +176,36 @@ def test_cancelled_work_waits_to_be_asked_again(loaded):
     assert "Cancelled" in go(loaded, "partworths").info[0].value
     labelled(loaded.button, "Start again").click()
     assert checked(loaded).get("plotly_chart")
+
+
+def test_the_ordinal_path_from_a_text_scale_to_every_view(app):
+    go(app, "ordinal_path").file_uploader[0].set_value(
+        [("words.csv", intent_ratings().table.head(96).to_csv(index=False).encode(), "text/csv")]
+    )
+    assert "needs confirming" in checked(app).warning[0].value
+    assert app.multiselect[0].value == list(INTENT)
+    labelled(app.button, "Use this order").click()
+    ratings = checked(app).session_state["ratings-session"].ratings
+    expected = ordinal_path(ratings)
+    assert app.select_slider[0].value == expected.best_C
+    assert app.metric[0].value == f"{expected.cv_mae:.3f}"
+    app.select_slider[0].set_value(32.0)
+    assert checked(app).metric[0].value == f"{expected.selection.validation.errors_at(32).mae:.3f}"
+    for view, drawn in (("Along the path", 4), ("Against baselines", 0), ("At this C", 3)):
+        app.button_group(key="path-view").set_value(view)
+        assert len(checked(app).get("plotly_chart")) == drawn
+    labelled(app.selectbox, "People").set_value("One respondent")
+    labelled(checked(app).selectbox, "Kernel").set_value("gaussian")
+    assert any("Pooled" in text.value and "σ =" in text.value for text in checked(app).markdown)
+
+
+def test_the_ordinal_path_of_the_loaded_choices(loaded, monkeypatch):
+    monkeypatch.setattr(limits, "INDIVIDUAL_PATH_POINTS", 100)
+    go(loaded, "ordinal_path").button_group(key="path-source").set_value("The loaded choice study")
+    assert "The individual path has" in checked(loaded).warning[0].value
+    assert float(loaded.metric[0].value) < 0.45
+    labelled(loaded.selectbox, "Scope").set_value("individual")
+    assert "Use the pooled scope" in checked(loaded).error[0].value
 
 
 def test_new_data_clears_old_results(loaded, table):

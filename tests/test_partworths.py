@@ -7,7 +7,7 @@ import pytest
 from conjoint_core import LinearSVM, read_study
 from conjoint_core.export import to_csv
 from conjoint_core.partworths import Partworths, effective_base, groups
-from conjoint_core.samples import SAMPLES, template
+from conjoint_core.samples import RATING_SAMPLES, SAMPLES, template
 from tests.helpers import from_text
 
 TWO_PEOPLE = """id,task,chosen,brand,price,weight,sex
@@ -77,6 +77,12 @@ def test_samples_are_what_the_simulator_writes(sample):
     assert sample.file_name.startswith("simulated_")
     written, made = read_study(sample.path), read_study(sample.make().table)
     assert written.summary() == made.summary()
+
+
+@pytest.mark.parametrize("sample", RATING_SAMPLES, ids=lambda sample: sample.file_name)
+def test_rating_samples_are_what_the_simulator_writes(sample):
+    assert "simulated" in sample.title
+    pd.testing.assert_frame_equal(pd.read_csv(sample.path), sample.make().table, check_dtype=False)
 
 
 def test_the_template_reads():

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from conjoint_core.arrays import Floats, Integers
+from conjoint_core.arrays import Floats, Integers, sums
 from conjoint_core.compiling import compiled
 from conjoint_core.study import Study
 
@@ -91,9 +91,7 @@ class Predictions:
         return task_hits(self.study, self.utilities)
 
     def _totals(self) -> Floats:
-        study = self.study
-        totals = np.bincount(study.task_respondents, self.hits, minlength=study.n_respondents)
-        return np.asarray(totals, dtype=np.float64)
+        return sums(self.study.task_respondents, self.hits, self.study.n_respondents)
 
     def hit_rate(self) -> Rate:
         return rate(self._totals(), self.study.task_counts)

@@ -3,10 +3,8 @@
 import functools
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from conjoint_core import kernels, limits
-from conjoint_core.arrays import Flags, distinct
+from conjoint_core.arrays import Flags, distinct, sums
 from conjoint_core.coding import Pairs, coding_of
 from conjoint_core.errors import InputError, Progress, part, silent
 from conjoint_core.models.base import Climb, Folds, Model, Refit
@@ -114,7 +112,7 @@ class _Comparisons:
         self, solver: KernelSolver, model: "KernelSVM", tol: float, progress: Progress
     ) -> KernelFit:
         found = solver.solve(float(model.C), float(model.theta), tol=tol, progress=progress)
-        own = np.bincount(self.pairs.winners, found.own, len(self._shown)).astype(np.float64)
+        own = sums(self.pairs.winners, found.own, len(self._shown))
         own[self.pairs.losers] = -found.own
         return KernelFit(
             study=self.study,

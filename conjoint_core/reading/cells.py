@@ -62,6 +62,11 @@ def _amount(label: str, mark: str) -> tuple[float, str]:
     return (value if math.isfinite(value) else math.nan), unit
 
 
+def leading_number(label: str, mark: str) -> float:
+    """The number of a label such as “4” or “1 - Poor”, or NaN."""
+    return _amount(label, mark)[0]
+
+
 def decimal_mark(labels: Iterable[str]) -> str | None:
     """The decimal mark under which more labels are numbers; None if both do equally well."""
     lead = sum(
@@ -98,12 +103,17 @@ def id_order(ids: Sequence[str]) -> list[int]:
     return sorted(range(len(ids)), key=lambda index: natural_key(ids[index]))
 
 
+def known_scale(labels: Sequence[str]) -> list[str] | None:
+    """A common scale, in order, that has all these labels."""
+    words = {label.casefold() for label in labels}
+    return next((own for own in (line.split(", ") for line in _SCALES) if words <= set(own)), None)
+
+
 def natural_order(labels: Sequence[str], mark: str) -> list[int]:
     """The labels' indices in the order that a reader expects."""
     words = [label.casefold() for label in labels]
-    for scale in (line.split(", ") for line in _SCALES):
-        if set(words) <= set(scale):
-            return sorted(range(len(words)), key=lambda index: scale.index(words[index]))
+    if scale := known_scale(labels):
+        return sorted(range(len(words)), key=lambda index: scale.index(words[index]))
 
     values = [_amount(word, mark)[0] for word in words]
     has_numbers = not all(map(math.isnan, values))

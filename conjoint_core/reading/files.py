@@ -208,10 +208,10 @@ def _columns(frame: pd.DataFrame) -> list[Column]:
 def _find_header(name: str, columns: list[Column]) -> int:
     """The first row that is nearly as full as any; rows above it are a title."""
     filled = np.sum([column.codes[:_HEADER_WITHIN] != BLANK for column in columns], axis=0)
-    if not columns or filled.max(initial=0) < 3:
+    if not columns or filled.max(initial=0) < 2:
         raise InputError(
-            f"No table was found in {name}. It needs a header, and columns for the respondent, "
-            "task, answer and attributes, each in a cell of its own."
+            f"No table was found in {name}. It needs a header, and columns for the answer and "
+            "the attributes, each in a cell of its own."
         )
     return int(np.argmax(filled >= 0.75 * filled.max()))
 

@@ -170,13 +170,13 @@ def _set_aside(roles: Roles, respondent: Column, answer: Column, chosen: Flags) 
             roles.ignore(column, "it repeats or follows from the answer")
         elif len(column.values) == 1 and column.codes.all():
             roles.ignore(column, "it is the same on every row")
-        elif _same_per_person(column, respondent):
-            _about_respondents(roles, column, len(respondent.values))
-        elif _is_identifier(roles.table, column):
+        elif same_per_person(column, respondent):
+            about_respondents(roles, column, len(respondent.values))
+        elif is_identifier(roles.table, column):
             roles.ignore(column, "it looks like an id")
 
 
-def _same_per_person(column: Column, respondent: Column) -> bool:
+def same_per_person(column: Column, respondent: Column) -> bool:
     """Whether a column describes people. A few who differ are slips, to be reported later."""
     differing = np.zeros(len(respondent.labels), dtype=np.bool_)
     differing[respondent.codes[structure.disagreeing(respondent.codes, column.codes)]] = True
@@ -196,7 +196,7 @@ def _gives_away(column: Column, answer: Column, chosen: Flags) -> bool:
     return bool(twin or telling or (named and column.is_flag()))
 
 
-def _about_respondents(roles: Roles, column: Column, people: int) -> None:
+def about_respondents(roles: Roles, column: Column, people: int) -> None:
     numbers = _share_of_numbers(roles.table, column) >= 0.8
     distinct = len(column.values)
     if hinted([column], Role.WEIGHT) and numbers and not roles.one(Role.WEIGHT):
@@ -206,7 +206,7 @@ def _about_respondents(roles: Roles, column: Column, people: int) -> None:
         not numbers and (distinct > _MOST_GROUPS or distinct == people >= _ENOUGH)
     ):
         roles.ignore(column, "it could identify people")
-    elif _is_identifier(roles.table, column) or (
+    elif is_identifier(roles.table, column) or (
         distinct == people and hinted([column], Role.RESPONDENT)
     ):
         roles.ignore(column, "it looks like an id")
@@ -219,10 +219,13 @@ def _share_of_numbers(table: Table, column: Column) -> float:
     return float(np.isfinite(sample).mean()) if sample else 0.0
 
 
-def _is_identifier(table: Table, column: Column) -> bool:
+def is_identifier(table: Table, column: Column, *, counters: bool = True) -> bool:
+    """Unless any distinct whole numbers are `counters`, only those without gaps are."""
     name, distinct = column.name.casefold(), len(column.values)
     digits, many = all(map(str.isdigit, column.values)), distinct > MOST_NUMERIC_LEVELS
-    if distinct == len(table) and digits:  # a row counter, unless the file is tiny
+    counts = distinct == len(table) and digits
+    if counts and (counters or np.ptp(table.amounts(column)[1:]) < distinct):
+        # A row counter, unless the file is tiny.
         return distinct >= 2 * _ENOUGH or bool(_IDENTIFIER.search(name) or name == "row")
     if digits and hinted([column], Role.ALTERNATIVE):  # a profile's number, or a second position
         return many or not re.fullmatch("product|option|label", name)
@@ -240,22 +243,27 @@ def _find_attributes(roles: Roles, respondent: Column, tasks: Integers) -> None:
     )
     for column in roles.open():
         if column not in candidates or not _varies(column, tasks, products):
-            if _same_per_person(column.take(products), respondent.take(products)):
-                _about_respondents(roles, column, len(respondent.values))
+            if same_per_person(column.take(products), respondent.take(products)):
+                about_respondents(roles, column, len(respondent.values))
             else:
                 roles.ignore(column, "it never differs between the products in a task")
             continue
-        shown = roles.table.tidy(column.take(products))
-        amounts = np.sort(roles.table.amounts(shown))
-        amounts = amounts[np.isfinite(amounts)]
-        many = len(amounts) > max(MOST_NUMERIC_LEVELS, 0.8 * len(shown.values))
-        codes = (
-            many
-            and len(amounts) <= _MOST_CODES
-            and amounts[0] in (0, 1)
-            and (np.diff(amounts) == 1).all()
-        )
-        roles.of[column.name] = Role.LINEAR if many and not codes else Role.LEVELS
+        roles.of[column.name] = attribute_role(roles.table, column.take(products))
+
+
+def attribute_role(table: Table, column: Column) -> Role:
+    """Linear for many amounts; otherwise levels."""
+    shown = table.tidy(column)
+    amounts = np.sort(table.amounts(shown))
+    amounts = amounts[np.isfinite(amounts)]
+    many = len(amounts) > max(MOST_NUMERIC_LEVELS, 0.8 * len(shown.values))
+    codes = (
+        many
+        and len(amounts) <= _MOST_CODES
+        and amounts[0] in (0, 1)
+        and (np.diff(amounts) == 1).all()
+    )
+    return Role.LINEAR if many and not codes else Role.LEVELS
 
 
 def _varies(column: Column, tasks: Integers, rows: Flags) -> bool:

@@ -11,7 +11,7 @@ from conjoint_core.arrays import Integers, starts_of
 from conjoint_core.errors import InputError
 from conjoint_core.reading import cells, variables
 from conjoint_core.reading.options import Options
-from conjoint_core.reading.roles import ALTERNATIVES, ONE_COLUMN, Role, Roles
+from conjoint_core.reading.roles import ALTERNATIVES, CHOICE_ROLES, Role, Roles
 from conjoint_core.reading.screening import Screening
 from conjoint_core.reading.table import BLANK, Column, reorder
 from conjoint_core.study import NOT_SHOWN, Study
@@ -96,12 +96,7 @@ def _add_none(study: Study) -> Study:
 
 def _check_roles(roles: Roles) -> None:
     table = roles.table
-    for same in ONE_COLUMN:
-        if len(twins := roles.all(*same)) > 1:
-            raise InputError(
-                f"Columns “{twins[0].name}” and “{twins[1].name}” both have the role "
-                f"“{same[0]}”. Give one of them another role."
-            )
+    roles.check(CHOICE_ROLES, "choices")
     if not roles.one(Role.ANSWER) and any(name.casefold() == "rlh" for name in table.columns):
         raise InputError(
             f"{table.name} has an RLH column and no answers, so it holds a model's utilities. "

@@ -1,6 +1,6 @@
 """The analyst's corrections to how a file is read."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from conjoint_core.errors import InputError
@@ -10,13 +10,14 @@ CHOICES = {"decimal": (".", ","), "unanswered": ("none", "skip"), "bad_tasks": (
 
 @dataclass(frozen=True)
 class Options:
-    """The keyword arguments of `read_study`. None leaves a matter to the reader."""
+    """Keyword arguments of `read_study` and `read_ratings`. None leaves it to the reader."""
 
     roles: Mapping[str, str] = field(default_factory=dict)
     sheet: str | None = None
     decimal: str | None = None
     unanswered: str | None = None
     bad_tasks: str | None = None
+    order: Sequence[str] | None = None
 
     def __post_init__(self) -> None:
         for name, allowed in CHOICES.items():

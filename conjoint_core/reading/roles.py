@@ -1,7 +1,7 @@
 """What a column of a long table can be for, and the names that suggest each role."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 
@@ -20,13 +20,18 @@ class Role(StrEnum):
     LINEAR = "linear"
     SEGMENT = "segment"
     WEIGHT = "weight"
+    SPLIT = "split"  # of ratings, into training and test rows
     IGNORE = "ignore"
 
 
+CHOICE_ROLES = tuple(role for role in Role if role != Role.SPLIT)
 ALTERNATIVES = (Role.ALTERNATIVE, Role.NAMED_ALTERNATIVE)
 ATTRIBUTES = (Role.NAMED_ALTERNATIVE, Role.LEVELS, Role.LINEAR)
 ONE_COLUMN = (  # roles that at most one column can have
-    *((role,) for role in (Role.RESPONDENT, Role.TASK, Role.ANSWER, Role.NONE, Role.WEIGHT)),
+    *(
+        (role,)
+        for role in (Role.RESPONDENT, Role.TASK, Role.ANSWER, Role.NONE, Role.WEIGHT, Role.SPLIT)
+    ),
     ALTERNATIVES,
 )
 
@@ -88,6 +93,20 @@ class Roles:
         if role.casefold() not in list(Role):
             raise InputError(f"“{role}” is no role for “{name}”; use one of {', '.join(Role)}.")
         self.of[spelled[0]] = Role(role.casefold())
+
+    def check(self, usable: Collection[Role], data: str) -> None:
+        """Refuse a role that this kind of data has no use for, and one that is given twice."""
+        if odd := self.one(*set(Role).difference(usable)):
+            raise InputError(
+                f"“{odd.name}” has the role “{self.of[odd.name]}”, which {data} do not have. Use "
+                f"one of {', '.join(usable)}."
+            )
+        for same in ONE_COLUMN:
+            if len(twins := self.all(*same)) > 1:
+                raise InputError(
+                    f"Columns “{twins[0].name}” and “{twins[1].name}” both have the role "
+                    f"“{same[0]}”. Give one of them another role."
+                )
 
     def all(self, *roles: Role) -> list[Column]:
         """The columns with any of these roles, in file order."""

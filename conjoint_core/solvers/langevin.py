@@ -59,8 +59,8 @@ class Population(NamedTuple):
 class Noise(NamedTuple):
     """The random numbers of a few iterations. They are used up in place."""
 
-    momenta: Singles  # as weights; normal
-    allowances: Singles  # as fits; exponential
+    momenta: Singles  # (refreshments, as weights) normal
+    allowances: Singles  # (refreshments, as fits) exponential
     pace: float  # a factor on every step length, so that no path keeps returning to its start
     bartlett: Floats  # (iterations, columns, columns) the lower factor of a standard Wishart draw
     shifts: Floats  # (iterations, columns, 1) normal
@@ -134,7 +134,7 @@ def _square(vector: Singles) -> Any:
 
 @inlined
 def _step(
-    design: Design, walkers: Walkers, population: Population, noise: Noise, adapt: float
+    design: Design, walkers: Walkers, population: Population, noise: Noise, turn: int, adapt: float
 ) -> None:
     """Offer everyone one leapfrog step.
 
@@ -146,7 +146,7 @@ def _step(
     longer, shorter = math.exp(adapt * (1 - _ACCEPTANCE)), math.exp(-adapt * _ACCEPTANCE)
     for block in range(len(walkers.weights)):
         w, slope, root = walkers.weights[block], walkers.slopes[block], walkers.roots[block]
-        before, length = noise.momenta[block], noise.pace * load(walkers.lengths[block])
+        before, length = noise.momenta[turn, block], noise.pace * load(walkers.lengths[block])
         for j in range(columns):
             store(momentum[j], load(before[j]))
         energy = _square(before) + _kick(population, w, slope, root, 0.5 * length, scratch)
@@ -159,14 +159,14 @@ def _step(
             store(trial[j], load(w[j]) + move)
         _evaluate(design, block, trial, trial_slope, scratch[4], walkers.sums)
         energy -= _kick(population, trial, trial_slope, root, 0.5 * length, scratch)
-        store(notes[0], 0.5 * (energy - _square(momentum)) + load(noise.allowances[block]))
+        store(notes[0], 0.5 * (energy - _square(momentum)) + load(noise.allowances[turn, block]))
 
         for lane in range(SINGLES):
             rest = notes[0, lane] + (walkers.sums[0, lane] - walkers.fits[block, lane])
             notes[1, lane] = rest > 0.0
             if rest > 0.0:
                 walkers.fits[block, lane] = walkers.sums[0, lane]
-                noise.allowances[block, lane] = rest
+                noise.allowances[turn, block, lane] = rest
         taken = load(notes[1])
         left = 1.0 - taken
         change = taken * longer + left * shorter
@@ -274,7 +274,8 @@ def iterate(
 ) -> None:
     """Make as many iterations as there is noise for. Step lengths change at the rate `adapt`."""
     for number in range(len(noise.bartlett)):
-        _step(design, walkers, population, noise, adapt)
+        turn = number * len(noise.momenta) // len(noise.bartlett)
+        _step(design, walkers, population, noise, turn, adapt)
         _measure(design, walkers, population)
         _draw_population(population, noise.bartlett[number], noise.shifts[number])
         if number % _RESCALE_EVERY == 0:

@@ -21,7 +21,7 @@ from conjoint_core.solvers.logit import Tasks, likelihood
 from conjoint_core.solvers.simd import aligned
 from conjoint_core.threads import cores
 
-ROUND = 10  # iterations between two recorded draws, and between fresh momenta
+ROUND = 10  # iterations between two recorded draws, and at most between fresh momenta
 _MOST_DRAWS = 1_000  # recorded in one chain
 _WATCHED = 32  # respondents whose draws are recorded
 _SHAPING_DRAWS = 8  # at most, in one window of the warm-up
@@ -139,9 +139,13 @@ class Chain:
         bartlett = np.tril(rng.standard_normal((ROUND, columns, columns)))
         squares = rng.chisquare(population.people + population.freedom - diagonal, (ROUND, columns))
         bartlett[:, diagonal, diagonal] = np.sqrt(squares)
+        # With few columns, steps are so long that ten in a row would circle back.
+        turns = 4 if columns < 10 else 1
         noise = Noise(
-            momenta=rng.standard_normal(dtype=np.float32, out=_singles(*walkers.weights.shape)),
-            allowances=rng.standard_exponential(walkers.lengths.shape, np.float32),
+            momenta=rng.standard_normal(
+                dtype=np.float32, out=_singles(turns, *walkers.weights.shape)
+            ),
+            allowances=rng.standard_exponential((turns, *walkers.lengths.shape), np.float32),
             pace=rng.uniform(0.5, 1.25),
             bartlett=bartlett,
             shifts=rng.standard_normal((ROUND, columns, 1)),

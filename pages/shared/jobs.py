@@ -45,6 +45,10 @@ class Job(Generic[Result]):
         self._watched = time.monotonic()
         return bool(wait([self._future], seconds).done)
 
+    @property
+    def succeeded(self) -> bool:
+        return self._future.done() and self._future.exception() is None
+
     def result(self) -> Result:
         """What the work returned; or raise what it raised."""
         return self._future.result()
@@ -55,6 +59,8 @@ class Jobs:
 
     def __init__(self) -> None:
         self._jobs: dict[str, Job[Any]] = {}
+        self._inputs: Hashable = None
+        self._turn = 0
         self.stopped: dict[str, Hashable] = {}  # the keys of jobs that the analyst cancelled
 
     def get(self, slot: str, key: Hashable, work: Callable[[Progress], Result]) -> Job[Result]:
@@ -68,6 +74,19 @@ class Jobs:
 
     def has(self, slot: str, key: Hashable) -> bool:
         return slot in self._jobs and self._jobs[slot].key == key
+
+    def finished(self, slot: str, key: Hashable) -> Any:
+        """The result of this job if it has ended well; otherwise None."""
+        job = self._jobs[slot] if self.has(slot, key) else None
+        return job.result() if job and job.succeeded else None
+
+    def turn(self, inputs: Hashable) -> int:
+        """Count how often the inputs have changed, and cancel running work when they do."""
+        if inputs != self._inputs:
+            self._inputs, self._turn = inputs, self._turn + 1
+            for slot in [slot for slot, job in self._jobs.items() if not job.succeeded]:
+                self.cancel(slot)
+        return self._turn
 
     def cancel(self, slot: str) -> None:
         if job := self._jobs.pop(slot, None):

@@ -13,9 +13,9 @@ _SYMBOLS = ("circle", "diamond", "square", "triangle-up", "x", "star")
 _LABEL_WIDTH = 38  # characters
 
 
-def plain(label: object, *, whole: bool = False) -> str:
+def plain(label: object, *, whole: bool = False, width: int = _LABEL_WIDTH) -> str:
     """A user's label, wrapped, and with nothing that Plotly would take for markup."""
-    lines = textwrap.wrap(str(label), _LABEL_WIDTH)
+    lines = textwrap.wrap(str(label), width)
     if len(lines) > 5 and not whole:  # similar labels tend to differ at their start or their end
         lines = [lines[0], lines[1] + " …", *lines[-2:]]
     return "<br>".join(html.escape(line, quote=False) for line in lines)
@@ -32,6 +32,10 @@ def figure(traces: list[dict[str, Any]], height: float, **layout: Any) -> go.Fig
     return go.Figure(traces, {"height": height, "margin": margin, "legend": legend, **layout})
 
 
+def colour(index: int) -> str:
+    return _COLOURS[index % len(_COLOURS)]
+
+
 def style(index: int, size: int = 9) -> dict[str, Any]:
     symbol = _SYMBOLS[index % len(_SYMBOLS)]
-    return {"color": _COLOURS[index % len(_COLOURS)], "symbol": symbol, "size": size}
+    return {"color": colour(index), "symbol": symbol, "size": size}

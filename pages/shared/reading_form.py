@@ -1,19 +1,23 @@
 """The controls with which an analyst confirms or corrects how a file was read."""
 
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import streamlit as st
 
 from conjoint_core import QuestionError
-from conjoint_core.reading.files import sheet_names
+from conjoint_core.reading import rated
+from conjoint_core.reading.files import Upload, sheet_names
+from conjoint_core.reading.options import Options
 from conjoint_core.reading.roles import ONE_COLUMN, Role
+from conjoint_core.samples import Sample
 from pages.shared import widgets
-from pages.shared.state import Session
+from pages.shared.state import Reader
 from pages.shared.workspace import Reading
 
 _PER_ROW = 4
 _EXAMPLES = 3
-_ROLES = {
+CHOICE_ROLES = {
     Role.RESPONDENT: "Respondent id",
     Role.TASK: "Task number",
     Role.ALTERNATIVE: "Alternative number",
@@ -28,7 +32,68 @@ _ROLES = {
 }
 
 
-def problem(session: Session, reading: Reading) -> None:
+RATING_ROLES = {
+    Role.ANSWER: "Rating",
+    **{role: CHOICE_ROLES[role] for role in rated.RATING_ROLES[1:] if role in CHOICE_ROLES},
+    Role.SPLIT: "Train or test",
+}
+
+
+def choose_files(
+    session: Reader, label: str, samples: Sequence[Sample], template: Callable[[], bytes]
+) -> None:
+    """Offer an upload and the samples, and read whichever is chosen."""
+    # Both controls start afresh after each use, so that the next file replaces this one.
+    turn = st.session_state.setdefault("uploads", 0)
+    own, ours = st.columns([3, 2], gap="large")
+    files = own.file_uploader(label, accept_multiple_files=True, key=f"files-{turn}")
+    sample: Sample | None = ours.selectbox(
+        "Or try a sample",
+        samples,
+        index=None,
+        format_func=lambda sample: sample.title,
+        placeholder="Choose a simulated study",
+        key=f"sample-{turn}",
+    )
+    ours.download_button(
+        "Download a template",
+        template,
+        "simulated_template.csv",
+        "text/csv",
+        on_click="ignore",
+        type="tertiary",
+        icon=":material/download:",
+    )
+    uploads = [Upload(file.name, file.getvalue()) for file in files]
+    if uploads := [Upload(sample.file_name, sample.path.read_bytes())] if sample else uploads:
+        with st.spinner("Reading…"):
+            session.read(tuple(uploads), Options())
+        st.session_state["uploads"] += 1
+        st.rerun()
+
+
+def order(session: Reader, reading: Reading, suggested: Sequence[str]) -> None:
+    """Confirm or change the order of a rating's labels."""
+    if not (reading.roles and (column := reading.roles.one(Role.ANSWER))):
+        return
+    labels = dict.fromkeys([*suggested, *reading.roles.table.tidy(column).values])
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        picked = st.multiselect(
+            "The scale, from lowest to highest",
+            list(labels),
+            suggested,
+            key=f"order-{id(reading)}",
+            wrap=True,
+            help="To reorder, remove labels and add them back in the right order. A label that "
+            "is left out counts as unanswered.",
+        )
+        st.button(
+            "Use this order", type="primary", on_click=session.amend, kwargs={"order": picked}
+        )
+        st.button("Use it reversed", on_click=session.amend, kwargs={"order": picked[::-1]})
+
+
+def problem(session: Reader, reading: Reading) -> None:
     """Say why the files were not read, and offer the ways on."""
     question = reading.problem if isinstance(reading.problem, QuestionError) else None
     if question:
@@ -38,23 +103,23 @@ def problem(session: Session, reading: Reading) -> None:
     if reading.roles and reading.roles.remarks:
         st.caption(widgets.literal(" ".join(reading.roles.remarks)))
     with st.container(horizontal=True, vertical_alignment="center"):
-        if question:
+        if question and question.option != "order":
             for value, meaning in question.answers.items():
                 st.button(meaning, on_click=session.amend, kwargs={question.option: value})
-        if session.workspace:
+        if session.loaded:
             st.button("Back to the loaded study", on_click=session.discard_reading)
-            loaded = widgets.literal(session.workspace.reading.name)
-            st.caption(f"The other pages still show {loaded} as it was last read.")
+            loaded = widgets.literal(session.loaded.name)
+            st.caption(f"{loaded} stays loaded as it was last read.")
 
 
-def roles(session: Session, reading: Reading) -> None:
+def roles(session: Reader, reading: Reading, names: dict[Role, str]) -> None:
     """A selector for each column's role, and for the sheet of a workbook."""
     if len(sheets := sheet_names(reading.uploads[0])) > 1:
         widgets.bound(
             st.selectbox,
             "Sheet",
             reading.options.sheet,
-            lambda sheet: session.amend(sheet=sheet, roles={}),
+            lambda sheet: session.amend(sheet=sheet, roles={}, order=None),
             key="sheet",
             options=sheets,
             placeholder="The longest",
@@ -77,15 +142,17 @@ def roles(session: Session, reading: Reading) -> None:
                 reading.roles.of.get(name),
                 partial(_set_role, session, reading, name),
                 key=f"role-{index}",
-                options=list(_ROLES),
-                format_func=_ROLES.get,
+                options=list(names),
+                format_func=names.get,
                 placeholder="Choose a role",
                 help=f"Holds {widgets.literal(examples)}",
             )
 
 
-def _set_role(session: Session, reading: Reading, name: str, role: Role | None) -> None:
+def _set_role(session: Reader, reading: Reading, name: str, role: Role | None) -> None:
     """A role that only one column can have moves here, and its old column is guessed again."""
     rivals = next((same for same in ONE_COLUMN if role in same), ())
     given = {n: r for n, r in reading.options.roles.items() if n != name and r not in rivals}
-    session.amend(roles={**given, name: role} if role else given)
+    answers = role == Role.ANSWER or (reading.roles and reading.roles.of.get(name) == Role.ANSWER)
+    order = None if answers else reading.options.order
+    session.amend(roles={**given, name: role} if role else given, order=order)

@@ -5,13 +5,15 @@ import threading
 
 from streamlit import net_util
 
-from conjoint_core import LinearSVM, read_study
+from conjoint_core import LinearSVM, ordinal_path, read_ratings, read_study
 from conjoint_core.errors import silent
 from conjoint_core.evaluation.metrics import Predictions
 from conjoint_core.models.base import Model
+from conjoint_core.ordinal.model import SVOR
+from conjoint_core.rating_simulation import snack_ratings
 from conjoint_core.simulation import camera_study
 
-PREPARED: set[type[Model]] = set()
+PREPARED: set[type] = set()
 
 
 def stay_offline() -> None:
@@ -30,6 +32,12 @@ def prepare(kind: type[Model]) -> None:
     fit = model.folds(toy, silent)(toy.task_numbers == 0)(model, silent)
     Predictions(toy, fit.utilities(toy)).hit_rate()
     PREPARED.add(kind)
+
+
+def prepare_paths() -> None:
+    """The same for the engine of ordinal paths."""
+    ordinal_path(read_ratings(snack_ratings(respondents=2, profiles=6).table)).at(1.0)
+    PREPARED.add(SVOR)
 
 
 @functools.cache

@@ -64,15 +64,15 @@ def views(names: Sequence[str], key: str) -> str:
     )
 
 
-def respondent(study: Study, key: str) -> int:
+def respondent(study: Study, key: str, width: int = 260) -> int:
     """Pick a respondent; return their position."""
     if study.n_respondents <= _MOST_LISTED:
         ids = study.respondents.tolist()
         return ids.index(
-            st.selectbox("Respondent", ids, key=key, persist_state="session", width=260)
+            st.selectbox("Respondent", ids, key=key, persist_state="session", width=width)
         )
     first = study.respondents[0]
-    typed = st.text_input("Respondent id", first, key=key, persist_state="session", width=260)
+    typed = st.text_input("Respondent id", first, key=key, persist_state="session", width=width)
     if (position := int(study.respondents.get_indexer(pd.Index([typed.strip()]))[0])) < 0:
         st.warning(literal(f"No respondent has the id “{typed}”. This is respondent {first}."))
     return max(position, 0)

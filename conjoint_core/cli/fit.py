@@ -1,0 +1,107 @@
+"""`conjoint-lab fit`: tune, fit and test a choice model."""
+
+import argparse
+from collections.abc import Callable
+from pathlib import Path
+
+from conjoint_core.cli.common import flag, read, records, report, write_tables
+from conjoint_core.errors import InputError
+from conjoint_core.evaluation.analysis import NO_SIGNAL, Assessment, assess, estimate
+from conjoint_core.evaluation.metrics import Predictions, chance
+from conjoint_core.evaluation.tuning import tune
+from conjoint_core.models import MODELS
+from conjoint_core.models.base import Model
+from conjoint_core.models.fits import Detail
+
+_DETAIL_ROWS = 12
+
+
+def _model_flags() -> dict[str, tuple[Callable[[str], object], str]]:
+    """Every model's settings and options: how to read each, and its help."""
+    options = {o.name: (o.parse, f"{n}: {o.advice}") for n, m in MODELS.items() for o in m.options}
+    users: dict[str, dict[str, None]] = {}
+    for name, kind in MODELS.items():
+        variants = [kind().with_settings({o.name: x}) for o in kind.options for x in o.choices]
+        for setting in (setting for model in [kind(), *variants] for setting in model.settings):
+            users.setdefault(setting.name, {})[name] = None
+    return {
+        s: (float, f"for {', '.join(of)} (default: tuned)") for s, of in users.items()
+    } | options
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--model", choices=MODELS, default="svm")
+    for name, (parse, advice) in _model_flags().items():
+        add(flag(name), dest=name, type=parse, metavar="x", help=advice)
+    add(
+        "--holdout",
+        type=int,
+        metavar="N",
+        help="test on everyone's last N tasks (default: a fifth)",
+    )
+    add("--out", type=Path, metavar="DIR", help="write utilities.csv and the like here")
+
+
+def _model(options: argparse.Namespace) -> tuple[Model, dict[str, list[float]]]:
+    """The model that was asked for, and its settings that are not to be tuned."""
+    given = {n: value for n in _model_flags() if (value := getattr(options, n)) is not None}
+    model, own = MODELS[options.model](), [option.name for option in MODELS[options.model].options]
+    model = model.with_settings({name: given.pop(name) for name in own if name in given})
+    for name in sorted(given.keys() - model.parameters.keys()):
+        takes = ", ".join(map(flag, [*own, *model.parameters])) or "no settings"
+        raise InputError(f"{flag(name)} does not apply: “{model.title}” takes {takes}.")
+    return model.with_settings(given), {name: [value] for name, value in given.items()}
+
+
+def run(options: argparse.Namespace) -> None:
+    model, fixed = _model(options)
+    study = read(options)
+    if len(fixed) < len(model.settings):
+        model = tune(study, model, grid=fixed, holdout=options.holdout).best
+    tested, final = assess(study, model, options.holdout), estimate(study, model)
+    holdout, fit, details = tested.holdout, final.fit, final.details
+    result = {
+        "model": options.model,
+        "options": {option.name: getattr(model, option.name) for option in model.options},
+        "parameters": model.parameters,
+        "objective": fit.objective,
+        "duality_gap": fit.duality_gap,
+        "hit_rate_in": tested.in_sample.hit_rate().value,
+        "hit_rate_validation": tested.validation.hit_rate().value,
+        "hit_rate_holdout": holdout and holdout.hit_rate().value,
+        "rlh_holdout": holdout and holdout.rlh(),
+        "scale": final.scale,
+        **{d.name: records(d.table) for d in details},
+    }
+    lines = [str(model)]
+    if fit.objective is not None:
+        gap = "" if fit.duality_gap is None else f" (duality gap {fit.duality_gap:.0e})"
+        lines.append(f"Objective on all tasks: {fit.objective:.6g}{gap}")
+    lines += [*_hit_rates(tested), *map(_preview, details)]
+    if options.out:
+        tables = {"utilities": final.utilities.frame(), **{d.name: d.table for d in details}}
+        lines += write_tables(options.out, tables)
+    report(options, result, lines, [*study.notes, *fit.notes, *[NO_SIGNAL] * (final.scale == 0)])
+
+
+def _preview(detail: Detail) -> str:
+    shown = detail.table.head(_DETAIL_ROWS).reset_index().round(3).to_string(index=False)
+    rest = len(detail.table) - _DETAIL_ROWS
+    more = f"\n… and {rest:,} more rows, which --out and --json give." * (rest > 0)
+    return f"{detail.title}. {detail.explanation}\n{shown}{more}"
+
+
+def _hit_rates(tested: Assessment) -> list[str]:
+    def line(name: str, predictions: Predictions) -> str:
+        return f"  {name:<11}{predictions.hit_rate()}"
+
+    lines = [
+        "Hit rates",
+        line("In sample", tested.in_sample),
+        line("Validation", tested.validation),
+    ]
+    if tested.holdout:
+        lines.append(f"{line('Holdout', tested.holdout)}; RLH {tested.holdout.rlh():.3f}")
+    guess = chance(tested.honest.study).hit_rate().value
+    return [*lines, f"  Chance     {guess:.1%}"]

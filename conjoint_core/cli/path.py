@@ -1,0 +1,98 @@
+"""`conjoint-lab path`: the exact path of ordinal regression."""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+from conjoint_core.cli.common import flag, reading_options, records, report, write_tables
+from conjoint_core.errors import InputError
+from conjoint_core.models.settings import check_range
+from conjoint_core.ordinal.analysis import OrdinalAnalysis, ordinal_path
+from conjoint_core.ordinal.model import CHOICES, LARGEST_C, SMALLEST_C, SVOR
+from conjoint_core.reading import rating_options, read_ratings_or_choices
+
+_NEEDS = {"sigma": ("kernel", "gaussian"), "degree": ("kernel", "polynomial")}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--target", metavar="COLUMN", help="the rating (default: the column named like one)")
+    add("--order", metavar="LOW|…|HIGH", help="the labels of a text scale, from lowest to highest")
+    for name, allowed in CHOICES.items():
+        add(flag(name), choices=allowed, type=str.lower, help=f"default: {allowed[0]}")
+    add("--sigma", type=float, metavar="x", help="the Gaussian's width (default: from the data)")
+    add("--degree", type=int, metavar="n", help="the polynomial's (default: 2)")
+    add("--theta", type=float, metavar="x", help="the individual scope's pull (default: 8)")
+    add("--segment", metavar="COLUMN=GROUP", help="use only these respondents")
+    add("--respondent", metavar="ID", help="use only this respondent")
+    add("--unscaled", action="store_true", help="do not standardise linear attributes")
+    add("--at", type=float, metavar="C", help="also give the solution at this C")
+    add("--out", type=Path, metavar="DIR", help="write the path, predictions and more here")
+
+
+def _settings(options: argparse.Namespace) -> dict[str, Any]:
+    names = (*CHOICES, *_NEEDS, "theta")
+    given = {name: value for name in names if (value := getattr(options, name)) is not None}
+    for name, (other, value) in _NEEDS.items():
+        if name in given and given.get(other) != value:
+            raise InputError(f"{flag(name)} applies only with {flag(other)} {value}.")
+    if "theta" in given and given.get("scope") == "pooled":
+        raise InputError("--theta applies only to the individual scope.")
+    if options.at is not None:
+        check_range("C", options.at, SMALLEST_C, LARGEST_C)
+        given |= {"first_C": min(options.at, SVOR.first_C), "last_C": max(options.at, SVOR.last_C)}
+    if options.segment is not None:
+        if "=" not in options.segment:
+            raise InputError(f"--segment takes COLUMN=GROUP, not “{options.segment}”.")
+        given["segment"] = tuple(options.segment.split("=", 1))
+    return {**given, "respondent": options.respondent, "standardise": not options.unscaled}
+
+
+def _at(found: OrdinalAnalysis, C: float) -> dict[str, Any]:
+    point, holdout = found.at(C), found.selection.holdout
+    return {
+        "C": C,
+        "objective": point.objective,
+        "duality_gap": point.duality_gap,
+        "thresholds": point.thresholds.tolist(),
+        "partworths": found.path.partworths(point).to_dict(),
+        "holdout_at_C": holdout and holdout.errors_at(C)._asdict(),
+    }
+
+
+def run(options: argparse.Namespace) -> None:
+    settings, rated = _settings(options), bool(options.target or options.order)
+    reading = rating_options(reading_options(options), options.target, options.order)
+    found = ordinal_path(read_ratings_or_choices(options.files, reading, rated=rated), **settings)
+    path, selection, model = found.path, found.selection, found.selection.model
+    result: dict[str, Any] = {
+        "breakpoints": found.breakpoints,
+        "best_C": found.best_C,
+        "cv_mae": found.cv_mae,
+        **{name: getattr(model, name) for name in (*CHOICES, "sigma")},
+        "labels": path.ratings.labels,
+        "comparison": records(selection.table),
+    }
+    width = f", σ = {model.sigma:g}" if model.sigma else ""
+    lines = [
+        f"{model}, {model.kernel} kernel{width}",
+        f"Breakpoints from C = {model.first_C:g} to {model.last_C:g}: {found.breakpoints:,}",
+        f"Best C: {found.best_C:.4g}, with a cross-validated MAE of {found.cv_mae:.4f}",
+        selection.table.rename_axis(None).to_string(na_rep="", float_format="{:.4g}".format),
+    ]
+    if options.at is not None:
+        result |= _at(found, options.at)
+        named = zip(path.threshold_names, result["thresholds"], strict=True)
+        lines.append(f"At C = {options.at:g}, the objective is {result['objective']:.8g}")
+        lines += [f"  Threshold {name}: {value:.6g}" for name, value in named]
+    if options.out:
+        point = found.at(options.at or found.best_C)
+        tables = {
+            "path": path.table,
+            "validation": selection.validation.curve,
+            "predictions": path.predictions(point, selection.held_out_ranks(point.C)),
+        }
+        if path.design.individual:
+            tables["partworths"] = path.individual_partworths(point).frame().dropna()
+        lines += write_tables(options.out, tables)
+    report(options, result, lines, [*path.ratings.study.notes, *selection.notes])

@@ -1,0 +1,1 @@
+"""Support vector ordinal regression (SVOR) along its exact path in C."""

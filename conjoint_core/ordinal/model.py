@@ -1,0 +1,58 @@
+"""The settings of an ordinal path."""
+
+from dataclasses import dataclass
+
+from conjoint_core.errors import InputError
+from conjoint_core.models.settings import check_range
+
+AUTOMATIC = "automatic"
+CHOICES = {
+    "kernel": ("linear", "gaussian", "polynomial"),
+    "scope": (AUTOMATIC, "pooled", "individual"),
+    "constraints": (AUTOMATIC, "explicit", "implicit"),
+}
+SMALLEST_C, LARGEST_C = 2.0**-30, 2.0**14
+
+
+@dataclass(frozen=True, kw_only=True)
+class SVOR:
+    """Problem (1) of Gu (2018), for every C in a range.
+
+    Parameters
+    ----------
+    kernel : "linear", "gaussian" (exp(−‖x − y‖²/2σ²)) or "polynomial" ((x·y + 1) to the degree).
+    sigma : the Gaussian's width; by default the root of the coded columns' total variance.
+    degree : the polynomial's, from 1 to 5.
+    scope : "pooled", or "individual" partworths drawn together by `theta`.
+    constraints : "explicit", where a threshold sees its two ranks, or "implicit", where it sees
+        all. Validation chooses an "automatic" scope and constraints.
+    standardise : whether linear attributes get mean 0 and standard deviation 1.
+    first_C, last_C : the ends of the path.
+    """
+
+    kernel: str = "linear"
+    sigma: float | None = None
+    degree: int = 2
+    scope: str = AUTOMATIC
+    theta: float = 8.0
+    constraints: str = AUTOMATIC
+    standardise: bool = True
+    first_C: float = 2.0**-7
+    last_C: float = 2.0**7
+
+    def __post_init__(self) -> None:
+        for name, allowed in CHOICES.items():
+            if (value := getattr(self, name)) not in allowed:
+                raise InputError(f"The {name} must be {' or '.join(allowed)}, not “{value}”.")
+        if self.sigma is not None:
+            check_range("σ (sigma)", self.sigma, 1e-6, 1e6)
+        check_range("The degree", self.degree, 1, 5, whole=True)
+        check_range("θ (theta)", self.theta, 0, 2.0**16)
+        for C in (self.first_C, self.last_C):
+            check_range("C", C, SMALLEST_C, LARGEST_C)
+        if not self.first_C < self.last_C:
+            raise InputError("The path's first C must be below its last.")
+
+    def __str__(self) -> str:
+        scope = f"individual (θ = {self.theta:g})" if self.scope == "individual" else self.scope
+        return f"{scope.capitalize()}, {self.constraints} constraints"

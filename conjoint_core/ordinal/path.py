@@ -1,0 +1,155 @@
+"""The path in an analyst's terms: partworths, thresholds and predicted ratings at any C."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from conjoint_core.arrays import Floats, Integers
+from conjoint_core.errors import InputError, Progress, silent
+from conjoint_core.ordinal.design import Design
+from conjoint_core.partworths import Partworths, level_names
+from conjoint_core.solvers.svor.crossings import predict
+from conjoint_core.solvers.svor.path import trace
+
+_ON_THE_MARGIN = 1e-7
+
+
+@dataclass(frozen=True, eq=False)
+class PathPoint:
+    """The solution at one C. Scores, thresholds and partworths share the model's own scale."""
+
+    C: float
+    objective: float
+    duality_gap: float
+    kkt_error: float
+    thresholds: Floats  # between the ranks that occur
+    scores: Floats  # (cases,)
+    predicted: Integers  # (cases,) into the labels
+    on_margin: float  # ratings, each counted at every threshold that sees it
+    in_error: float  # the same, inside the margin or beyond it
+    alpha: Floats
+    mu: Floats
+    coefficients: Floats  # (points,) Σ α·y
+
+
+class OrdinalPath:
+    """Traces the path on all cases. Afterwards every C is an interpolation."""
+
+    def __init__(self, design: Design, progress: Progress = silent) -> None:
+        self.design, self.model, self.ratings = design, design.model, design.ratings
+        samples, self._present = design.samples(np.ones(len(design.points), dtype=np.bool_))
+        self._path = trace(design.kernel, samples, self.model.first_C, self.model.last_C, progress)
+        labels = [self.ratings.labels[rank] for rank in self._present]
+        self.threshold_names = [f"{lower} | {upper}" for lower, upper in pairwise(labels)]
+
+    @property
+    def breakpoints(self) -> Floats:
+        """The values of C at which the scores change direction."""
+        return self._path.Cs[self._path.is_breakpoint]
+
+    @cached_property
+    def _offsets(self) -> Floats:
+        """Each point's share in the shift that moving the features' origin gave to the scores."""
+        design = self.design
+        return (design.features - design.origin)[design.point_profiles] @ design.origin
+
+    def at(self, C: float) -> PathPoint:
+        """The solution at this C, certified afresh."""
+        if not self.model.first_C <= C <= self.model.last_C:
+            ends = f"{self.model.first_C:g} to {self.model.last_C:g}"
+            raise InputError(f"The path runs from C = {ends}, so it does not reach {C:g}.")
+        found, weights = self._path.at(C), self._path.samples.weights
+        scores, shift = found.scores[self.design.points], found.coefficients @ self._offsets
+        return PathPoint(
+            C=C,
+            objective=found.objective,
+            duality_gap=found.duality_gap,
+            kkt_error=found.kkt_error,
+            thresholds=found.thresholds + shift,
+            scores=scores + shift,
+            predicted=self._present[predict(scores, found.thresholds)],
+            on_margin=float(weights[np.abs(found.margins - 1) <= _ON_THE_MARGIN].sum()),
+            in_error=float(weights[found.margins < 1 - _ON_THE_MARGIN].sum()),
+            alpha=found.alpha,
+            mu=found.mu,
+            coefficients=found.coefficients,
+        )
+
+    def _blend(self, own: Floats, mean: Floats) -> Floats:
+        """wᵢ = (vᵢ + θ·mean v)/(1 + θ), where vᵢ sums over respondent i's own points."""
+        return (own + self.model.theta * mean) / (1 + self.model.theta)
+
+    @cached_property
+    def _mean_effects(self) -> Floats:
+        """(points, levels), such that Σ α·y·row is everyone's weighted mean partworths."""
+        design, study = self.design, self.ratings.study
+        effects = design.effects[design.point_profiles]
+        if not design.individual:
+            return effects
+        present = study.task_counts > 0
+        weights = present * (1.0 if study.weights is None else study.weights)
+        shares = weights[design.point_owners] / (weights.sum() or 1.0)
+        return effects * self._blend(shares, np.full(1, 1 / present.sum()))[:, None]
+
+    def partworths(self, point: PathPoint) -> pd.Series:
+        """The pooled partworths, or the mean of the individual ones; a kernel's average effects."""
+        return pd.Series(point.coefficients @ self._mean_effects, level_names(self.ratings.study))
+
+    def individual_partworths(self, point: PathPoint) -> Partworths:
+        """Each respondent's; missing for those outside the scope."""
+        design, study = self.design, self.ratings.study
+        present = study.task_counts > 0
+        values = np.tile(self.partworths(point), (study.n_respondents, 1))
+        if design.individual:
+            places, shape = (
+                (design.point_owners, design.point_profiles),
+                (len(present), len(design.effects)),
+            )
+            own = np.asarray(sparse.csr_array((point.coefficients, places), shape) @ design.effects)
+            values = self._blend(own, own[present].mean(axis=0))
+        return Partworths(study, np.where(present[:, None], values, np.nan))
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """The whole path, by C: between two rows, every column is a straight line.
+
+        In a row that is no `breakpoint`, only thresholds or multipliers turn, or the path ends.
+        """
+        path = self._path
+        projected = path.project(np.column_stack([self._offsets, self._mean_effects]))
+        names = [f"Threshold {name}" for name in self.threshold_names]
+        table = pd.DataFrame(
+            np.hstack([path.thresholds + projected[:, :1], projected[:, 1:]]),
+            index=pd.Index(path.Cs, name="C"),
+            columns=[*names, *level_names(self.ratings.study)],
+        )
+        table.insert(0, "breakpoint", path.is_breakpoint.astype(int))
+        return table
+
+    def sizes(self, count: int = 85) -> pd.DataFrame:
+        """The sizes of the margin and error sets, at values of C evenly spaced in its logarithm."""
+        Cs = np.geomspace(self.model.first_C, self.model.last_C, count)
+        rows = [(point.on_margin, point.in_error) for point in map(self.at, Cs)]
+        return pd.DataFrame(rows, pd.Index(Cs, name="C"), ["on_margin", "in_error"])
+
+    def predictions(self, point: PathPoint, held_out: Integers | None = None) -> pd.DataFrame:
+        """A row per rating, or per chosen-first comparison. `held_out` adds unseen predictions."""
+        ratings, labels = self.ratings, np.array(self.ratings.labels, dtype=object)
+        study, rated = ratings.study, ratings.against is None
+        table = pd.DataFrame(
+            {
+                "row" if rated else "task": study.task_ids[ratings.tasks],
+                "respondent": study.respondents[ratings.owners],
+                "actual": labels[ratings.ranks],
+                "score": point.scores,
+                "predicted": labels[point.predicted],
+                **({} if held_out is None else {"predicted when held out": labels[held_out]}),
+            }
+        ).drop(columns=[] if ratings.has_respondents else "respondent")
+        if rated:
+            return table.set_index("row").sort_index(kind="stable")
+        return table[ratings.ranks == 1].drop(columns="actual").set_index(["respondent", "task"])

@@ -1,0 +1,169 @@
+"""The ratings layout: a row per thing rated, with an ordered label."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from conjoint_core.arrays import Flags, Integers, starts_of
+from conjoint_core.errors import InputError
+from conjoint_core.ratings import Ratings
+from conjoint_core.reading import cells, guess, structure, variables
+from conjoint_core.reading.options import Options
+from conjoint_core.reading.roles import Role, Roles, hinted
+from conjoint_core.reading.scales import scale
+from conjoint_core.reading.table import BLANK, Column, Table, reorder
+from conjoint_core.study import Study
+
+RATING_ROLES = (
+    Role.ANSWER,
+    Role.RESPONDENT,
+    Role.LEVELS,
+    Role.LINEAR,
+    Role.SEGMENT,
+    Role.WEIGHT,
+    Role.SPLIT,
+    Role.IGNORE,
+)
+_RATING_NAMES = (  # the strongest first
+    "(overall)?ratings?|rated|(star|purchaseintent|preference)rating",
+    "score|stars|(purchase)?intent(ion)?|likelihood.*|liking|preference|satisfaction|target|y",
+)
+_NUMBERING = re.compile(
+    r"(profile|card|concept|task|question|item|stimulus|partition|fold)(id|no|number)?"
+)
+_TRAINING, _TEST = {"train", "training", "estimation"}, {"test", "testing", "holdout"}
+_ENOUGH = 20  # rows, before a pattern is more than coincidence
+
+
+def _plain(column: Column) -> str:
+    return re.sub(r"[\W_]", "", column.name.casefold())
+
+
+def rating_column(table: Table) -> Column | None:
+    """The column whose name says that it is the rating."""
+    named = (
+        c for name in _RATING_NAMES for c in table.columns.values() if re.fullmatch(name, _plain(c))
+    )
+    return next(named, None)
+
+
+def guess_rating_roles(table: Table, options: Options) -> Roles:
+    """Give a role to every column that the options leave open, once the rating is known."""
+    roles = Roles(table)
+    for name, role in options.roles.items():
+        roles.set(name, role)
+    if not roles.one(Role.ANSWER) and (named := rating_column(table)):
+        roles.of.setdefault(named.name, Role.ANSWER)
+    if (rating := roles.one(Role.ANSWER)) is None:
+        return roles
+    rating = table.tidy(rating)
+    for column in hinted(roles.open(), Role.RESPONDENT):
+        if len(column.values) == len(table) > 2:
+            roles.ignore(column, "it looks like an id, with one rating each")
+        elif not roles.one(Role.RESPONDENT):
+            roles.of[column.name] = Role.RESPONDENT
+    respondent = roles.one(Role.RESPONDENT)
+    several = respondent and 1 < len(respondent.values) <= len(table) / 2
+    for column in roles.open():
+        words = {label.casefold() for label in column.values[:9]}
+        if words & _TEST and words <= _TRAINING | _TEST and not roles.one(Role.SPLIT):
+            roles.of[column.name] = Role.SPLIT
+        elif len(column.values) == 1 and column.codes.all():
+            roles.ignore(column, "it is the same on every row")
+        elif _NUMBERING.fullmatch(_plain(column)):
+            roles.ignore(column, "it looks like an id")
+        elif _follows_from(column, rating):
+            roles.ignore(column, "it repeats or follows from the rating")
+        elif respondent and several and guess.same_per_person(column, respondent):
+            guess.about_respondents(roles, column, len(respondent.values))
+        elif guess.is_identifier(table, column, counters=False):
+            roles.ignore(column, "it looks like an id")
+        else:
+            roles.of[column.name] = guess.attribute_role(table, column)
+    return roles
+
+
+def _follows_from(column: Column, rating: Column) -> bool:
+    """Such as the rating's label, or a top-box flag."""
+    rated = rating.codes != BLANK
+    cells_, groups = column.codes[rated] + 1, rating.codes[rated]
+    enough = rated.sum() >= max(_ENOUGH, 5 * len(rating.values))
+    return bool(enough and np.ptp(cells_) and not structure.disagreeing(groups, cells_).any())
+
+
+def build_ratings(roles: Roles, options: Options) -> Ratings:
+    """Check the table under these roles. Rows without a rating are left out, with a note."""
+    table, respondent = roles.table, roles.one(Role.RESPONDENT)
+    _check_roles(roles)
+    column = table.tidy(roles.all(Role.ANSWER)[0])
+    labels, values = scale(table, column, options.order)
+    places = {label: place for place, label in enumerate(labels)}
+    ranks = np.array([places.get(label, -1) for label in column.labels])[column.codes]
+    rows, notes = np.flatnonzero(ranks >= 0), []
+    if len(np.unique(ranks[rows])) < 2:
+        raise InputError(f"“{column.name}” needs at least two different ratings to learn from.")
+    if len(rows) < len(table):
+        first = table.place(int(np.argmax(ranks < 0)))
+        notes.append(
+            f"Rows without a rating were left out: {len(table) - len(rows):,}, from {first}."
+        )
+
+    people, ids = np.zeros(len(rows), dtype=np.int64), pd.Index(["everyone"], name="respondent")
+    if respondent:
+        own = respondent.take(rows)
+        own = reorder(own, cells.id_order(own.values))
+        if (own.codes == BLANK).any():
+            place = table.place(rows[own.codes.argmin()])
+            raise InputError(f"“{own.name}” is empty in {place}. Fill it in on every row.")
+        order = np.argsort(own.codes, kind="stable")
+        rows, people, ids = (
+            rows[order],
+            own.codes[order] - 1,
+            pd.Index(own.values, name="respondent"),
+        )
+    nothing, starts = np.zeros(len(rows), dtype=np.bool_), np.arange(len(rows) + 1)
+    attributes, codes, remarks = variables.attributes(roles, rows, nothing, starts)
+    study = Study(
+        attributes=attributes,
+        codes=codes,
+        is_none=nothing,
+        has_none=False,
+        task_starts=starts,
+        chosen=np.zeros(len(rows), dtype=np.int64),
+        task_ids=table.row_numbers[rows].astype(object),
+        respondent_starts=starts_of(np.bincount(people)),
+        respondents=ids,
+        segments=variables.segments(roles, rows, people, ids),
+        weights=variables.weights(roles, rows, people),
+        notes=(*table.notes, *roles.remarks, *notes, *remarks),
+    )
+    described = column.name, tuple(labels), values, respondent is not None
+    return Ratings(study, starts[:-1], None, ranks[rows], *described, _test_rows(roles, rows))
+
+
+def _check_roles(roles: Roles) -> None:
+    roles.check(RATING_ROLES, "ratings")
+    if not roles.one(Role.ANSWER):
+        raise InputError(
+            f"No column of {roles.table.name} is named like a rating. Say which one is the target; "
+            f"there are {', '.join(roles.table.columns)}."
+        )
+    if (about := roles.one(Role.SEGMENT, Role.WEIGHT)) and not roles.one(Role.RESPONDENT):
+        raise InputError(
+            f"“{about.name}” describes respondents, so a column must say who they are."
+        )
+
+
+def _test_rows(roles: Roles, rows: Integers) -> Flags | None:
+    if (whole := roles.one(Role.SPLIT)) is None:
+        return None
+    column = whole.take(rows)
+    tested = column.where(lambda label: label.casefold() in _TEST or cells.flag(label))
+    known = tested | column.where(lambda x: x.casefold() in _TRAINING or cells.flag(x) is False)
+    if not known.all():
+        raise InputError(
+            f"“{column.name}” marks the holdout, so it must say train or test, but "
+            f"{roles.table.place(rows[known.argmin()])} has “{column.text(int(known.argmin()))}”."
+        )
+    return tested

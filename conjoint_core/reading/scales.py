@@ -1,0 +1,87 @@
+"""The order of a rating's labels."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from conjoint_core import limits
+from conjoint_core.arrays import Floats
+from conjoint_core.errors import InputError, QuestionError
+from conjoint_core.reading import cells
+from conjoint_core.reading.table import Column, Table
+
+_CODES_FOR_NO_ANSWER = (-999, -99, -98, 77, 88, 97, 98, 99, 998, 999, 9999)
+_SHORT_SCALE = 20  # the largest size of a rating beside which those are suspect
+_NO_ANSWER = re.compile(r"(do ?n.?t|do not) know|prefer not|no (answer|opinion)|not applicable")
+_NEUTRAL = re.compile(r"neither|neutral|might|may or|undecided|unsure|not sure|average|fair|ok\b")
+_NEGATIVE = re.compile(r"\b(not|no|never|dis\w+|un\w+|poor|bad|terrible|awful|hate|low)\b|n.t\b")
+_STRONG = re.compile(r"definitely|strongly|extremely|completely|at all|excellent|terrible|awful")
+_MILD = re.compile(r"probably|somewhat|slightly|fairly|quite")
+
+
+def _warmth(label: str) -> float:
+    """A first guess at how favourable a survey's answer is."""
+    words = label.casefold()
+    if _NEUTRAL.search(words):
+        return 0.0
+    strength = 4 if _STRONG.search(words) else 1 if _MILD.search(words) else 2 + ("very" in words)
+    return -strength if _NEGATIVE.search(words) else strength
+
+
+def _ask(table: Table, column: Column, problem: str, likely: Sequence[str]) -> QuestionError:
+    if rest := [x for x in column.values if x not in likely and x.casefold() not in cells.MISSING]:
+        place = table.place(int(column.where(rest[0].__eq__).argmax()))
+        problem += f" “{rest[0]}”, in {place}, may be no rating; labels that the order leaves out "
+        problem += "count as unanswered."
+    meaning = "If this is right from lowest to highest"
+    return QuestionError(problem, option="order", answers={"|".join(likely): meaning})
+
+
+def scale(table: Table, column: Column, order: Sequence[str] | None) -> tuple[list[str], Floats]:
+    """The labels that are ratings, from lowest to highest, and their values.
+
+    `column` is tidied. Numbers order themselves; the analyst has to confirm any other order.
+    """
+    labels = [label for label in column.values if label.casefold() not in cells.MISSING]
+    remedy = "Group its values, or choose another column."
+    limits.check(len(labels), limits.RANKS, f"The rating “{column.name}”", "values", remedy)
+    mark = table.mark(column)
+    numbers = {label: cells.leading_number(label, mark) for label in labels}
+    if order is not None:
+        return _given(column, numbers, order)
+    numbered = sorted((x for x in labels if not np.isnan(numbers[x])), key=numbers.__getitem__)
+    usual = [label for label in numbered if numbers[label] not in _CODES_FOR_NO_ANSWER]
+    if 2 * len(numbered) > len(labels):
+        short = len(usual) > 2 and max(abs(numbers[label]) for label in usual) <= _SHORT_SCALE
+        likely = usual if short else numbered
+        values = np.array([numbers[label] for label in likely])
+        if len(likely) == len(labels) and (np.diff(values) > 0).all():
+            return likely, values
+        raise _ask(table, column, f"Confirm the scale of “{column.name}”.", likely)
+    likely = [label for label in labels if not _NO_ANSWER.search(label.casefold())]
+    likely = [likely[index] for index in cells.natural_order(likely, mark)]
+    if not cells.known_scale(likely):
+        likely.sort(key=_warmth)
+    problem = f"The rating “{column.name}” is text, so its order needs confirming."
+    raise _ask(table, column, problem, likely)
+
+
+def _given(
+    column: Column, numbers: dict[str, float], order: Sequence[str]
+) -> tuple[list[str], Floats]:
+    """An order may name labels that nobody used: they keep their place in the scale."""
+    spelled = {label.casefold(): label for label in numbers}
+    labels = [
+        spelled.get(words.casefold(), words) for words in (" ".join(x.split()) for x in order)
+    ]
+    unknown = [label for label in labels if label not in numbers]
+    if len(set(labels)) < len(labels):
+        raise InputError(f"The order of “{column.name}” names a label twice.")
+    if unknown and (left_out := numbers.keys() - set(labels)):
+        raise InputError(
+            f"The order names “{unknown[0]}”, which “{column.name}” does not have, and leaves out "
+            f"“{min(left_out)}”. Spell the labels as the file does, with | between them."
+        )
+    values = np.array([numbers.get(label, np.nan) for label in labels])
+    return labels, values if (np.diff(values) > 0).all() else np.arange(1.0, len(labels) + 1)

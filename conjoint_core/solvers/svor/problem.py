@@ -1,0 +1,135 @@
+"""The problem, and the certificate of a solution.
+
+    minimise  ½‖w‖² + C Σ cᵢ·max(0, 1 − yᵢ·(f(xᵢ) − b_t(i)))   subject to  b₁ ≤ b₂ ≤ …
+
+Sample i puts one point on the side yᵢ = ±1 of the threshold t(i), with the weight cᵢ. In the dual
+it has a multiplier 0 ≤ α ≤ C·c, each ordering constraint has one μ ≥ 0, and f = Σ α·y·K(x, ·).
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+from conjoint_core.arrays import Floats, Integers, distinct, sums
+from conjoint_core.solvers.simd import with_padding
+
+Indices = NDArray[np.uint32]  # unsigned, which spares compiled code the test for negative ones
+
+
+class Kernel(NamedTuple):
+    """Between points, each of which shows a profile: a shared part, plus one within blocks."""
+
+    rows: Floats  # (profiles, padded) their features if linear; otherwise their Gram matrix
+    linear: bool
+    profiles: Indices  # (points,)
+    own: Floats  # (points, padded) with each point of the same block; no columns without blocks
+    own_firsts: Indices  # (points,) the first point of the block
+
+    def times(self, coefficients: Floats) -> Floats:
+        """The values at all points of Σ coefficient·K(point, ·)."""
+        summed = np.bincount(self.profiles, coefficients, len(self.rows)) @ self.rows
+        values = (self.rows @ summed if self.linear else summed)[self.profiles]
+        if width := self.own.shape[1]:
+            blocks = sliding_window_view(np.append(coefficients, np.zeros(width)), width)
+            values += np.einsum("ij,ij->i", self.own, blocks[self.own_firsts])
+        return values
+
+    def diagonal(self) -> Floats:
+        rows, points = self.rows, np.arange(len(self.profiles))
+        shared = np.einsum("ij,ij->i", rows, rows) if self.linear else rows.diagonal()
+        own = self.own[points, points - self.own_firsts] if self.own.shape[1] else 0.0
+        return shared[self.profiles] + own
+
+
+def plain_kernel(rows: Floats, *, linear: bool) -> Kernel:
+    """A kernel whose points are its profiles."""
+    points = np.arange(len(rows), dtype=np.uint32)
+    return Kernel(with_padding(rows), linear, points, np.empty((len(rows), 0)), points)
+
+
+def blocked_kernel(
+    gram: Floats, profiles: Integers, owners: Integers, shared: float, own: float
+) -> Kernel:
+    """(shared + own·[same owner])·gram, for points that are sorted by their owner."""
+    firsts, lasts = (np.searchsorted(owners, owners, side) for side in ("left", "right"))
+    others = firsts[:, None] + np.arange((lasts - firsts).max())
+    within = gram[profiles[:, None], profiles[np.minimum(others, len(owners) - 1)]]
+    blocks = with_padding(own * within * (others < lasts[:, None]))
+    indices = profiles.astype(np.uint32), firsts.astype(np.uint32)
+    return Kernel(with_padding(shared * gram), False, indices[0], blocks, indices[1])
+
+
+class Samples(NamedTuple):
+    """Equal ones are merged, by adding their weights."""
+
+    points: Indices
+    thresholds: Indices
+    signs: Floats
+    weights: Floats
+    n_thresholds: int
+
+
+def samples_of(points: Integers, ranks: Integers, weight: float, *, implicit: bool) -> Samples:
+    """From ranks 0, 1, … that all occur. A threshold sees its two ranks, or if `implicit`, all."""
+    count = int(ranks.max())
+    firsts, cases = distinct(np.column_stack([points, ranks]))
+    points, ranks, weights = points[firsts], ranks[firsts], weight * np.bincount(cases)
+    gaps = ranks[:, None] - np.arange(count)
+    case, thresholds = np.nonzero(implicit | (gaps == 0) | (gaps == 1))
+    above = ranks[case] > thresholds
+    firsts, merged = distinct(np.column_stack([points[case], thresholds, above]))
+    return Samples(
+        points[case[firsts]].astype(np.uint32),
+        thresholds[firsts].astype(np.uint32),
+        np.where(above[firsts], 1.0, -1.0),
+        sums(merged, weights[case]),
+        count,
+    )
+
+
+class Solution(NamedTuple):
+    """The optimum at one C, with everything recomputed from the multipliers and thresholds."""
+
+    C: float
+    alpha: Floats  # (samples,)
+    mu: Floats  # (thresholds − 1,)
+    thresholds: Floats
+    coefficients: Floats  # (points,) Σ α·y
+    scores: Floats  # (points,) f
+    margins: Floats  # (samples,) y·(f − b)
+    objective: float
+    duality_gap: float  # as a share of the objective
+    infeasibility: float  # in units of the largest α's bound, and of the margin
+    kkt_error: float
+
+    @property
+    def error(self) -> float:
+        """On separable data the objective is too small for its gap to be resolved."""
+        return max(self.infeasibility, min(self.duality_gap, self.kkt_error))
+
+
+def certify(kernel: Kernel, samples: Samples, C: float, z: Floats, thresholds: Floats) -> Solution:
+    """Judge the multipliers z = (α, μ)."""
+    alpha, mu = np.split(z, [len(samples.signs)])
+    signed, bounds, rises = alpha * samples.signs, C * samples.weights, np.diff(thresholds)
+    coefficients = sums(samples.points, signed, len(kernel.profiles))
+    scores = kernel.times(coefficients)
+    margins = samples.signs * (scores[samples.points] - thresholds[samples.thresholds])
+    square = np.einsum("i,i", coefficients, scores)
+    objective = square / 2 + np.einsum("i,i", bounds, np.maximum(1 - margins, 0.0))
+    gap = abs(objective - (alpha.sum() - square / 2)) / objective
+
+    balance = np.bincount(samples.thresholds, signed) + np.diff(mu, prepend=0.0, append=0.0)
+    unit = max(alpha.max(), 1e-300)
+    outside = np.concatenate([np.abs(balance), -z, alpha - bounds]).max() / unit
+    inside = 1e-9 * unit
+    wrong = (
+        (margins - 1)[alpha > inside],
+        (1 - margins)[alpha < bounds - inside],
+        rises[mu > inside],
+    )
+    infeasibility, kkt_error = np.max(-rises, initial=outside), np.concatenate(wrong).max(initial=0)
+    figures = map(float, (objective, gap, infeasibility, kkt_error))
+    return Solution(C, alpha, mu, thresholds, coefficients, scores, margins, *figures)
