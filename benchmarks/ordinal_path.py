@@ -60,13 +60,13 @@ def clarabel(design: Design) -> Refit:
         square = cp.quad_form(coefficients, cp.psd_wrap(design.kernel.rows[:, :points]))
         rules = [coefficients == spread @ alpha, alpha <= C * samples.weights, flows[:-1] <= 0]
         problem = cp.Problem(cp.Maximize(cp.sum(alpha) - square / 2), [*rules, flows[-1] == 0])
-    options = {"tol_gap_rel": ACCURACY, "tol_feas": ACCURACY, "tol_ktratio": ACCURACY}
+    loose = {"tol_gap_rel": ACCURACY, "tol_feas": ACCURACY, "iterative_refinement_enable": False}
+    # Without these, it takes a large C for proof that the problem is infeasible.
+    loose |= {"tol_infeas_abs": 1e-14, "tol_infeas_rel": 1e-14}
 
     def refit(value: float) -> float:
         C.value = value
-        return problem.solve(
-            cp.CLARABEL, max_threads=1, iterative_refinement_enable=False, **options
-        )
+        return problem.solve(cp.CLARABEL, max_threads=1, **loose)
 
     return refit
 
