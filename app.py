@@ -16,6 +16,7 @@ def main() -> None:
     page = st.navigation(
         [
             st.Page(PAGES / "data.py", title="Data", icon=":material/upload_file:"),
+            st.Page(PAGES / "check.py", title="Check", icon=":material/fact_check:"),
             st.Page(PAGES / "fit.py", title="Fit", icon=":material/tune:"),
             st.Page(PAGES / "partworths.py", title="Partworths", icon=":material/bar_chart:"),
             st.Page(PAGES / "hit_rates.py", title="Hit rates", icon=":material/target:"),

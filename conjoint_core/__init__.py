@@ -1,5 +1,8 @@
 """Conjoint Lab's core: read a choice study, tune and fit a model, and judge its predictions."""
 
+from conjoint_core.checks.counts import level_counts
+from conjoint_core.checks.design import design_problems
+from conjoint_core.checks.respondents import flag_respondents
 from conjoint_core.errors import ConjointError, ConvergenceError, InputError, QuestionError
 from conjoint_core.evaluation.analysis import assess, estimate
 from conjoint_core.evaluation.comparison import compare
@@ -34,7 +37,10 @@ __all__ = [
     "TwoStepSVM",
     "assess",
     "compare",
+    "design_problems",
     "estimate",
+    "flag_respondents",
+    "level_counts",
     "ordinal_path",
     "read_ratings",
     "read_study",

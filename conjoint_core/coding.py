@@ -5,6 +5,7 @@ column. An attribute that is not shown is all zeros, and None is all zeros plus 
 own. No level is a reference, so results do not depend on level order or currency.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from conjoint_core.solvers.simd import aligned
 from conjoint_core.study import NOT_SHOWN, Study
 
 _NOISE = 1e-10
+_AT_ONCE = 20_000
 
 
 class Coding(NamedTuple):
@@ -184,6 +186,14 @@ class Pairs:
         out = aligned(len(losers), self.coding.width, zeroed=True)
         _subtract(self.coding, self.study.codes, self.study.is_none, winners, losers, out)
         return out
+
+    def parts(self) -> Iterator[Floats]:
+        """All rows, some thousands at a time."""
+        return (self[first : first + _AT_ONCE] for first in range(0, len(self.losers), _AT_ONCE))
+
+    def gram(self) -> Floats:
+        """Σ d·dᵀ"""
+        return np.asarray(sum(rows.T @ rows for rows in self.parts()))
 
     def of_tasks(self, tasks: Flags) -> Flags:
         """Flag the pairs that come from the flagged tasks."""

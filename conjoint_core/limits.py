@@ -5,7 +5,8 @@ from conjoint_core.errors import InputError
 FILE_MEGABYTES = 500
 UNPACKED_MEGABYTES = 1_000
 ROWS = 10_000_000
-COLUMNS = 2_000
+COLUMNS = 10_000
+CELLS = 100_000_000  # of a sheet or an SPSS file
 LEVELS = 200  # of one attribute
 ALL_LEVELS = 1_000
 ALTERNATIVES = 100  # in one task

@@ -180,3 +180,14 @@ def menu_study(*, respondents: int = 250, seed: int = 0) -> Simulated:
             ("Venue", "Price"): np.array(expectations),
         },
     )
+
+
+def with_random_responders(
+    table: pd.DataFrame, share: float, *, seed: int = 0
+) -> tuple[pd.DataFrame, set[str]]:
+    """A simulated table in which the first of the people answer at random, and their ids."""
+    count = round(share * table["respondent"].max())
+    draws = pd.Series(np.random.default_rng(seed).random(len(table)), table.index)
+    lucky = draws == draws.groupby([table["respondent"], table["task"]]).transform("max")
+    chosen = np.where(table["respondent"] <= count, lucky, table["chosen"])
+    return table.assign(chosen=chosen), {str(number + 1) for number in range(count)}

@@ -1,6 +1,7 @@
 """A validated choice study: who saw which alternatives, and what they chose."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from conjoint_core.arrays import Flags, Floats, Integers, starts_of
+from conjoint_core.errors import InputError
 
 NOT_SHOWN = -1
 BLANK_LABEL = "(blank)"
@@ -51,6 +53,12 @@ class Study:
     segments: pd.DataFrame  # a row per respondent, a categorical or numeric column per segment
     weights: Floats | None = None  # (respondents,)
     notes: tuple[str, ...] = ()  # what reading left out or decided
+    follow_ups: Flags | None = None  # (tasks,) a dual response: the last task's pick, or None
+    places: NDArray[np.signedinteger] | None = None  # (rows,) from 0, where some can be absent
+    times: Floats | None = None  # (respondents,) in any one unit
+    fixed: "Study | None" = None  # tasks that only ever test a model
+    left_out: pd.DataFrame = field(default_factory=pd.DataFrame)  # respondent, task, reason, place
+    unshown: tuple[tuple[str, str], ...] = ()  # attributes and levels that only a labels file has
 
     @property
     def n_respondents(self) -> int:
@@ -67,8 +75,17 @@ class Study:
 
     @property
     def task_counts(self) -> Integers:
-        """The number of tasks that each respondent answered."""
+        """The number of each respondent's tasks, follow-ups included."""
         return np.diff(self.respondent_starts)
+
+    @property
+    def picks(self) -> Flags:
+        """Flag the tasks that are no follow-up. Counts and hit rates are of these."""
+        return np.ones(self.n_tasks, np.bool_) if self.follow_ups is None else ~self.follow_ups
+
+    @property
+    def pick_counts(self) -> Integers:
+        return np.diff(starts_of(self.picks)[self.respondent_starts])
 
     @property
     def task_respondents(self) -> Integers:
@@ -77,8 +94,9 @@ class Study:
 
     @property
     def task_numbers(self) -> Integers:
-        """Each task's place among its respondent's tasks, from 0."""
-        return np.arange(self.n_tasks) - np.repeat(self.respondent_starts[:-1], self.task_counts)
+        """Each task's place among its respondent's, from 0; a follow-up shares its pick's."""
+        before = starts_of(self.picks)
+        return before[1:] - 1 - np.repeat(before[self.respondent_starts[:-1]], self.task_counts)
 
     @property
     def chosen_rows(self) -> Integers:
@@ -99,7 +117,40 @@ class Study:
             chosen=self.chosen[tasks],
             task_ids=self.task_ids[tasks],
             respondent_starts=starts_of(tasks)[self.respondent_starts],
+            follow_ups=None if self.follow_ups is None else self.follow_ups[tasks],
+            places=None if self.places is None else self.places[rows],
         )
+
+    def without(self, ids: Iterable[str]) -> "Study":
+        """The study without these respondents."""
+        ids = pd.Index(map(str, ids), dtype=str)
+        if len(unknown := ids.difference(self.respondents)):
+            raise InputError(f"There is no respondent “{unknown[0]}” to exclude.")
+        kept = ~self.respondents.isin(ids)
+        if not self.task_counts[kept].any() or not (
+            self.weights is None or self.weights[kept].any()
+        ):
+            raise InputError("That would exclude everyone who counts.")
+        return self._of(kept)
+
+    def _of(self, kept: Flags) -> "Study":
+        fixed = self.fixed._of(kept) if self.fixed else None
+        return replace(
+            self.select(kept[self.task_respondents]),
+            respondent_starts=starts_of(self.task_counts[kept]),
+            respondents=self.respondents[kept],
+            segments=self.segments[kept],
+            weights=None if self.weights is None else self.weights[kept],
+            times=None if self.times is None else self.times[kept],
+            fixed=fixed if fixed and fixed.n_tasks else None,
+        )
+
+    @property
+    def positions(self) -> Integers:
+        """Each product's position in its task, from 0; −1 for None."""
+        before = starts_of(~self.is_none)
+        counted = before[:-1] - np.repeat(before[self.task_starts[:-1]], self.task_sizes)
+        return np.where(self.is_none, -1, counted if self.places is None else self.places)
 
     def has_the_choices_of(self, other: "Study") -> bool:
         """Whether every model fits the two studies alike; segments and weights may differ."""
@@ -109,22 +160,22 @@ class Study:
 
     def summary(self) -> dict[str, Any]:
         """Counts that show how a file was read; `choices` has one per product position."""
-        products_before = starts_of(~self.is_none)
-        took_none = self.is_none[self.chosen_rows]
-        positions = products_before[self.chosen_rows] - products_before[self.task_starts[:-1]]
-        most = np.diff(products_before[self.task_starts]).max()
+        positions, picks = self.positions, self.picks
+        picked = positions[self.chosen_rows[picks]]
+        declined = {"would_not_buy": int(self.chosen[~picks].sum())} if not picks.all() else {}
         return {
             "respondents": self.n_respondents,
-            "tasks": self.n_tasks,
-            "choices": np.bincount(positions[~took_none], minlength=most).tolist(),
-            "none": int(took_none.sum()),
+            "tasks": len(picked),
+            "choices": np.bincount(picked[picked >= 0], minlength=positions.max() + 1).tolist(),
+            "none": int((picked < 0).sum()),
+            **declined,
             "attributes": {each.name: list(each.levels) for each in self.attributes},
         }
 
     def task_table(self, task: int) -> pd.DataFrame:
         """One task as the respondent saw it: a row per attribute, a column per alternative."""
         rows = slice(self.task_starts[task], self.task_starts[task + 1])
-        numbers = np.cumsum(~self.is_none[rows])
+        numbers = np.cumsum(~self.is_none[rows]) if self.places is None else self.places[rows] + 1
         return pd.DataFrame(
             [
                 [each.levels[code] if code != NOT_SHOWN else "" for code in codes]

@@ -4,9 +4,11 @@ import pandas as pd
 import streamlit as st
 
 from conjoint_core import Study
+from conjoint_core.reading.table import Origin
 from conjoint_core.samples import SAMPLES, template
-from pages.shared import reading_form, results, server, widgets
+from pages.shared import layout_form, reading_form, results, server, widgets
 from pages.shared.state import session
+from pages.shared.workspace import Reading
 
 state = session()
 
@@ -15,14 +17,19 @@ def show_counts(study: Study) -> None:
     def span(low: int, high: int) -> str:
         return f"{low}" if low == high else f"{low} to {high}"
 
-    sizes, none = study.task_sizes, study.summary()["none"]
+    picks, summary = study.picks, study.summary()
+    sizes, counts = study.task_sizes[picks], study.pick_counts
     figures = {
         "Respondents": f"{study.n_respondents:,}",
-        "Answered tasks": f"{study.n_tasks:,}",
-        "Tasks a person": span(study.task_counts.min(), study.task_counts.max()),
-        "Options a task" + " (with None)" * study.has_none: span(sizes.min(), sizes.max()),
-        "Chose None": f"{none / study.n_tasks:.1%}" if study.has_none else "Not offered",
+        "Answered tasks": f"{summary['tasks']:,}",
+        "Tasks a person": span(counts.min(), counts.max()),
+        "Options a task" + " (with None)" * bool(summary["none"]): span(sizes.min(), sizes.max()),
     }
+    if "would_not_buy" in summary:
+        figures["Would not buy their pick"] = f"{summary['would_not_buy'] / (~picks).sum():.1%}"
+    else:
+        none = f"{summary['none'] / summary['tasks']:.1%}"
+        figures["Chose None"] = none if study.has_none else "Not offered"
     for column, (label, value) in zip(st.columns(len(figures)), figures.items(), strict=True):
         column.metric(label, value, border=True)
 
@@ -43,22 +50,37 @@ def show_task(study: Study) -> None:
         first, last = study.respondent_starts[person : person + 2]
         task = st.selectbox(
             "Task",
-            range(first, last),
+            [task for task in range(first, last) if study.picks[task]],
             format_func=study.task_ids.__getitem__,
             width=140,
             key=state.key(f"task-{first}-{last}"),
             persist_state="session",
         )
+    if task is None:
+        st.info("This person answered only fixed tasks.")
+        return
     table = study.task_table(task)
     chosen = table.columns[study.chosen[task]]
     table = table.rename(columns={chosen: f"✓ {chosen} (chosen)"})
     widgets.table(table.rename_axis("Attribute").reset_index())
+    if task + 1 < last and not study.picks[task + 1]:
+        st.caption(f"They then said that they would {'not ' * int(study.chosen[task + 1])}buy it.")
+
+
+def show_reading(reading: Reading, study: Study) -> None:
+    origin = reading.roles.table.origin if reading.roles else Origin()
+    parts = [f"{part}." for part in origin.parts if len(origin.parts) > 1]
+    lines = [f"Read as {origin.title}.", *parts, *study.notes]
+    st.info("\n".join(f"- {widgets.literal(line)}" for line in lines), title="How it was read")
+    if len(study.left_out):
+        listed = study.left_out.set_index("respondent")
+        widgets.download("Download what was left out", lambda: listed, "left_out.csv")
 
 
 st.title("Data")
 reading_form.choose_files(
     state,
-    "Upload your survey: CSV or Excel, with a row for each alternative shown",
+    "Upload your export as it is: CSV, Excel, SPSS or .cho, and several files together",
     SAMPLES,
     template,
 )
@@ -67,31 +89,37 @@ server.compile_in_background()
 reading, workspace = state.reading, state.workspace
 if reading is None:
     st.info(
-        "Start with your survey's choices, or a sample. The file needs columns for the "
-        "respondent, the task, the answer and each attribute; their names and order are up to "
-        "you. It stays on this computer."
+        "Start with your survey's choices, or a sample. Exports from Sawtooth, Qualtrics, "
+        "Conjointly, JMP and SPSS are read as they are, and so are long and wide tables. Drop any "
+        "design, labels or respondent file together with the answers. It all stays on this "
+        "computer."
     )
     st.stop()
 
 st.header(widgets.literal(reading.name), anchor=False)
 if reading.problem or workspace is None:
     reading_form.problem(state, reading)
+    layout_form.files(state, reading)
+    layout_form.layout(state, reading)
     reading_form.roles(state, reading, reading_form.CHOICE_ROLES)
     st.stop()
 
-study = workspace.study
+study = workspace.whole
 if sample := next((sample for sample in SAMPLES if sample.file_name == reading.name), None):
     st.caption(f"Simulated data: {sample.description}")
 show_counts(study)
+results.show_design_problems(workspace)
 status = st.container()
-if study.notes:
-    st.info(
-        "\n".join(f"- {widgets.literal(note)}" for note in study.notes), title="How it was read"
-    )
+show_reading(reading, study)
+with st.expander("Correct how the files are read"):
+    layout_form.files(state, reading)
+    layout_form.layout(state, reading)
 st.subheader("Column roles", anchor=False)
 reading_form.roles(state, reading, reading_form.CHOICE_ROLES)
 st.subheader("Attributes", anchor=False)
 show_attributes(study)
+with st.expander("Rename or reorder levels, or enter real prices"):
+    layout_form.levels(state, reading, study)
 st.subheader("A task, as the respondent saw it", anchor=False)
 show_task(study)
 
@@ -100,5 +128,6 @@ with status:
     results.finish_tuning(workspace)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown("**Tuned and ready.**" if workspace.is_tuned else "**Ready.**", width="content")
+        widgets.link("check", "Check the data", "fact_check")
         widgets.link("partworths", "See the partworths")
         widgets.link("fit", "Adjust the fit", "tune")

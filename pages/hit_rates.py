@@ -62,5 +62,14 @@ unweighted = " · hit rates are not weighted" * (workspace.study.weights is not 
 st.caption(results.summary(workspace) + unweighted)
 predictions = kinds(results.assessment(workspace))
 show_headlines(predictions)
+if fixed := results.assessment(workspace).fixed:
+    st.markdown(
+        f"On the **fixed tasks**, which no fit ever sees, the hit rate is {fixed.hit_rate()}, and "
+        f"predicted shares are off by {100 * fixed.share_error():.1f} points on average."
+    )
+if workspace.study.follow_ups is not None:
+    st.caption(
+        "Hit rates count the picks. The “would buy” answers shape the utilities, and None's."
+    )
 VIEWS = {"Comparison": show_comparison, "By task": show_tasks, "By respondent": show_respondents}
 VIEWS[widgets.views(list(VIEWS), "hit-rate-view")](predictions)

@@ -172,6 +172,7 @@ if final.scale == 0:
     widgets.link("fit", "Go to Fit")
     st.stop()
 
+results.show_design_problems(workspace)
 for note in final.fit.notes:
     st.info(note)
 VIEWS: dict[str, Callable[[Partworths], None]] = {

@@ -161,8 +161,5 @@ def test_random_damage_gives_a_sound_study_or_a_message(table, seed):
 
 def test_answers_that_would_be_misread_are_refused(table):
     products = table[table.none == 0]
-    first = products.assign(chosen=(products.alternative == 1 + products.task % 3) * 1)
-    with pytest.raises(InputError, match="dual-response"):
-        read_study(first.assign(none=first.chosen * (first.task % 2)))
     with pytest.raises(InputError, match="runs from 0 to 2"):
         read_study(products.assign(chosen=products.task % 3))

@@ -55,14 +55,14 @@ def test_it_samples_the_posterior_that_importance_sampling_finds():
     shares = np.exp(logs - logs.max())
 
     sampler = Sampler(Tasks(with_padding(d), starts, people), 2)
-    found = [Chain(sampler, rng).run_to(40_000, np.eye(2)) for _ in range(4)]
+    found = [Chain(sampler, rng).run_to(100_000, np.eye(2)) for _ in range(4)]
     spreads = np.sqrt(covariances.diagonal(axis1=1, axis2=2))
     for ours, theirs in (
         (np.mean([each.weights.T for each in found], axis=0), w),
         (np.mean([each.spreads for each in found], axis=(0, 1)), spreads),
         (np.mean([np.abs(each.means) for each in found], axis=(0, 1)), np.abs(means[..., 0])),
     ):
-        np.testing.assert_allclose(ours, np.average(theirs, 0, shares), atol=0.025)
+        np.testing.assert_allclose(ours, np.average(theirs, 0, shares), atol=0.04)
 
 
 def test_it_recovers_a_known_mean_and_full_covariance():

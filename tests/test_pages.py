@@ -7,15 +7,16 @@ from unittest import mock
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from conjoint_core import LinearSVM, assess, compare, limits, ordinal_path
+from conjoint_core import LinearSVM, assess, compare, flag_respondents, limits, ordinal_path
 from conjoint_core.errors import Cancelled
 from conjoint_core.models import MODELS
 from conjoint_core.rating_simulation import INTENT, intent_ratings
 from conjoint_core.reading.roles import Role
 from conjoint_core.resources import ROOT
 from pages.shared import jobs, server
+from tests import exports
 
-PAGES = ["fit", "partworths", "hit_rates", "sensitivity"]
+PAGES = ["check", "fit", "partworths", "hit_rates", "sensitivity"]
 
 
 def checked(app):
@@ -44,7 +45,12 @@ def workspace(app):
 
 
 def visit_every_view(app):
-    views = {"partworths": "partworth", "hit_rates": "hit-rate", "sensitivity": "sensitivity"}
+    views = {
+        "check": "check",
+        "partworths": "partworth",
+        "hit_rates": "hit-rate",
+        "sensitivity": "sensitivity",
+    }
     for page, key in views.items():
         for view in [view for group in go(app, page).button_group for view in group.options]:
             app.button_group(key=f"{key}-view").set_value(view)
@@ -206,6 +212,40 @@ def test_the_ordinal_path_of_the_loaded_choices(loaded, monkeypatch):
     assert float(loaded.metric[0].value) < 0.45
     labelled(loaded.selectbox, "Scope").set_value("individual")
     assert "Use the pooled scope" in checked(loaded).error[0].value
+
+
+def test_exclusion_refits_and_can_be_undone(loaded, study):
+    before = go(loaded, "hit_rates").metric[0].value
+    go(loaded, "check").button_group(key="check-view").set_value("Respondents")
+    checked(loaded).button(key="flag-random").click()
+    flagged = flag_respondents(study).flagged(["random"])
+    assert workspace(checked(loaded)).excluded == set(flagged)
+    assert any("the hit rate goes from" in caption.value for caption in loaded.caption)
+    assert f"{24 - len(flagged)} respondents" in go(loaded, "partworths").caption[0].value
+    labelled(go(loaded, "data").selectbox, "Region").set_value(Role.IGNORE)
+    assert workspace(checked(loaded)).study.n_respondents == 24 - len(flagged)
+    labelled(go(loaded, "check").button, "Bring everyone back").click()
+    assert go(checked(loaded), "hit_rates").metric[0].value == before
+
+
+def test_files_can_arrive_one_by_one_and_guesses_be_corrected(app, table):
+    design, answers = exports.sawtooth(table)
+    assert "is a design" in upload(app, design, "design.csv").error[0].value
+    upload(app, answers.assign(sys_RespStatus=[2, *[5] * 23]), "answers.csv")
+    assert workspace(app).study.attributes[4].levels == ("1", "2")
+    upload(app, exports.labels(table), "labels.csv")
+    assert workspace(app).study.attributes[4].levels == ("No", "Yes")
+    assert workspace(app).study.n_respondents == 23
+    labelled(app.selectbox, "Unfinished people").set_value("keep")
+    assert workspace(checked(app)).study.n_respondents == 24
+    assert any("fixed tasks" in text.value for text in go(app, "hit_rates").markdown)
+    visit_every_view(app)
+
+
+def test_a_confounded_design_is_named_beside_the_results(app, table):
+    upload(app, table.assign(Twin=table["Offline viewing"]))
+    assert "confounded" in app.warning[0].value
+    assert "confounded" in go(app, "partworths").warning[0].value
 
 
 def test_new_data_clears_old_results(loaded, table):

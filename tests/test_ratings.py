@@ -106,7 +106,7 @@ def test_a_stray_value_in_a_number_scale_is_asked_about(odd):
         (lambda t: t[["respondent", "rating"]], {}, "No column"),
         (lambda t: t.assign(respondent=t.respondent.mask(t.index == 4)), {}, "empty in row 5"),
         (lambda t: t, {"roles": {"Sugar": "none"}}, "which ratings do not have"),
-        (lambda t: t, {"roles": {"Sugar": "split"}}, "train or test"),
+        (lambda t: t, {"roles": {"Sugar": "holdout"}}, "train or test"),
         (lambda t: t, {"order": "1|2|2"}, "twice"),
         (lambda t: t, {"order": "1|two|3"}, "names “two”"),
     ],

@@ -152,7 +152,7 @@ def test_workbook_reads_its_longest_sheet_or_the_one_named(table, study):
         table.to_excel(writer, sheet_name="Main", index=False, startrow=2, startcol=1)
     upload = Upload("survey.xlsx", buffer.getvalue())
     assert_same_choices(read_study(upload), study)
-    assert "“Main” was read" in read_study(upload).notes[0]
+    assert "“Pilot”) was not used" in read_study(upload).notes[0]
     assert list(read_study(upload, sheet="Pilot").respondents) == ["007", "7"]
 
 

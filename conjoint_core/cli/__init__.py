@@ -7,10 +7,8 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from conjoint_core.cli import check, fit, path
-from conjoint_core.cli.common import flag, say
+from conjoint_core.cli.common import add_reading_arguments, flag, say
 from conjoint_core.errors import ConjointError, QuestionError
-from conjoint_core.reading.options import CHOICES
-from conjoint_core.reading.roles import Role
 from conjoint_core.resources import ROOT
 
 
@@ -29,36 +27,16 @@ def _parser() -> argparse.ArgumentParser:
     parser.set_defaults(run=_dashboard)
 
     reading = _Parser(add_help=False)
-    add = reading.add_argument
-    add(
-        "files",
-        nargs="+",
-        metavar="FILE",
-        help="CSV or Excel, a row per alternative shown or rated",
-    )
-    add(
-        "--role",
-        action="append",
-        default=[],
-        metavar="COLUMN=ROLE",
-        help=f"correct a guess; the roles are {', '.join(Role)}",
-    )
-    add("--sheet", help="the workbook sheet to read (default: the longest)")
-    add("--decimal", choices=CHOICES["decimal"], metavar="MARK", help="the decimal mark, . or ,")
-    add("--unanswered", choices=CHOICES["unanswered"], help="what a task without a choice means")
-    add("--bad-tasks", choices=CHOICES["bad_tasks"], help="leave out faulty tasks")
-    add("--json", action="store_true", help="print the result as JSON")
-
+    add_reading_arguments(reading)
     commands = parser.add_subparsers(title="commands")
     for name, command, purpose in (
-        ("check", check, "say how the files are read"),
+        ("check", check, "say how the files are read, and check the data"),
         ("fit", fit, "tune, fit and test a model"),
         ("path", path, "trace the exact path of ordinal regression on ratings or choices"),
     ):
         own = commands.add_parser(name, parents=[reading], help=purpose)
         own.set_defaults(run=command.run)
-        if command is not check:
-            command.add_arguments(own)
+        command.add_arguments(own)
     return parser
 
 

@@ -1,25 +1,63 @@
-"""`conjoint-lab check`: how the files are read."""
+"""`conjoint-lab check`: how the files are read, and whether the data can be trusted."""
 
 import argparse
+from pathlib import Path
+from typing import Any
 
-from conjoint_core.cli.common import read, report
+from conjoint_core.checks.counts import level_counts, position_bias
+from conjoint_core.checks.design import design_problems
+from conjoint_core.checks.respondents import FLAGS, flag_respondents
+from conjoint_core.cli.common import read, records, report, write_tables
+from conjoint_core.study import Study
 
 _LEVELS_SHOWN = 15
 
 
-def run(options: argparse.Namespace) -> None:
-    study = read(options)
-    result = study.summary()
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--flags", action="store_true", help="also flag speeders, random responders and the like")
+    add("--out", type=Path, metavar="DIR", help="write the counts, the left-out and the flags here")
+
+
+def _described(study: Study, summary: dict[str, Any]) -> list[str]:
     lines = [
-        f"{study.n_respondents:,} respondents answered {study.n_tasks:,} tasks.",
-        f"Choices by position: {' '.join(map(str, result['choices']))}; None: {result['none']}",
+        f"{study.n_respondents:,} respondents answered {summary['tasks']:,} tasks.",
+        f"Choices by position: {' '.join(map(str, summary['choices']))}; None: {summary['none']}",
     ]
     for attribute in study.attributes:
         levels = attribute.levels
         listed = " | ".join(levels[:_LEVELS_SHOWN]) + " | …" * (len(levels) > _LEVELS_SHOWN)
         described = f"linear, {levels[0]} to {levels[-1]}" if attribute.linear else listed
         lines.append(f"  {attribute.name}: {described}")
-    result["linear"] = [attribute.name for attribute in study.attributes if attribute.linear]
-    result["segments"] = list(study.segments)
-    lines += [f"Segments: {', '.join(result['segments'])}"] if result["segments"] else []
+    return lines + [f"Segments: {', '.join(study.segments.columns)}"] * bool(
+        len(study.segments.columns)
+    )
+
+
+def run(options: argparse.Namespace) -> None:
+    study, origin = read(options)
+    summary, problems, counts = study.summary(), design_problems(study), level_counts(study)
+    result = {
+        **summary,
+        "layout": origin.title,
+        "linear": [attribute.name for attribute in study.attributes if attribute.linear],
+        "segments": list(study.segments),
+        "fixed_tasks": int(study.fixed.picks.sum()) if study.fixed else 0,
+        "left_out": study.left_out["reason"].value_counts(sort=False).to_dict(),
+        "design_problems": problems,
+        "counts": records(counts),
+    }
+    lines = [
+        f"Read as {origin.title}.",
+        *(f"  {part}" for part in origin.parts if len(origin.parts) > 1),
+    ]
+    lines += [*_described(study, summary), position_bias(study).verdict]
+    lines += [f"Design: {problem}" for problem in problems]
+    tables = {"counts": counts, "left_out": study.left_out.set_index("respondent")}
+    if options.flags:
+        flags = flag_respondents(study)
+        result["flags"] = {name: flags.flagged([name]) for name in FLAGS}
+        lines += [f"{FLAGS[name]}: {len(ids):,}" for name, ids in result["flags"].items()]
+        tables["flagged"] = flags.table().loc[flags.flagged(FLAGS)]
+    lines += write_tables(options.out, tables) if options.out else []
     report(options, result, lines, study.notes)

@@ -4,6 +4,7 @@ import argparse
 import json
 import sys
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +12,12 @@ import pandas as pd
 
 from conjoint_core.errors import InputError
 from conjoint_core.export import to_csv
-from conjoint_core.reading import read_study
-from conjoint_core.reading.options import CHOICES, Options
+from conjoint_core.reading import choice_roles
+from conjoint_core.reading.files import read_tables
+from conjoint_core.reading.long import build_study
+from conjoint_core.reading.options import CHOICES, ENCODINGS, Options
+from conjoint_core.reading.roles import Role
+from conjoint_core.reading.table import Origin
 from conjoint_core.study import Study
 
 
@@ -26,16 +31,50 @@ def say(text: str, stream: Any = None) -> None:
     print(text.encode(stream.encoding, "backslashreplace").decode(stream.encoding), file=stream)
 
 
+def add_reading_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("files", nargs="+", metavar="FILE", help="CSV, Excel, SPSS or .cho; several, in any order")
+    add("--json", action="store_true", help="print the result as JSON")
+    add = parser.add_argument_group("corrections to how the files are read").add_argument
+    add("--role", action="append", default=[], metavar="COLUMN=ROLE", help=", ".join(Role))
+    add("--sheet", help="the workbook sheet to read")
+    add("--encoding", choices=ENCODINGS, metavar="NAME", help=", ".join(ENCODINGS))
+    add("--decimal", choices=CHOICES["decimal"], metavar="MARK", help="the decimal mark, . or ,")
+    add("--layout", choices=CHOICES["layout"], help="for a table that could be either")
+    add("--answers", metavar="A|B|…", help="the answer columns in task order, or the exercise")
+    add("--version-column", metavar="COLUMN", help="says which design version a person saw")
+    add("--alternatives", metavar="A|B|…", help="a wide file's, as its answers count them")
+    add("--none", metavar="LABEL", help="what means None; “no” if there was none")
+    add("--would-buy", metavar="A|B|…", help="the dual responses that mean so; or “ignore”")
+    add("--unanswered", choices=CHOICES["unanswered"], help="what a task without a choice means")
+    add("--bad-tasks", choices=CHOICES["bad_tasks"], help="leave out faulty tasks")
+    add("--unfinished", choices=CHOICES["unfinished"], help="people who did not finish")
+    add(
+        "--levels",
+        nargs=2,
+        action="append",
+        default=[],
+        metavar=("ATTRIBUTE", "OLD=NEW|…"),
+        help="new names or real prices for its levels, in the order wanted",
+    )
+
+
 def reading_options(options: argparse.Namespace) -> Options:
     if wrong := [given for given in options.role if "=" not in given]:
         raise InputError(f"--role takes COLUMN=ROLE, such as price=linear, not “{wrong[0]}”.")
-    roles = dict(given.rsplit("=", 1) for given in options.role)
-    return Options(roles, options.sheet, **{name: getattr(options, name) for name in CHOICES})
+    given = {each.name: getattr(options, each.name, None) for each in fields(Options)}
+    given["roles"] = dict(each.rsplit("=", 1) for each in options.role)
+    given["levels"] = {
+        name: dict(item.partition("=")[::2] for item in items.split("|"))
+        for name, items in options.levels
+    }
+    return Options(**given)  # type: ignore[arg-type]
 
 
-def read(options: argparse.Namespace) -> Study:
-    given = vars(reading_options(options))
-    return read_study(options.files, **{name: given[name] for name in ("roles", "sheet", *CHOICES)})
+def read(options: argparse.Namespace) -> tuple[Study, Origin]:
+    given = reading_options(options)
+    roles = choice_roles(read_tables(options.files, given), given)
+    return build_study(roles, given), roles.table.origin
 
 
 def report(

@@ -4,6 +4,10 @@ import argparse
 from collections.abc import Callable
 from pathlib import Path
 
+import pandas as pd
+
+from conjoint_core.checks.design import design_problems
+from conjoint_core.checks.respondents import FLAGS, flag_respondents
 from conjoint_core.cli.common import flag, read, records, report, write_tables
 from conjoint_core.errors import InputError
 from conjoint_core.evaluation.analysis import NO_SIGNAL, Assessment, assess, estimate
@@ -12,6 +16,7 @@ from conjoint_core.evaluation.tuning import tune
 from conjoint_core.models import MODELS
 from conjoint_core.models.base import Model
 from conjoint_core.models.fits import Detail
+from conjoint_core.study import Study
 
 _DETAIL_ROWS = 12
 
@@ -40,7 +45,36 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="test on everyone's last N tasks (default: a fifth)",
     )
+    add("--exclude", action="append", choices=FLAGS, help="leave out the people with this flag")
+    add("--exclude-ids", type=Path, metavar="FILE", help="and those in this file's first column")
     add("--out", type=Path, metavar="DIR", help="write utilities.csv and the like here")
+
+
+def _ids_in(path: Path) -> list[str]:
+    """The first column of a CSV file with a header, as `check` and the Check page write it."""
+    try:
+        table = pd.read_csv(
+            path,
+            dtype=str,
+            keep_default_na=False,
+            encoding="utf-8-sig",
+            sep=r"[,;\t]",
+            engine="python",
+            usecols=[0],
+        )
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"{path} is no list of respondents, a line each under a header."
+        ) from error
+    return [text.strip('" ').removeprefix("'") for text in table.iloc[:, 0]]
+
+
+def _without_excluded(study: Study, options: argparse.Namespace) -> tuple[Study, list[str]]:
+    ids = set(_ids_in(options.exclude_ids)) if options.exclude_ids else set()
+    if options.exclude:
+        flags = flag_respondents(study, holdout=options.holdout, random="random" in options.exclude)
+        ids |= set(flags.flagged(options.exclude))
+    return (study.without(ids) if ids else study), sorted(ids)
 
 
 def _model(options: argparse.Namespace) -> tuple[Model, dict[str, list[float]]]:
@@ -56,7 +90,7 @@ def _model(options: argparse.Namespace) -> tuple[Model, dict[str, list[float]]]:
 
 def run(options: argparse.Namespace) -> None:
     model, fixed = _model(options)
-    study = read(options)
+    study, excluded = _without_excluded(read(options)[0], options)
     if len(fixed) < len(model.settings):
         model = tune(study, model, grid=fixed, holdout=options.holdout).best
     tested, final = assess(study, model, options.holdout), estimate(study, model)
@@ -71,18 +105,30 @@ def run(options: argparse.Namespace) -> None:
         "hit_rate_validation": tested.validation.hit_rate().value,
         "hit_rate_holdout": holdout and holdout.hit_rate().value,
         "rlh_holdout": holdout and holdout.rlh(),
+        "hit_rate_fixed": tested.fixed and tested.fixed.hit_rate().value,
+        "share_error_fixed": tested.fixed and tested.fixed.share_error(),
         "scale": final.scale,
+        "excluded": excluded,
         **{d.name: records(d.table) for d in details},
     }
-    lines = [str(model)]
+    lines = [str(model), *[f"Respondents excluded: {len(excluded):,}"] * bool(excluded)]
     if fit.objective is not None:
         gap = "" if fit.duality_gap is None else f" (duality gap {fit.duality_gap:.0e})"
         lines.append(f"Objective on all tasks: {fit.objective:.6g}{gap}")
     lines += [*_hit_rates(tested), *map(_preview, details)]
     if options.out:
         tables = {"utilities": final.utilities.frame(), **{d.name: d.table for d in details}}
+        if excluded:
+            tables["excluded"] = pd.DataFrame(
+                {"excluded": 1}, pd.Index(excluded, name="respondent")
+            )
         lines += write_tables(options.out, tables)
-    report(options, result, lines, [*study.notes, *fit.notes, *[NO_SIGNAL] * (final.scale == 0)])
+    report(
+        options,
+        result,
+        lines,
+        [*study.notes, *design_problems(study), *fit.notes, *[NO_SIGNAL] * (final.scale == 0)],
+    )
 
 
 def _preview(detail: Detail) -> str:
@@ -103,5 +149,8 @@ def _hit_rates(tested: Assessment) -> list[str]:
     ]
     if tested.holdout:
         lines.append(f"{line('Holdout', tested.holdout)}; RLH {tested.holdout.rlh():.3f}")
+    if tested.fixed:
+        error = f"shares off by {100 * tested.fixed.share_error():.1f} points"
+        lines.append(f"{line('Fixed', tested.fixed)}; {error}")
     guess = chance(tested.honest.study).hit_rate().value
     return [*lines, f"  Chance     {guess:.1%}"]

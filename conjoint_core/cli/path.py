@@ -9,7 +9,7 @@ from conjoint_core.errors import InputError
 from conjoint_core.models.settings import check_range
 from conjoint_core.ordinal.analysis import OrdinalAnalysis, ordinal_path
 from conjoint_core.ordinal.model import CHOICES, LARGEST_C, SMALLEST_C, SVOR
-from conjoint_core.reading import rating_options, read_ratings_or_choices
+from conjoint_core.reading import read_ratings_or_choices, with_target
 
 _NEEDS = {"sigma": ("kernel", "gaussian"), "degree": ("kernel", "polynomial")}
 
@@ -62,7 +62,7 @@ def _at(found: OrdinalAnalysis, C: float) -> dict[str, Any]:
 
 def run(options: argparse.Namespace) -> None:
     settings, rated = _settings(options), bool(options.target or options.order)
-    reading = rating_options(reading_options(options), options.target, options.order)
+    reading = with_target(reading_options(options), options.target)
     found = ordinal_path(read_ratings_or_choices(options.files, reading, rated=rated), **settings)
     path, selection, model = found.path, found.selection, found.selection.model
     result: dict[str, Any] = {

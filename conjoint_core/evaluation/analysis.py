@@ -51,12 +51,13 @@ class Assessment:
     in_sample: Predictions
     validation: Predictions
     holdout: Predictions | None
+    fixed: Predictions | None = None
     seconds: float = 0.0
 
     @property
     def honest(self) -> Predictions:
-        """The holdout predictions; without a holdout, those of validation."""
-        return self.holdout or self.validation
+        """The holdout predictions; or else those of the fixed tasks, or else of validation."""
+        return self.holdout or self.fixed or self.validation
 
 
 def estimate(study: Study, model: Model, *, progress: Progress = silent) -> Estimate:
@@ -81,5 +82,8 @@ def assess(
     training = study.select(~held)
     trained = estimate(training, model, progress=progress)
     test = trained.predict(study.select(held)) if held.any() else None
-    in_sample = trained.predict(training)
-    return Assessment(in_sample, trained.validation, test, time.perf_counter() - started)
+    in_sample, fixed = (
+        trained.predict(training),
+        trained.predict(study.fixed) if study.fixed else None,
+    )
+    return Assessment(in_sample, trained.validation, test, fixed, time.perf_counter() - started)

@@ -48,10 +48,10 @@ def _hits(utilities: Floats, starts: Integers, chosen: Integers, out: Floats) ->
 
 
 def task_hits(study: Study, utilities: Floats) -> Floats:
-    """For each task, 1 if the highest utility was chosen; ties share the credit."""
+    """For each pick, 1 if it had the highest utility; ties share the credit. Follow-ups get 0."""
     out = np.empty(study.n_tasks)
     _hits(utilities, study.task_starts, study.chosen, out)
-    return out
+    return out if study.follow_ups is None else out * study.picks
 
 
 def rate(totals: Floats, counts: Integers, floor: float = 0.0) -> Rate:
@@ -94,17 +94,17 @@ class Predictions:
         return sums(self.study.task_respondents, self.hits, self.study.n_respondents)
 
     def hit_rate(self) -> Rate:
-        return rate(self._totals(), self.study.task_counts)
+        return rate(self._totals(), self.study.pick_counts)
 
     def lead_over(self, other: "Predictions") -> Rate:
         """The difference in hit rate on the same tasks, with a paired interval."""
-        return rate(self._totals() - other._totals(), self.study.task_counts, floor=-1.0)
+        return rate(self._totals() - other._totals(), self.study.pick_counts, floor=-1.0)
 
     def p_value(self, other: "Predictions") -> float:
         """Of the two-sided paired t test, across respondents, that the hit rates are equal."""
         from scipy.special import stdtr
 
-        lead, people = self.lead_over(other), np.count_nonzero(self.study.task_counts)
+        lead, people = self.lead_over(other), np.count_nonzero(self.study.pick_counts)
         if lead.error == 0:
             return float(lead.value == 0)
         return float(2 * stdtr(people - 1, -abs(lead.value) / lead.error))
@@ -112,18 +112,38 @@ class Predictions:
     def rlh(self) -> float:
         """Root likelihood: the geometric mean of the chosen alternatives' probabilities."""
         logs = _log_probabilities(self.study, self.scale * self.utilities)
-        return float(np.exp(logs[self.study.chosen_rows].mean()))
+        return float(np.exp(logs[self.study.chosen_rows[self.study.picks]].mean()))
+
+    def share_error(self) -> float:
+        """The mean gap between predicted and observed weighted shares, over tasks of each id.
+
+        It has a meaning only for fixed tasks, where everyone saw the same alternatives.
+        """
+        study, rows = self.study, self.study.rows_of(self.study.picks)
+        observed = np.zeros(len(rows))
+        observed[study.chosen_rows] = 1.0
+        gaps = np.exp(_log_probabilities(study, self.scale * self.utilities)) - observed
+        weights = np.ones(study.n_respondents) if study.weights is None else study.weights
+        weights = np.repeat(weights[study.task_respondents], study.task_sizes)
+        cells = [np.repeat(study.task_ids, study.task_sizes)[rows], study.positions[rows]]
+        totals = (
+            pd.DataFrame({"gap": (weights * gaps)[rows], "base": weights[rows]})
+            .groupby(cells)
+            .sum()
+        )
+        return float((totals["gap"] / totals["base"]).abs().mean())
 
     def by_respondent(self) -> pd.Series:
         """Each respondent's hit rate; missing for one who has none of these tasks."""
-        counts = pd.Series(self.study.task_counts, index=self.study.respondents)
+        counts = pd.Series(self.study.pick_counts, index=self.study.respondents)
         return self._totals() / counts.where(counts > 0)
 
     def by_task(self, numbers: Integers) -> pd.DataFrame:
         """The `Rate` of the tasks that share each number; a respondent has one of each at most."""
+        picks = self.study.picks
         rates = {
             number: rate(np.asarray(hits), np.ones(len(hits), dtype=np.int64))
-            for number, hits in pd.Series(self.hits).groupby(numbers)
+            for number, hits in pd.Series(self.hits[picks]).groupby(numbers[picks])
         }
         return pd.DataFrame(list(rates.values()), index=list(rates))
 

@@ -12,12 +12,12 @@ _RESPONDENT_FOLDS = 10
 
 def default_holdout(study: Study) -> int:
     """A fifth of a typical respondent's tasks, rounded."""
-    return round(float(np.median(study.task_counts)) / 5)
+    return round(float(np.median(study.pick_counts)) / 5)
 
 
 def largest_holdout(study: Study) -> int:
     """The largest holdout that leaves something to learn from."""
-    return int(study.task_counts.max()) - 1
+    return int(study.pick_counts.max()) - 1
 
 
 def holdout_tasks(study: Study, holdout: int | None) -> Flags:
@@ -26,9 +26,9 @@ def holdout_tasks(study: Study, holdout: int | None) -> Flags:
     if not 0 <= holdout <= largest_holdout(study):
         raise InputError(
             f"The holdout must be from 0 to {largest_holdout(study)} tasks, because nobody "
-            f"answered more than {study.task_counts.max()}; it is {holdout}."
+            f"answered more than {study.pick_counts.max()}; it is {holdout}."
         )
-    kept = np.maximum(study.task_counts - holdout, 1)
+    kept = np.maximum(study.pick_counts - holdout, 1)
     return study.task_numbers >= kept[study.task_respondents]
 
 
@@ -37,10 +37,10 @@ def folds(study: Study) -> list[Flags]:
 
     Past `MOST_FOLDS` tasks a person, folds repeat. With one task each, they split the people.
     """
-    if study.n_tasks < 2:
+    if study.picks.sum() < 2:
         raise InputError("Validation needs at least two answered tasks outside the holdout.")
-    if study.task_counts.max() > 1:
+    if study.pick_counts.max() > 1:
         numbers = study.task_numbers % MOST_FOLDS
     else:
-        numbers = np.arange(study.n_tasks) % _RESPONDENT_FOLDS
+        numbers = (np.cumsum(study.picks) - 1) % _RESPONDENT_FOLDS
     return [numbers == fold for fold in range(numbers.max() + 1)]

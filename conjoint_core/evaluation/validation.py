@@ -41,7 +41,7 @@ class Validation:
                 totals[index] += own
 
         self._run(models, count, len(study.codes) * len(self._left_out) <= _KEPT_ROWS, progress)
-        return [rate(own, study.task_counts) for own in totals]
+        return [rate(own, study.pick_counts) for own in totals]
 
     def predictions(self, model: Model, progress: Progress = silent) -> Predictions:
         """Every task's out-of-fold utilities."""

@@ -16,7 +16,6 @@ from conjoint_core.solvers.logit import Tasks
 from conjoint_core.solvers.simd import with_padding
 from conjoint_core.study import Study
 
-_ROWS_AT_ONCE = 20_000
 _FINAL_GAP = 1e-10
 _UNSEEN = 1e-11  # of the design's largest eigenvalue
 
@@ -35,13 +34,12 @@ class Directions:
         self._pairs = pairs = Pairs(study, self.coding)
         rows, width = pairs.shape
         limits.check_memory(3 * 8 * rows * width, title)
-        parts = [slice(first, first + _ROWS_AT_ONCE) for first in range(0, rows, _ROWS_AT_ONCE)]
-        squares, axes = np.linalg.eigh(sum(d.T @ d for d in map(pairs.__getitem__, parts)))
+        squares, axes = np.linalg.eigh(pairs.gram())
         self.basis = axes[:, squares > _UNSEEN * squares[-1]]  # (coded columns, directions)
         self.count = self.basis.shape[1]
         if not self.count:
             raise InputError(f"{title} needs tasks whose alternatives differ; none here do.")
-        differences = np.concatenate([with_padding(pairs[own] @ self.basis) for own in parts])
+        differences = np.concatenate([with_padding(d @ self.basis) for d in pairs.parts()])
         self.tasks = Tasks(differences, pairs.task_starts, study.respondent_starts)
 
     def without(self, tasks: Flags) -> Tasks:

@@ -38,7 +38,7 @@ def folds_of(ratings: Ratings) -> Integers:
         raise InputError("Validation needs at least two ratings or tasks outside the holdout.")
     folds = np.empty(len(order), dtype=np.int64)
     folds[order] = np.where(held, HOLDOUT, np.cumsum(~held) % FOLDS)
-    return folds[tasks]
+    return folds[np.flatnonzero(study.picks)[np.cumsum(study.picks) - 1]][tasks]
 
 
 def candidates(ratings: Ratings, model: SVOR) -> tuple[list[Design], list[str]]:

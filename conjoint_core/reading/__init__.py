@@ -1,89 +1,71 @@
-"""Reading a study: files become a table of text, columns get roles, a layout builds the study."""
+"""Reading: files become tables of text, a layout makes one long, and roles build the study."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import cast
+from typing import Any, cast
 
 from conjoint_core.ratings import Ratings
-from conjoint_core.reading.files import Source, read_table
-from conjoint_core.reading.guess import guess_roles
+from conjoint_core.reading.files import Source, one_table, read_tables
+from conjoint_core.reading.guess import guess_roles, is_long
+from conjoint_core.reading.layouts import labels, to_long
 from conjoint_core.reading.long import build_study
 from conjoint_core.reading.options import Options
 from conjoint_core.reading.rated import build_ratings, guess_rating_roles, rating_column
-from conjoint_core.reading.roles import Role
+from conjoint_core.reading.roles import Role, Roles
 from conjoint_core.reading.table import Table
 from conjoint_core.study import Study
 
 
-def read_study(
-    source: Source | Sequence[Source],
-    *,
-    roles: Mapping[str, str] | None = None,
-    sheet: str | None = None,
-    decimal: str | None = None,
-    unanswered: str | None = None,
-    bad_tasks: str | None = None,
-) -> Study:
-    """Read a long table, with a row for each alternative shown.
+def read_study(source: Source | Sequence[Source], **options: Any) -> Study:
+    """Read choices from a file or DataFrame, or from several in any order.
 
-    Parameters
-    ----------
-    source : a CSV file, a workbook or a DataFrame; or a list of them with the same columns.
-    roles : column name to role, for columns whose guessed role is wrong.
-    sheet : the workbook sheet to read; by default the longest.
-    decimal : "." or ",", for numbers such as 1.299 when nothing else in the file settles it.
-    unanswered : "none" or "skip": what a task without a choice means, if None has no row.
-    bad_tasks : "skip" leaves faulty tasks out.
-
-    Raises `InputError` with the cause, place and remedy, or its subclass `QuestionError` when
-    one of the last three options would settle it. The study's `notes` list what was left out.
+    The layout is recognised, and the keyword arguments of `Options` correct any guess. Raises
+    `InputError` with the cause, place and remedy, or its subclass `QuestionError` when an option
+    would settle it. The study's `notes` and `left_out` list what was decided and left out.
     """
-    options = Options(roles or {}, sheet, decimal, unanswered, bad_tasks)
-    return build_study(guess_roles(_table(source, options), options.roles), options)
+    given = Options(**options)
+    return build_study(choice_roles(_tables(source, given), given), given)
 
 
 def read_ratings(
-    source: Source | Sequence[Source],
-    *,
-    target: str | None = None,
-    order: str | Sequence[str] | None = None,
-    roles: Mapping[str, str] | None = None,
-    sheet: str | None = None,
-    decimal: str | None = None,
+    source: Source | Sequence[Source], *, target: str | None = None, **options: Any
 ) -> Ratings:
-    """Read a table with a row for each thing rated. The other options are `read_study`'s.
+    """Read a table with a row for each thing rated.
 
-    Parameters
-    ----------
-    target : the column with the rating; by default one that is named like it.
-    order : a text scale's labels from lowest to highest, as a list or with | between them.
-        Without it, a text scale raises a `QuestionError` that suggests one.
+    `target` is the column with the rating; by default one that is named like it. A text scale
+    raises a `QuestionError` that suggests its `order`, unless that is given.
     """
-    options = rating_options(Options(roles or {}, sheet, decimal), target, order)
-    return build_ratings(guess_rating_roles(_table(source, options), options), options)
+    given = with_target(Options(**options), target)
+    return build_ratings(rating_roles(_tables(source, given), given), given)
 
 
-def rating_options(
-    options: Options, target: str | None, order: str | Sequence[str] | None
-) -> Options:
-    roles = {**options.roles, **({target: Role.ANSWER} if target else {})}
-    labels = order.split("|") if isinstance(order, str) else order
-    return replace(options, roles=roles, order=None if labels is None else tuple(map(str, labels)))
+def choice_roles(tables: list[Table], options: Options) -> Roles:
+    return guess_roles(to_long(tables, options), options.roles)
+
+
+def rating_roles(tables: list[Table], options: Options) -> Roles:
+    return guess_rating_roles(labels.rename(one_table(tables, options), options), options)
+
+
+def with_target(options: Options, target: str | None) -> Options:
+    return replace(options, roles={**options.roles, target: Role.ANSWER}) if target else options
 
 
 def read_ratings_or_choices(
     sources: Sequence[Source], options: Options, *, rated: bool
 ) -> Ratings | Study:
-    """Choices if the file has respondents, tasks and an answer, unless the caller says `rated`."""
-    table = read_table(sources, options)
-    if not rated:
-        roles = guess_roles(table, options.roles)
-        answer, keys = roles.one(Role.ANSWER), roles.all(Role.RESPONDENT, Role.TASK)
-        if answer and len(keys) == 2 and (rating_column(table) is not answer or answer.is_flag()):
+    """Ratings if the caller says `rated`, or if a column is named like one and none has choices."""
+    tables = read_tables(sources, options)
+    rating = rating_column(tables[0])
+    if not rated and not (
+        rating and not rating.is_flag() and not is_long(tables[0], options.roles)
+    ):
+        roles = choice_roles(tables, options)
+        if len(roles.all(Role.RESPONDENT, Role.TASK, Role.ANSWER)) == 3:
             return build_study(roles, options)
-    return build_ratings(guess_rating_roles(table, options), options)
+    return build_ratings(rating_roles(tables, options), options)
 
 
-def _table(source: Source | Sequence[Source], options: Options) -> Table:
+def _tables(source: Source | Sequence[Source], options: Options) -> list[Table]:
     several = isinstance(source, Sequence) and not isinstance(source, str)
-    return read_table(cast(Sequence[Source], source if several else [source]), options)
+    return read_tables(cast(Sequence[Source], source if several else [source]), options)

@@ -1,4 +1,4 @@
-"""From CSV files, workbooks and DataFrames to a table of text cells."""
+"""From CSV, SPSS and .cho files, workbooks and DataFrames to tables of text cells."""
 
 import csv
 import io
@@ -21,12 +21,15 @@ from python_calamine import CalamineError
 
 from conjoint_core import limits
 from conjoint_core.errors import InputError
+from conjoint_core.reading import cho
 from conjoint_core.reading.options import Options
 from conjoint_core.reading.table import BLANK, Column, Table
 
 _HEADER_WITHIN = 60  # rows
 _SAMPLE_CHARACTERS = 200_000
 _SNIFFED_CHARACTERS = 8_000
+_QUESTIONNAIRE = 40  # columns, among which survey tools do repeat a name
+_SPSS_STARTS = (b"$FL2", b"$FL3")
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
@@ -41,14 +44,30 @@ class Upload:
 Source = str | os.PathLike[str] | Upload | pd.DataFrame
 
 
-def read_table(sources: Sequence[Source], options: Options) -> Table:
-    """Read the sources, and stack them if there are several with the same columns."""
+def read_tables(sources: Sequence[Source], options: Options) -> list[Table]:
+    """Every source's table, and a workbook's further sheets unless one is named."""
     if not sources:
         raise InputError("No file was given.")
-    tables = [_read_one(source, options.sheet) for source in sources]
-    table = tables[0] if len(tables) == 1 else _stack(tables)
-    limits.check(len(table), limits.ROWS, table.name, "rows", "Use a sample of the respondents.")
-    return replace(table, decimal=options.decimal or table.decimal)
+    loaded = [s if isinstance(s, Upload | pd.DataFrame) else _load(Path(s)) for s in sources]
+    books = [(s.name, sheet_names(s)) for s in loaded if options.sheet and isinstance(s, Upload)]
+    books = [(name, sheets) for name, sheets in books if sheets]
+    if books and not any(options.sheet in sheets for _, sheets in books):
+        raise InputError(
+            f"{books[0][0]} has no sheet “{options.sheet}”; it has {', '.join(books[0][1])}."
+        )
+    tables = [table for source in loaded for table in _read_one(source, options)]
+    rows, names = sum(map(len, tables)), ", ".join(table.name for table in tables)
+    limits.check(rows, limits.ROWS, names, "rows", "Use a sample of the respondents.")
+    return tables
+
+
+def one_table(tables: list[Table], options: Options) -> Table:
+    """The tables, which must have the same columns, stacked; spare sheets are left out."""
+    first, *others = stack_alike([table for table in tables if not table.is_spare])
+    if others:
+        raise InputError(f"{others[0].name} has other columns than {first.name}. Give one of them.")
+    unused = (f"{table.name} was not used." for table in tables if table.is_spare)
+    return replace(first, decimal=options.decimal or first.decimal).noting(*unused)
 
 
 def sheet_names(upload: Upload) -> list[str]:
@@ -62,19 +81,50 @@ def sheet_names(upload: Upload) -> list[str]:
         return []
 
 
-def _read_one(source: Source, sheet: str | None) -> Table:
+def _read_one(source: Upload | pd.DataFrame, options: Options) -> list[Table]:
     if isinstance(source, pd.DataFrame):
         in_index = [name for name in source.index.names if name and name not in source.columns]
-        frame = source.reset_index(in_index) if in_index else source
-        columns = [replace(c, name=_text(n)) for n, c in zip(frame, _columns(frame), strict=True)]
-        return _table("the DataFrame", columns, np.arange(1, len(frame) + 1))
-    upload = source if isinstance(source, Upload) else _load(Path(source))
-    _check_size(upload.name, len(upload.content))
-    if not upload.content or upload.content.isspace():
-        raise InputError(f"{upload.name} is empty. Export the survey's choices again.")
-    if upload.content.startswith(_WORKBOOK_STARTS):
-        return _read_workbook(upload, sheet)
-    return _read_text(upload)
+        return [_of_frame("the DataFrame", source.reset_index(in_index) if in_index else source)]
+    _check_size(source.name, len(source.content))
+    if not source.content or source.content.isspace():
+        raise InputError(f"{source.name} is empty. Export the survey's choices again.")
+    if source.content.startswith(_WORKBOOK_STARTS):
+        return _read_workbook(source, options.sheet)
+    if source.content.startswith(_SPSS_STARTS):
+        return [_read_spss(source)]
+    return [_read_text(source, options.encoding)]
+
+
+def _of_frame(name: str, frame: pd.DataFrame) -> Table:
+    columns = [replace(c, name=_text(n)) for n, c in zip(frame, _columns(frame), strict=True)]
+    return _table(name, columns, np.arange(1, len(frame) + 1))
+
+
+def _read_spss(upload: Upload) -> Table:
+    """Cells show their value labels, and the table keeps the codes beside them."""
+    import pyreadstat
+
+    try:
+        _, about = pyreadstat.read_sav(io.BytesIO(upload.content), metadataonly=True)
+        cells = (about.number_rows or 0) * about.number_columns
+        limits.check(cells, limits.CELLS, upload.name, "cells", "Save only the needed variables.")
+        frame, about = pyreadstat.read_sav(
+            io.BytesIO(upload.content), disable_datetime_conversion=True
+        )
+    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
+        raise InputError(
+            f"{upload.name} cannot be opened as an SPSS file. Save it again."
+        ) from error
+    table = _of_frame(upload.name, frame)
+    uncoded = {
+        name: table.columns[name] for name in about.variable_value_labels if name in table.columns
+    }
+    for name, column in uncoded.items():
+        words = {
+            _text(code): _text(label) for code, label in about.variable_value_labels[name].items()
+        }
+        table.columns[name] = column.renamed([words.get(code, code) for code in column.labels])
+    return replace(table, uncoded=uncoded)
 
 
 def _check_size(name: str, size: int) -> None:
@@ -90,20 +140,39 @@ def _load(path: Path) -> Upload:
         raise InputError(f"{path} cannot be opened: {error.strerror}.") from error
 
 
-def _decode_start(upload: Upload) -> tuple[str, str]:
-    """The file's encoding, and the start of its text."""
+def _decode(upload: Upload, encoding: str | None) -> tuple[str, str]:
+    """The file's encoding and text."""
+    if encoding:
+        try:
+            return encoding, upload.content.decode(encoding)
+        except UnicodeError as error:
+            raise InputError(
+                f"{upload.name} is not in the encoding {encoding}. Pick another."
+            ) from error
     encodings = ["utf_8", "utf_16", "cp1252"]
     match = charset_normalizer.from_bytes(upload.content, cp_isolation=encodings).best()
     if match is None or "\0" in str(match):
         raise InputError(
             f"{upload.name} is neither a workbook nor text in UTF-8, UTF-16 or Windows-1252. "
-            "Save it as “CSV UTF-8” or as an Excel workbook."
+            "Save it as “CSV UTF-8” or as an Excel workbook, or pick its encoding."
         )
-    return match.encoding, str(match)[:_SAMPLE_CHARACTERS]
+    return match.encoding, str(match)
 
 
-def _read_text(upload: Upload) -> Table:
-    encoding, sample = _decode_start(upload)
+def _read_text(upload: Upload, encoding: str | None) -> Table:
+    if len(upload.content) > limits.ROWS:
+        ends = max(upload.content.count(end) for end in (b"\n", b"\r"))
+        limits.check(
+            ends - _HEADER_WITHIN,
+            limits.ROWS + 1000,
+            upload.name,
+            "rows",
+            "Use a sample of the respondents.",
+        )
+    encoding, sample = _decode(upload, encoding)
+    if cho.is_cho(upload.name, sample[:_SNIFFED_CHARACTERS]):
+        return cho.to_long(upload.name, sample.lstrip("\ufeff"))
+    sample = sample[:_SAMPLE_CHARACTERS]
     dialect = clevercsv.Sniffer().sniff(
         sample[:_SNIFFED_CHARACTERS], delimiters=[",", ";", "\t", "|"]
     )
@@ -168,18 +237,35 @@ def _open_workbook(upload: Upload) -> Iterator[pd.ExcelFile]:
         ) from error
 
 
-def _read_workbook(upload: Upload, sheet: str | None) -> Table:
+def _check_extent(name: str, sheet: bytes) -> None:
+    """A sheet is read as one rectangle, so a stray cell far away would take all memory."""
+    last_row = re.compile(rb'<row r="(\d{1,8})"').match(sheet, max(sheet.rfind(b'<row r="'), 0))
+    far = set(re.findall(rb'<c r="([A-Z]{3})\d+"[^>/]*>', sheet))
+    width = max((sum((c - 64) * 26**k for k, c in enumerate(x[::-1])) for x in far), default=0)
+    remedy = "Delete the cells far from the table, or save it as CSV."
+    limits.check(width * int(last_row[1]) if last_row else 0, limits.CELLS, name, "cells", remedy)
+
+
+def _read_workbook(upload: Upload, sheet: str | None) -> list[Table]:
     with _open_workbook(upload) as book:
-        sheets = pd.read_excel(book, sheet_name=None, header=None, dtype=object, na_filter=False)
-    if sheet is not None and sheet not in sheets:
-        raise InputError(f"{upload.name} has no sheet “{sheet}”; it has {', '.join(sheets)}.")
-    chosen = sheet or max(sheets, key=lambda name: len(sheets[name]))
-    name = f"{upload.name} (sheet “{chosen}”)" if len(sheets) > 1 else upload.name
-    columns = _columns(sheets[chosen])
-    table = _under_header(name, columns, _find_header(name, columns))
-    others = ", ".join(f"“{other}”" for other in sheets if other != chosen and len(sheets[other]))
-    notes = [f"Sheet “{chosen}” was read, and not {others}."] if others else []
-    return replace(table, notes=(*notes, *table.notes))
+        if upload.content.startswith(b"PK"):
+            archive = zipfile.ZipFile(io.BytesIO(upload.content))
+            for item in (name for name in archive.namelist() if "worksheets/" in name):
+                _check_extent(upload.name, archive.read(item))
+        several, wanted = len(book.sheet_names) > 1, [sheet] if sheet in book.sheet_names else None
+        sheets = pd.read_excel(book, sheet_name=wanted, header=None, dtype=object, na_filter=False)
+    tables: list[Table] = []
+    for title in sorted(sheets, key=lambda title: -len(sheets[title])):
+        name, columns = upload.name + f" (sheet “{title}”)" * several, _columns(sheets[title])
+        try:
+            table = _under_header(name, columns, _find_header(name, columns))
+        except InputError:
+            if not tables:
+                raise
+            tables[0] = tables[0].noting(*[f"{name} was not used."] * bool(len(sheets[title])))
+        else:
+            tables.append(replace(table, is_spare=bool(tables)))
+    return tables
 
 
 def _text(value: object) -> str:
@@ -237,6 +323,8 @@ def _table(name: str, columns: list[Column], numbers: np.ndarray) -> Table:
         title = column.name or f"Column {position}"
         if not column.values:
             continue
+        if title in named and len(columns) > _QUESTIONNAIRE:
+            title += f" (column {position})"
         if title in named:
             raise InputError(f"{name} has two columns named “{title}”. Rename or remove one.")
         named[title] = replace(column, name=title)
@@ -250,16 +338,19 @@ def _table(name: str, columns: list[Column], numbers: np.ndarray) -> Table:
     return table if filled.all() else table.take(filled)
 
 
+def stack_alike(tables: list[Table]) -> list[Table]:
+    """Stack the files that have the same columns."""
+    kinds: dict[object, list[Table]] = {}
+    for table in tables:
+        kinds.setdefault(
+            table if table.is_spare else frozenset(map(str.casefold, table.columns)), []
+        ).append(table)
+    return [alike[0] if len(alike) == 1 else _stack(alike) for alike in kinds.values()]
+
+
 def _stack(tables: list[Table]) -> Table:
     first = tables[0]
     keyed = [{name.casefold(): c for name, c in table.columns.items()} for table in tables]
-    for table, own in zip(tables, keyed, strict=True):
-        if odd := sorted(own.keys() ^ keyed[0].keys()):
-            raise InputError(
-                f"Files are read together only if they have the same columns, and “{odd[0]}” is "
-                f"in just one of {first.name} and {table.name}. Give one file, with a row for "
-                "each alternative shown."
-            )
     columns = {}
     for name in first.columns:
         parts = [own[name.casefold()] for own in keyed]
@@ -275,4 +366,7 @@ def _stack(tables: list[Table]) -> Table:
         row_numbers=np.concatenate([table.row_numbers for table in tables]),
         decimal=first.decimal if len({table.decimal for table in tables}) == 1 else None,
         notes=tuple(note for table in tables for note in table.notes),
+        origin=replace(
+            first.origin, parts=tuple(x for table in tables for x in table.origin.parts)
+        ),
     )

@@ -5,11 +5,12 @@ from collections.abc import Iterator, Mapping
 from itertools import permutations
 
 import numpy as np
+import pandas as pd
 
 from conjoint_core import limits
 from conjoint_core.arrays import Flags, Integers
 from conjoint_core.reading import cells, structure
-from conjoint_core.reading.roles import ALTERNATIVES, ATTRIBUTES, Role, Roles, hinted
+from conjoint_core.reading.roles import ALTERNATIVES, ATTRIBUTES, ONE_COLUMN, Role, Roles, hinted
 from conjoint_core.reading.table import BLANK, Column, Table
 
 MOST_NUMERIC_LEVELS = 12
@@ -19,8 +20,11 @@ _SEARCHED_COLUMNS = 10  # for ids whose names give no hint
 _ENOUGH = 20  # tasks or people, before a pattern is more than coincidence
 
 _KEYS = (Role.RESPONDENT, Role.TASK, Role.ANSWER)
-_PERSONAL = re.compile(r"e.?mail|phone|address|(^|\W|_)ip(\W|_|$)|name$|latitude|longitude")
+_PERSONAL = re.compile(
+    r"e.?mail|phone|address|(^|\W|_)ip(\W|_|$)|name$|latitude|longitude|city|zip|post.?code|postal|birth"
+)
 _IDENTIFIER = re.compile(r"(^|[\W_]|concept|profile|alt|row)(id|index)$|^unnamed|^column \d+$")
+_JUDGEMENT = re.compile(r"rating|rank|score|prob|utility|prefer|likel")
 _POSITION = re.compile(r"(alt|alternative|concept|option|choice|profile|product)?[ _]?(\d+|[a-z])")
 
 
@@ -32,6 +36,11 @@ def guess_roles(table: Table, given: Mapping[str, str] | None = None) -> Roles:
     roles = Roles(table)
     for name, role in (given or {}).items():
         roles.set(name, role)
+    taken = [role for same in ONE_COLUMN if roles.one(*same) for role in same]
+    known = table.origin.roles.items()
+    roles.of |= {
+        name: Role(role) for name, role in known if name not in roles.of and role not in taken
+    }
     rivals = [] if roles.one(Role.RESPONDENT) else hinted(roles.open(), Role.RESPONDENT)
     if not all(map(roles.one, _KEYS)):
         _find_keys(roles)
@@ -43,13 +52,28 @@ def guess_roles(table: Table, given: Mapping[str, str] | None = None) -> Roles:
         if not roles.one(*ALTERNATIVES):
             _find_alternative(roles, tasks)
         chosen = structure.chosen_rows(answer, tasks, roles.one(*ALTERNATIVES))
+        _find_task_columns(roles, tasks, chosen)
         _set_aside(roles, respondent, answer, chosen)
         _find_attributes(roles, respondent, tasks)
     return roles
 
 
-def _find_keys(roles: Roles) -> None:
-    """Find the respondent, task and answer: the three under which each task has one choice."""
+def is_long(table: Table, given: Mapping[str, str]) -> bool:
+    """Whether some respondent, task and answer columns give most tasks exactly one choice."""
+    roles = Roles(table)
+    for name, role in given.items():
+        if table.has(name):
+            roles.set(name, role)
+    return _find_keys(roles) >= 0.6
+
+
+def is_timing(column: Column) -> bool:
+    return bool(hinted([column], Role.TIME))
+
+
+def _find_keys(roles: Roles) -> float:
+    """Find the respondent, task and answer under which each task has one choice; say how often."""
+    confidence = 0.0
     free = roles.open()
     named = [roles.all(role) or hinted(free, role) for role in _KEYS]
     found = [next(iter(candidates), None) for candidates in named]
@@ -67,14 +91,16 @@ def _find_keys(roles: Roles) -> None:
         if overrules and tasks.max() < _ENOUGH:
             continue
         needed = 0.5 if trusted and named[2] else 0.9
-        answers = [
-            answer
+        shares = {
+            answer: float(
+                np.mean(np.bincount(tasks, structure.chosen_rows(answer, tasks, alternative)) == 1)
+            )
             for answer in named[2] or [flag for flag in flags if _only_an_answer(flag, tasks)]
-            if np.mean(np.bincount(tasks, structure.chosen_rows(answer, tasks, alternative)) == 1)
-            >= needed
-        ]
+            if answer not in (respondent, task)
+        }
+        answers = [answer for answer, share in shares.items() if share >= needed]
         if answers and (named[2] or len(answers) == 1):
-            found = [respondent, task, answers[0]]
+            found, confidence = [respondent, task, answers[0]], shares[answers[0]]
             break
         if trusted and not named[2]:
             break
@@ -83,6 +109,7 @@ def _find_keys(roles: Roles) -> None:
             roles.of[column.name] = role
             if column not in candidates:
                 roles.remarks.append(f"Column “{column.name}” looks like the {role}; check that.")
+    return confidence
 
 
 def _id_pairs(
@@ -150,7 +177,12 @@ def _find_alternative(roles: Roles, tasks: Integers) -> None:
             continue
         shuffled = bool((np.diff(tasks) < 0).any())
         counts = numbered and not (roles.table.amounts(column) > most + 1).any()
-        if sure or (candidate in named and counts and (in_place or shuffled)):
+        counter = in_place and re.search(r"(id|no|number|index)$", column.name.casefold())
+        if (
+            sure
+            or (counter and re.match("choice|card|row", column.name.casefold()))
+            or (candidate in named and counts and (in_place or shuffled))
+        ):
             roles.of[column.name] = Role.ALTERNATIVE
         else:
             roles.of[column.name] = Role.NAMED_ALTERNATIVE
@@ -159,6 +191,43 @@ def _find_alternative(roles: Roles, tasks: Integers) -> None:
                 "only their position, give it the role “alternative”."
             )
         return
+
+
+def _find_task_columns(roles: Roles, tasks: Integers, chosen: Flags) -> None:
+    """Find the columns that say something about a whole task, or about its pick."""
+    for column in roles.open():
+        role, few = None, len(column.values) <= 3
+        if few and column.is_flag() and not hinted([column], Role.NONE):
+            yes = column.where(cells.flag)
+            some_picks = (
+                not (yes & ~chosen).any() and 0.02 * chosen.sum() < yes.sum() < 0.98 * chosen.sum()
+            )
+            role = Role.FOLLOW_UP if some_picks and chosen.sum() >= _ENOUGH else None
+        named = [r for r in (Role.FOLLOW_UP, Role.SPLIT, Role.TIME) if hinted([column], r)]
+        if (
+            named
+            and len(column.values) > 1 - (not column.codes.all())
+            and not structure.disagreeing(tasks, column.codes).any()
+        ):
+            fits = {
+                Role.FOLLOW_UP: len(column.values) <= 7,
+                Role.SPLIT: all(structure.says_holdout(x) is not None for x in column.labels),
+                Role.TIME: _share_of_numbers(roles.table, column) >= 0.8,
+            }
+            role = named[0] if fits[named[0]] else role
+        if role and not roles.one(role):
+            roles.of[column.name] = role
+        elif _JUDGEMENT.search(column.name.casefold()) and _ranks_the_pick(
+            roles.table, column, tasks, chosen
+        ):
+            roles.ignore(column, "it repeats or follows from the answer")
+
+
+def _ranks_the_pick(table: Table, column: Column, tasks: Integers, chosen: Flags) -> bool:
+    """Whether the pick nearly always has its task's highest number, or nearly always the lowest."""
+    amounts = pd.Series(table.amounts(column)[column.codes])
+    ends = (amounts.groupby(tasks).transform(end)[chosen] for end in ("max", "min"))
+    return chosen.sum() >= _ENOUGH and any((amounts[chosen] == end).mean() > 0.9 for end in ends)
 
 
 def _set_aside(roles: Roles, respondent: Column, answer: Column, chosen: Flags) -> None:
@@ -207,7 +276,8 @@ def about_respondents(roles: Roles, column: Column, people: int) -> None:
     ):
         roles.ignore(column, "it could identify people")
     elif is_identifier(roles.table, column) or (
-        distinct == people and hinted([column], Role.RESPONDENT)
+        (distinct == people and hinted([column], Role.RESPONDENT))
+        or re.fullmatch(r"(survey|design).?id", column.name.casefold())
     ):
         roles.ignore(column, "it looks like an id")
     else:

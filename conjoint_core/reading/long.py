@@ -1,17 +1,19 @@
 """The long layout, a row per alternative shown, checked and turned into a study."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from conjoint_core import limits
-from conjoint_core.arrays import Integers, starts_of
+from conjoint_core.arrays import Flags, Integers, starts_of
 from conjoint_core.errors import InputError
 from conjoint_core.reading import cells, variables
+from conjoint_core.reading.follow_ups import with_follow_ups
 from conjoint_core.reading.options import Options
-from conjoint_core.reading.roles import ALTERNATIVES, CHOICE_ROLES, Role, Roles
+from conjoint_core.reading.roles import ALTERNATIVES, Role, Roles
 from conjoint_core.reading.screening import Screening
 from conjoint_core.reading.table import BLANK, Column, reorder
 from conjoint_core.study import NOT_SHOWN, Study
@@ -52,6 +54,8 @@ def build_study(roles: Roles, options: Options) -> Study:
         "Check the respondent column.",
     )
     limits.check(alternatives.max(), limits.ALTERNATIVES_PER_RESPONDENT, subject, "rows", remedy)
+    left_out = pd.concat([*roles.table.origin.left_out, *screening.left_out], ignore_index=True)
+    alternative, orders = roles.one(*ALTERNATIVES), roles.table.origin.orders
     study = Study(
         attributes=attributes,
         codes=codes,
@@ -64,9 +68,42 @@ def build_study(roles: Roles, options: Options) -> Study:
         respondents=ids,
         segments=variables.segments(roles, rows, people, ids),
         weights=variables.weights(roles, rows, people),
-        notes=(*roles.table.notes, *roles.remarks, *screening.notes, *notes),
+        times=variables.times(roles, rows, people),
+        places=_places(roles, rows) - 1
+        if alternative and roles.table.origin.alternatives
+        else None,
+        left_out=left_out,
+        unshown=tuple(
+            (each.name, level)
+            for each in attributes
+            for level in orders.get(each.name, ())
+            if level.casefold() not in map(str.casefold, each.levels)
+        ),
+        notes=(*roles.table.notes, *roles.remarks, *_counted(left_out), *notes),
     )
-    return study if answered.all() else _add_none(study)
+    study = study if answered.all() else _add_none(study)
+    asked = with_follow_ups(study, screening.verdicts[screening.tasks[rows[task_firsts]]])
+    if (held := variables.holdout(roles, rows)) is None:
+        return asked
+    return _set_aside(asked, np.logical_or.reduceat(held, task_firsts)[np.cumsum(asked.picks) - 1])
+
+
+def _counted(left_out: pd.DataFrame) -> Iterator[str]:
+    for reason, own in left_out.groupby("reason", sort=False):
+        respondent, task, _, file, row = own.iloc[0]
+        what, which = ("Tasks", f"task {task} of ") if task != "" else ("Respondents", "")
+        first = f"{which}respondent {respondent} (row {row} of {file})"
+        yield f"{what} left out because {reason}: {len(own):,}. The first is {first}."
+
+
+def _set_aside(study: Study, fixed: Flags) -> Study:
+    """Keep the fixed tasks apart, so that nothing is ever fitted to them."""
+    if fixed.all():
+        raise InputError("Every task is marked as a holdout, which leaves nothing to fit.")
+    if not fixed.any():
+        return study
+    note = f"Answers to fixed tasks, which only test the model: {(fixed & study.picks).sum():,}."
+    return replace(study.select(~fixed), fixed=study.select(fixed), notes=(*study.notes, note))
 
 
 def _by_id(column: Column) -> Column:
@@ -89,6 +126,7 @@ def _add_none(study: Study) -> Study:
         codes=np.insert(study.codes, ends, NOT_SHOWN, axis=0),
         is_none=np.insert(study.is_none, ends, True),
         has_none=True,
+        places=None if study.places is None else np.insert(study.places, ends, 0),
         task_starts=starts_of(study.task_sizes + 1),
         notes=(*study.notes, note),
     )
@@ -96,7 +134,7 @@ def _add_none(study: Study) -> Study:
 
 def _check_roles(roles: Roles) -> None:
     table = roles.table
-    roles.check(CHOICE_ROLES, "choices")
+    roles.check(list(Role), "choices")
     if not roles.one(Role.ANSWER) and any(name.casefold() == "rlh" for name in table.columns):
         raise InputError(
             f"{table.name} has an RLH column and no answers, so it holds a model's utilities. "
@@ -106,7 +144,7 @@ def _check_roles(roles: Roles) -> None:
         if not roles.one(role):
             raise InputError(
                 f"No column of {table.name} says {meaning}. Give the role “{role}” to the column "
-                "that does, or add one. The file needs a row for each alternative shown."
+                "that does, or add one. If the file is one of several, give them together."
             )
     for column in roles.all(Role.RESPONDENT, Role.TASK, *ALTERNATIVES):
         if len(blank := np.flatnonzero(column.codes == BLANK)):

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from conjoint_core.arrays import Flags, Integers, starts_of
+from conjoint_core.arrays import starts_of
 from conjoint_core.errors import InputError
 from conjoint_core.ratings import Ratings
 from conjoint_core.reading import cells, guess, structure, variables
@@ -32,7 +32,6 @@ _RATING_NAMES = (  # the strongest first
 _NUMBERING = re.compile(
     r"(profile|card|concept|task|question|item|stimulus|partition|fold)(id|no|number)?"
 )
-_TRAINING, _TEST = {"train", "training", "estimation"}, {"test", "testing", "holdout"}
 _ENOUGH = 20  # rows, before a pattern is more than coincidence
 
 
@@ -66,8 +65,9 @@ def guess_rating_roles(table: Table, options: Options) -> Roles:
     respondent = roles.one(Role.RESPONDENT)
     several = respondent and 1 < len(respondent.values) <= len(table) / 2
     for column in roles.open():
-        words = {label.casefold() for label in column.values[:9]}
-        if words & _TEST and words <= _TRAINING | _TEST and not roles.one(Role.SPLIT):
+        said = [structure.says_holdout(label) for label in column.labels[:9]]
+        is_named = hinted([column], Role.SPLIT) or not column.is_flag()
+        if is_named and True in said and None not in said and not roles.one(Role.SPLIT):
             roles.of[column.name] = Role.SPLIT
         elif len(column.values) == 1 and column.codes.all():
             roles.ignore(column, "it is the same on every row")
@@ -139,7 +139,9 @@ def build_ratings(roles: Roles, options: Options) -> Ratings:
         notes=(*table.notes, *roles.remarks, *notes, *remarks),
     )
     described = column.name, tuple(labels), values, respondent is not None
-    return Ratings(study, starts[:-1], None, ranks[rows], *described, _test_rows(roles, rows))
+    return Ratings(
+        study, starts[:-1], None, ranks[rows], *described, variables.holdout(roles, rows)
+    )
 
 
 def _check_roles(roles: Roles) -> None:
@@ -153,17 +155,3 @@ def _check_roles(roles: Roles) -> None:
         raise InputError(
             f"“{about.name}” describes respondents, so a column must say who they are."
         )
-
-
-def _test_rows(roles: Roles, rows: Integers) -> Flags | None:
-    if (whole := roles.one(Role.SPLIT)) is None:
-        return None
-    column = whole.take(rows)
-    tested = column.where(lambda label: label.casefold() in _TEST or cells.flag(label))
-    known = tested | column.where(lambda x: x.casefold() in _TRAINING or cells.flag(x) is False)
-    if not known.all():
-        raise InputError(
-            f"“{column.name}” marks the holdout, so it must say train or test, but "
-            f"{roles.table.place(rows[known.argmin()])} has “{column.text(int(known.argmin()))}”."
-        )
-    return tested

@@ -20,17 +20,19 @@ class Role(StrEnum):
     LINEAR = "linear"
     SEGMENT = "segment"
     WEIGHT = "weight"
-    SPLIT = "split"  # of ratings, into training and test rows
+    FOLLOW_UP = "dual-response"
+    SPLIT = "holdout"
+    TIME = "time"
     IGNORE = "ignore"
 
 
-CHOICE_ROLES = tuple(role for role in Role if role != Role.SPLIT)
 ALTERNATIVES = (Role.ALTERNATIVE, Role.NAMED_ALTERNATIVE)
 ATTRIBUTES = (Role.NAMED_ALTERNATIVE, Role.LEVELS, Role.LINEAR)
 ONE_COLUMN = (  # roles that at most one column can have
     *(
         (role,)
-        for role in (Role.RESPONDENT, Role.TASK, Role.ANSWER, Role.NONE, Role.WEIGHT, Role.SPLIT)
+        for role in Role
+        if role not in (*ALTERNATIVES, *ATTRIBUTES, Role.SEGMENT, Role.IGNORE)
     ),
     ALTERNATIVES,
 )
@@ -60,6 +62,16 @@ _HINTS = {  # the strongest first
         "(?:is|asc)?(?:none|optout|nochoice|nobuy|nopurchase|outside(?:good)?)"
         "(?:option|alt|alternative|flag|row|indicator|dummy|asc)?"
     ],
+    Role.FOLLOW_UP: [
+        "dual(?:response)?(?:none)?|(?:would|will|really|actually)(?:not|you)?(?:buy|purchase)(?:it)?",
+        "buy|purchased?",
+    ],
+    Role.SPLIT: ["(?:is)?(?:holdout|fixed)(?:task)?|split"],
+    Role.TIME: [
+        r"(?:sys)?elapsed(?:time)?|duration(?:in)?(?:sec|seconds|min|minutes)?|seconds|loi|"
+        r".*lengthofinterview.*|(?:response|interview|total|task|answer)(?:time|duration|seconds)|"
+        r"time(?:taken|spent)"
+    ],
     Role.WEIGHT: ["(?:resp|respondent|sample|sampling|survey|case|final)?(?:weights?|wgt|wts?)"],
 }
 
@@ -84,15 +96,10 @@ class Roles:
 
     def set(self, name: str, role: str) -> None:
         """Give a role to a column that the analyst names."""
-        names = self.table.columns
-        spelled = [name] if name in names else [n for n in names if n.casefold() == name.casefold()]
-        if not spelled:
-            raise InputError(
-                f"{self.table.name} has no column “{name}”; it has {', '.join(names)}."
-            )
+        column = self.table.column(name)
         if role.casefold() not in list(Role):
             raise InputError(f"“{role}” is no role for “{name}”; use one of {', '.join(Role)}.")
-        self.of[spelled[0]] = Role(role.casefold())
+        self.of[column.name] = Role(role.casefold())
 
     def check(self, usable: Collection[Role], data: str) -> None:
         """Refuse a role that this kind of data has no use for, and one that is given twice."""

@@ -3,12 +3,13 @@
 from collections.abc import Callable
 
 import numpy as np
+import pandas as pd
 
 from conjoint_core import limits
 from conjoint_core.arrays import Flags
 from conjoint_core.errors import InputError, QuestionError
-from conjoint_core.reading import structure
-from conjoint_core.reading.options import Options
+from conjoint_core.reading import follow_ups, structure
+from conjoint_core.reading.options import NO_NONE, Options
 from conjoint_core.reading.roles import ALTERNATIVES, ATTRIBUTES, Role, Roles
 from conjoint_core.reading.table import BLANK, Column
 
@@ -20,6 +21,7 @@ class Screening:
     """The rows that are chosen, that are None, and that are `kept`.
 
     `took_none` flags the rows of tasks that were answered with a None that has no row.
+    `verdicts` has each task's dual response.
     """
 
     def __init__(self, roles: Roles, options: Options) -> None:
@@ -27,15 +29,19 @@ class Screening:
         self._respondent, self._task = roles.all(Role.RESPONDENT)[0], roles.all(Role.TASK)[0]
         self.tasks = structure.group(self._respondent.codes, self._task)
         self.kept = np.ones(len(self.tasks), dtype=np.bool_)
-        self.notes: list[str] = []
+        self.left_out: list[pd.DataFrame] = []
+        self.verdicts = np.full(self.tasks.max() + 1, follow_ups.NOT_ASKED)
         answer, alternative = roles.all(Role.ANSWER)[0], roles.one(*ALTERNATIVES)
         self.chosen = structure.chosen_rows(answer, self.tasks, alternative)
         flag, attributes = roles.one(Role.NONE), roles.all(*ATTRIBUTES)
         self.is_none = structure.none_rows(flag, alternative, attributes, self.tasks)
+        self._names_none = self._find_named_none(answer, alternative, attributes)
         self.took_none = np.zeros_like(self.kept)
         self._check_none(flag, attributes)
         self._check_sizes(alternative)
         self._check_answers(answer)
+        if asked := roles.one(Role.FOLLOW_UP):
+            self._follow_up(asked)
         for attribute in attributes:
             self._check_gaps(attribute)
         if not self.kept.any():
@@ -43,11 +49,39 @@ class Screening:
                 f"No task in {self._table.name} is left with an answer. Check that "
                 f"“{answer.name}” is the column that marks the chosen alternative."
             )
-        people = len(self._respondent.values) - len(self._respondent.take(self.kept).values)
-        if people:
-            self.notes.append(
-                f"Respondents left out because no task of theirs remains: {people:,}."
+        gone = np.bincount(self._respondent.codes, self.kept)[self._respondent.codes] == 0
+        firsts = np.flatnonzero(gone)[np.unique(self._respondent.codes[gone], return_index=True)[1]]
+        self.left_out.append(
+            self._table.listing(firsts, self._respondent, "", "no task of theirs remains")
+        )
+
+    def _find_named_none(
+        self, answer: Column, alternative: Column | None, attributes: list[Column]
+    ) -> Flags:
+        """Apply the analyst's word on None; flag the answers that use it."""
+        name = structure.key(self._options.none or "")
+        if name == NO_NONE:
+            self.is_none = np.zeros_like(self.kept)
+        if name in ("", NO_NONE):
+            return np.zeros_like(self.kept)
+
+        def says_so(column: Column) -> Flags:
+            return column.where(lambda label: structure.key(label) == name)
+
+        # A number is a position, or else fills a whole row; a word may stand in any one cell.
+        said, cells = says_so(answer), [says_so(column) for column in attributes]
+        self.is_none = np.all(cells, axis=0) if name.isdigit() else np.any(cells, axis=0)
+        self.is_none = self.is_none | (says_so(alternative) if alternative else np.zeros_like(said))
+        if not (said.any() or self.is_none.any()):
+            raise InputError(
+                f"No answer or alternative in {self._table.name} is “{self._options.none}”."
             )
+        return said
+
+    def _follow_up(self, column: Column) -> None:
+        self.verdicts = follow_ups.verdicts(
+            self._table, column, self.tasks, self.chosen & self.kept, self._options
+        )
 
     def _count(self, rows: Flags) -> np.ndarray:
         """For each row, the number of flagged rows in its task."""
@@ -59,8 +93,9 @@ class Screening:
 
     def _drop(self, rows: Flags, reason: str) -> None:
         if (rows := rows & self.kept).any():
-            count, first = len(np.unique(self.tasks[rows])), self._name(int(rows.argmax()))
-            self.notes.append(f"Tasks left out because {reason}: {count:,}. The first is {first}.")
+            firsts = np.flatnonzero(rows)[np.unique(self.tasks[rows], return_index=True)[1]]
+            names = np.array(self._task.labels, dtype=object)[self._task.codes[firsts]]
+            self.left_out.append(self._table.listing(firsts, self._respondent, names, reason))
             self.kept &= self._count(rows) == 0
 
     def _refuse(
@@ -84,6 +119,17 @@ class Screening:
             return
         whole_tasks = (marks == sizes)[self.is_none].all()
         only_when_chosen = self.chosen[self.is_none].all() and not marks.all()
+        declined = self._count(self.is_none & self.chosen) > 0
+        if (
+            not (whole_tasks or only_when_chosen)
+            and declined.mean() > _RARE
+            and (self._count(self.chosen)[declined] == 2).all()
+        ):
+            # None is only ever marked beside a pick: it is the second stage of a dual response.
+            self.verdicts[self.tasks[self.is_none]] = self.chosen[self.is_none]
+            self.kept, self.chosen = self.kept & ~self.is_none, self.chosen & ~self.is_none
+            self.is_none = np.zeros_like(self.is_none)
+            return
         if whole_tasks:
             follows_a_pick = bool(self.chosen[self.is_none].any())
         elif only_when_chosen:
@@ -91,11 +137,9 @@ class Screening:
         else:
             return
         if flag and follows_a_pick:
-            raise InputError(
-                f"“{flag.name}” says None in {self._name(int(self.is_none.argmax()))}, where a "
-                "product was chosen too. Such dual-response None is not supported: ignore the "
-                "column to analyse the products that were picked."
-            )
+            self._follow_up(flag)
+            self.is_none = np.zeros_like(self.is_none)
+            return
         self.took_none = marks > 0
         if not whole_tasks:
             self.kept, self.chosen = self.kept & ~self.is_none, self.chosen & ~self.is_none
@@ -125,7 +169,12 @@ class Screening:
         else:
             numbers, most = self._table.amounts(answer)[answer.codes], np.bincount(self.tasks).max()
             zeros = (numbers == 0) & (choices == 0)
-            if zeros.any() and np.nanmax(numbers) == most - 1 and self.tasks.max() > _FEW_SKIPS:
+            if (
+                zeros.any()
+                and not self._names_none.any()
+                and np.nanmax(numbers) == most - 1
+                and self.tasks.max() > _FEW_SKIPS
+            ):
                 raise InputError(
                     f"“{answer.name}” runs from 0 to {most - 1}, as in "
                     f"{self._table.place(int(zeros.argmax()))}, but the alternatives count from 1. "
@@ -135,6 +184,7 @@ class Screening:
             none = numbers == most + 1
             none &= np.mean(self._count(none) > 0) > _RARE / 2  # a stray one is a slip
             none |= answer.where(structure.says_none)
+            none = self._names_none if self._options.none else none
             none &= ~self.is_none.any() & (choices == 0)
             odd = answer.where(lambda label: structure.key(label) not in ("", "0"))
             odd &= ~none & (choices == 0) & ~self.took_none
@@ -155,6 +205,10 @@ class Screening:
     def _means_none(self, unanswered: Flags) -> bool:
         """Whether tasks without a choice are None answers, which some tools write that way."""
         if self.is_none.any() or self.took_none.any() or not self.chosen.any():
+            return False
+        if self._options.unanswered is None and (
+            self._table.origin.blanks_are_skips or self._options.none
+        ):
             return False
         count, total = len(np.unique(self.tasks[unanswered])), self.tasks.max() + 1
         if self._options.unanswered is None and count > max(_FEW_SKIPS, _SHARE_OF_SKIPS * total):

@@ -45,6 +45,8 @@ def yes_and_no(answer: Column, tasks: Integers) -> tuple[Flags, Flags] | None:
     yes, odd = answer.where(cells.flag), answer.where(lambda label: cells.flag(label) is None)
     if np.mean(np.bincount(tasks, yes) == sizes) > 0.1 and sizes.min() > 1:
         return None  # a whole task says 1: that is an alternative's number
+    if odd.any() and (np.bincount(tasks, odd)[tasks] == odd * sizes[tasks]).all() and odd.sum() > 3:
+        return None  # so is any other answer that fills whole tasks
     if odd.sum() <= 0.1 * yes.sum():
         return yes, odd
     if len(answer.values) == 2 and answer.codes.all():  # such as 1 = yes and 2 = no
@@ -85,6 +87,14 @@ def says_none(label: str) -> bool:
     return bool(_NONE_WORDS.match(label.casefold()))
 
 
+def says_holdout(label: str) -> bool | None:
+    """Whether a cell marks its row as held out; None if it says neither."""
+    word = label.casefold()
+    if word in ("test", "testing", "holdout", "fixed"):
+        return True
+    return False if word in ("train", "training", "estimation", "random") else cells.flag(word)
+
+
 def is_placeholder(label: str) -> bool:
     """Whether a cell is of the kind that fills a None row."""
     return not key(label) or bool(_ZERO.fullmatch(label)) or says_none(label)
@@ -122,4 +132,13 @@ def none_rows(
         own_cell = any(not np.isin(c.codes[~empty], c.codes[empty]).any() for c in attributes)
         if own_cell or (np.bincount(tasks, empty) == 1).all():
             return empty
+    # An alternative that ends every task and shares no cell with a product is None by any name.
+    last = np.append(np.diff(tasks) != 0, True)
+    alike = (
+        len(attributes) > 1
+        and tasks.max() >= 20
+        and all(np.ptp(c.codes[last]) == 0 for c in attributes)
+    )
+    if alike and not any((c.codes[~last] == c.codes[last][0]).any() for c in attributes):
+        return last
     return nothing

@@ -2,18 +2,22 @@
 
 import math
 import unicodedata
-from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from conjoint_core.arrays import Flags, Floats, Integers
+from conjoint_core.errors import InputError
 from conjoint_core.reading import cells
 
 BLANK = 0
 _LABELS_FOR_MARK = 200
+_COLUMNS_NAMED = 40
+_KEYS_FIRST = ("respondent", "task", "alternative", "named-alternative", "answer")
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,12 +39,26 @@ class Column:
         narrowest = np.min_scalar_type(-len(distinct) - 1)
         return Column(name, new_codes[1:].astype(narrowest)[codes], distinct.tolist())
 
+    @staticmethod
+    def numbers(name: str, numbers: NDArray[np.integer]) -> "Column":
+        codes, distinct = pd.factorize(numbers)
+        return Column.of(name, codes, list(map(str, distinct.tolist())))
+
+    @staticmethod
+    def texts(name: str, texts: Sequence[str]) -> "Column":
+        codes, distinct = pd.factorize(np.array(texts, dtype=object))
+        return Column.of(name, codes, distinct.tolist())
+
+    def renamed(self, labels: Sequence[str]) -> "Column":
+        """With a new label in place of each; equal ones merge."""
+        return Column.of(self.name, self.codes, labels)
+
     @property
     def values(self) -> Sequence[str]:
         """The distinct labels, without the blank."""
         return self.labels[1:]
 
-    def text(self, row: int) -> str:
+    def text(self, row: int | np.integer) -> str:
         return self.labels[self.codes[row]]
 
     def take(self, rows: Flags | Integers) -> "Column":
@@ -68,6 +86,33 @@ class Column:
         return cells.decimal_mark(self.labels[:_LABELS_FOR_MARK])
 
 
+def gather(name: str, columns: Sequence[Column | None], which: Integers, rows: Integers) -> Column:
+    """The cells in these rows of these columns; blank where there is no column."""
+    offsets = np.cumsum([1, *(len(column.labels) if column else 0 for column in columns)])
+    codes, order = np.zeros(len(rows), dtype=np.int64), np.argsort(which, kind="stable")
+    parts = np.split(order, np.searchsorted(which[order], np.arange(1, len(columns))))
+    for column, offset, own in zip(columns, offsets, parts, strict=False):
+        if column:
+            codes[own] = offset + column.codes[rows[own]].astype(np.int64)
+    return Column.of(name, codes, ["", *(x for column in columns if column for x in column.labels)])
+
+
+@dataclass(frozen=True, eq=False)
+class Origin:
+    """What a layout's adapter knows about the long table that it made."""
+
+    title: str = "a long table, with a row for each alternative"
+    parts: tuple[str, ...] = ()  # what each file was taken for
+    roles: Mapping[str, str] = field(default_factory=dict)
+    orders: Mapping[str, Sequence[str]] = field(default_factory=dict)  # of some columns' labels
+    left_out: tuple[pd.DataFrame, ...] = ()
+    blanks_are_skips: bool = False
+    would_buy: str | None = None  # the tool's code for it
+    answers: tuple[str, ...] = ()  # these three as `Options` would name them
+    version_column: str | None = None
+    alternatives: tuple[str, ...] = ()
+
+
 @dataclass(frozen=True, eq=False)
 class Table:
     """The rows under a header, each remembering where it came from."""
@@ -78,6 +123,12 @@ class Table:
     row_numbers: Integers  # as a spreadsheet shows them
     decimal: str | None  # for numbers such as 1.299 that read both ways; None if unknown
     notes: tuple[str, ...] = ()
+    origin: Origin = field(default_factory=Origin)
+    is_spare: bool = False  # a workbook's sheet other than its longest
+    uncoded: Mapping[str, Column] = field(
+        default_factory=dict
+    )  # SPSS's codes, for labelled columns
+    joined: tuple[str, Integers] | None = None  # a second file, and each row's number there
 
     def __len__(self) -> int:
         return len(self.row_numbers)
@@ -87,7 +138,71 @@ class Table:
         return ", ".join(self.files)
 
     def place(self, row: int) -> str:
-        return f"row {self.row_numbers[row]} of {self.files[self.row_files[row]]}"
+        place = f"row {self.row_numbers[row]} of {self.files[self.row_files[row]]}"
+        return (
+            f"{place} with row {self.joined[1][row]} of {self.joined[0]}" if self.joined else place
+        )
+
+    def has(self, name: str) -> bool:
+        return name.casefold() in map(str.casefold, self.columns)
+
+    def column(self, name: str) -> Column:
+        """The column that the analyst names, in any letter case."""
+        alike = (c for own, c in self.columns.items() if own.casefold() == name.casefold())
+        if not (found := self.columns.get(name) or next(alike, None)):
+            names = ", ".join(list(self.columns)[:_COLUMNS_NAMED]) + ", …" * (
+                len(self.columns) > _COLUMNS_NAMED
+            )
+            raise InputError(f"{self.name} has no column “{name}”; it has {names}.")
+        return found
+
+    def listing(self, rows: Integers, ids: Column, tasks: object, reason: str) -> pd.DataFrame:
+        """What is left out, a row for each of these. Without a task, it is the whole person."""
+        return pd.DataFrame(
+            {
+                "respondent": np.array(ids.labels, dtype=object)[ids.codes[rows]],
+                "task": tasks,
+                "reason": reason,
+                "file": np.array(self.files, dtype=object)[self.row_files[rows]],
+                "row": self.row_numbers[rows],
+            }
+        )
+
+    def noting(self, *notes: str) -> "Table":
+        return replace(self, notes=(*self.notes, *notes))
+
+    def telling(self, part: str) -> "Table":
+        """With one more line on what a file was taken for."""
+        return replace(self, origin=replace(self.origin, parts=(*self.origin.parts, part)))
+
+    def spread(
+        self, rows: Integers, made: Mapping[Any, Column], columns: Sequence[Column], origin: Origin
+    ) -> "Table":
+        """A long table whose rows come from these. `made` has the adapter's own columns by role."""
+        named: dict[str, Column] = {}
+        roles = dict(origin.roles)
+        for role, column in [*((None, column) for column in columns), *made.items()]:
+            name = column.name
+            while name.casefold() in map(str.casefold, named):
+                name += "′"
+            named[name] = replace(column, name=name)
+            roles |= {name: role} if role else {}
+        keys = [name for role in _KEYS_FIRST for name in named if roles.get(name) == role]
+        orders = {
+            name: origin.alternatives
+            for name in keys
+            if "alternative" in roles[name] and origin.alternatives
+        }
+        origin = replace(origin, roles=roles, orders=orders)
+        places = self.row_files[rows], self.row_numbers[rows]
+        return Table(
+            {name: named[name] for name in [*keys, *named]},
+            self.files,
+            *places,
+            self.decimal,
+            self.notes,
+            origin,
+        )
 
     def take(self, rows: Flags | Integers) -> "Table":
         return replace(
@@ -95,6 +210,7 @@ class Table:
             columns={name: column.take(rows) for name, column in self.columns.items()},
             row_files=self.row_files[rows],
             row_numbers=self.row_numbers[rows],
+            uncoded={name: column.take(rows) for name, column in self.uncoded.items()},
         )
 
     def mark(self, column: Column) -> str:
@@ -114,10 +230,18 @@ class Table:
             ]
         )
 
-    def ordered(self, column: Column) -> Column:
-        """The tidied column, with its codes in natural order."""
+    def ordered(self, column: Column, *, by_value: bool = False) -> Column:
+        """The tidied column, with its codes in the order given for it, or else in natural order."""
         column = self.tidy(column)
-        return reorder(column, cells.natural_order(column.values, self.mark(column)))
+        order = cells.natural_order(column.values, self.mark(column))
+        given = () if by_value else self.origin.orders.get(column.name, ())
+        places = {label.casefold(): place for place, label in enumerate(given)}
+        return reorder(
+            column,
+            sorted(order, key=lambda i: places.get(column.values[i].casefold(), len(places)))
+            if places
+            else order,
+        )
 
 
 def reorder(column: Column, order: Sequence[int]) -> Column:

@@ -40,9 +40,10 @@ def attributes(
         if not linear:
             remedy = "Make it linear if it is an amount, or ignore it."
             limits.check(len(raw.values), limits.LEVELS, f"“{raw.name}”", "levels", remedy)
-        column = table.ordered(raw)
+        column = table.ordered(raw, by_value=linear)
         if not linear:
             notes += _spelling_notes(table, raw, column, rows)
+            column = _zero_as_absent(column, is_none, task_starts)
             column = _blank_as_level(column, is_none, task_starts)
         if BLANK_LABEL in column.labels:
             notes.append(f"Empty cells of “{raw.name}” are the level {BLANK_LABEL}.")
@@ -66,6 +67,19 @@ def _spelling_notes(table: Table, raw: Column, tidied: Column, rows: Integers) -
             f"The level “{tidied.text(row)}” of “{raw.name}” hardly ever appears. Check "
             f"{table.place(rows[row])} for a typing mistake."
         )
+
+
+def _zero_as_absent(column: Column, is_none: Flags, task_starts: Integers) -> Column:
+    """In partial profiles, the code 0 fills whole tasks and never stands beside a level."""
+    if "0" not in column.labels or len(column.values) < 3 or len(task_starts) > len(column.codes):
+        return column
+    zero = column.codes == column.labels.index("0")
+    mixed = np.logical_or.reduceat(zero, task_starts[:-1]) & np.logical_or.reduceat(
+        ~zero & ~is_none, task_starts[:-1]
+    )
+    if mixed.any() or zero.sum() < 10:
+        return column
+    return column.renamed([label * (label != "0") for label in column.labels])
 
 
 def _blank_as_level(column: Column, is_none: Flags, task_starts: Integers) -> Column:
@@ -160,3 +174,24 @@ def weights(roles: Roles, rows: Integers, people: np.ndarray) -> Floats | None:
             "ignore the column."
         )
     return found
+
+
+def holdout(roles: Roles, rows: Integers) -> Flags | None:
+    """The rows that the file itself holds out."""
+    if (whole := roles.one(Role.SPLIT)) is None:
+        return None
+    column = whole.take(rows)
+    if (odd := column.where(lambda label: structure.says_holdout(label) is None)).any():
+        raise InputError(
+            f"“{column.name}” marks the holdout, so it must say 1 or 0, or train or test, but "
+            f"{roles.table.place(rows[odd.argmax()])} has “{column.text(int(odd.argmax()))}”."
+        )
+    return column.where(structure.says_holdout)
+
+
+def times(roles: Roles, rows: Integers, people: np.ndarray) -> Floats | None:
+    """Each respondent's time, in the file's unit: the whole interview's, or their mean task's."""
+    if (column := roles.one(Role.TIME)) is None:
+        return None
+    amounts = pd.Series(roles.table.amounts(column)[column.codes[rows]])
+    return amounts.where(amounts > 0).groupby(people).mean().to_numpy()

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from conjoint_core.arrays import Floats
 from conjoint_core.evaluation.metrics import Rate
 from pages.shared.plotting import BLUE, GREY, ORANGE, figure, plain, style
 
@@ -189,3 +190,28 @@ def by_respondent(hit_rates: pd.Series) -> go.Figure:
     }
     xaxis = {"title": "Validation hit rate", "tickformat": ".0%", "dtick": 0.1}
     return figure([bars], 360, xaxis=xaxis, yaxis={"title": "Respondents"})
+
+
+def consistency(people: Floats, fakes: Floats, cut: float) -> go.Figure:
+    """Where real people's scores lie beside those of simulated random responders."""
+    traces: list[dict[str, Any]] = [
+        {
+            "type": "histogram",
+            "x": scores[~np.isnan(scores)],
+            "histnorm": "percent",
+            "xbins": {"size": 0.25},
+            "name": name,
+            "marker": {"color": shade},
+            "opacity": 0.65,
+        }
+        for name, scores, shade in (
+            ("Your respondents", people, BLUE),
+            ("Simulated, random", fakes, ORANGE),
+        )
+    ]
+    axes: dict[str, Any] = {
+        "xaxis": {"title": "How predictable their answers are"},
+        "yaxis": {"title": "% of people"},
+    }
+    drawn = figure(traces, 300, barmode="overlay", **axes)
+    return drawn.add_vline(cut, line={"color": GREY, "dash": "dash"}, name="Cut", showlegend=True)

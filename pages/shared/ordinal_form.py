@@ -9,7 +9,7 @@ from conjoint_core.models.settings import THETA_SETTING, spell
 from conjoint_core.ordinal.model import CHOICES, SVOR
 from conjoint_core.partworths import groups
 from conjoint_core.samples import RATING_SAMPLES, ratings_template
-from pages.shared import reading_form, widgets
+from pages.shared import layout_form, reading_form, widgets
 from pages.shared.state import RatingsSession, session
 
 _RATINGS, _CHOICES = "Ratings", "The loaded choice study"
@@ -41,6 +41,7 @@ def _ratings(state: RatingsSession) -> tuple[Ratings, str]:
         reading_form.problem(state, reading)
         if isinstance(question := reading.problem, QuestionError) and question.option == "order":
             reading_form.order(state, reading, next(iter(question.answers)).split("|"))
+        layout_form.files(state, reading)
         reading_form.roles(state, reading, reading_form.RATING_ROLES)
         st.stop()
     ratings, study = state.ratings, state.ratings.study
@@ -56,6 +57,7 @@ def _ratings(state: RatingsSession) -> tuple[Ratings, str]:
         if study.notes:
             st.info("\n".join(f"- {widgets.literal(note)}" for note in study.notes))
         reading_form.order(state, reading, ratings.labels)
+        layout_form.files(state, reading)
         reading_form.roles(state, reading, reading_form.RATING_ROLES)
     if sample:
         st.caption(f"Simulated data: {sample.description}")

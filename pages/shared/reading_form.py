@@ -7,8 +7,7 @@ import streamlit as st
 
 from conjoint_core import QuestionError
 from conjoint_core.reading import rated
-from conjoint_core.reading.files import Upload, sheet_names
-from conjoint_core.reading.options import Options
+from conjoint_core.reading.files import Upload
 from conjoint_core.reading.roles import ONE_COLUMN, Role
 from conjoint_core.samples import Sample
 from pages.shared import widgets
@@ -17,6 +16,7 @@ from pages.shared.workspace import Reading
 
 _PER_ROW = 4
 _EXAMPLES = 3
+_MOST_SHOWN = 32  # columns, past which the unused ones are folded away
 CHOICE_ROLES = {
     Role.RESPONDENT: "Respondent id",
     Role.TASK: "Task number",
@@ -28,6 +28,9 @@ CHOICE_ROLES = {
     Role.LINEAR: "Attribute: linear",
     Role.SEGMENT: "Segment",
     Role.WEIGHT: "Weight",
+    Role.FOLLOW_UP: "Would buy (dual response)",
+    Role.SPLIT: "Marks holdout tasks",
+    Role.TIME: "Time taken",
     Role.IGNORE: "Not used",
 }
 
@@ -67,9 +70,15 @@ def choose_files(
     uploads = [Upload(file.name, file.getvalue()) for file in files]
     if uploads := [Upload(sample.file_name, sample.path.read_bytes())] if sample else uploads:
         with st.spinner("Reading…"):
-            session.read(tuple(uploads), Options())
+            session.add(tuple(uploads))
         st.session_state["uploads"] += 1
         st.rerun()
+
+
+def amend(session: Reader, **changes: object) -> None:
+    """For a button beside an input: a callback would be given the input as it was before."""
+    session.amend(**changes)
+    st.rerun()
 
 
 def order(session: Reader, reading: Reading, suggested: Sequence[str]) -> None:
@@ -87,10 +96,10 @@ def order(session: Reader, reading: Reading, suggested: Sequence[str]) -> None:
             help="To reorder, remove labels and add them back in the right order. A label that "
             "is left out counts as unanswered.",
         )
-        st.button(
-            "Use this order", type="primary", on_click=session.amend, kwargs={"order": picked}
-        )
-        st.button("Use it reversed", on_click=session.amend, kwargs={"order": picked[::-1]})
+        if st.button("Use this order", type="primary"):
+            amend(session, order=picked)
+        if st.button("Use it reversed"):
+            amend(session, order=picked[::-1])
 
 
 def problem(session: Reader, reading: Reading) -> None:
@@ -113,25 +122,23 @@ def problem(session: Reader, reading: Reading) -> None:
 
 
 def roles(session: Reader, reading: Reading, names: dict[Role, str]) -> None:
-    """A selector for each column's role, and for the sheet of a workbook."""
-    if len(sheets := sheet_names(reading.uploads[0])) > 1:
-        widgets.bound(
-            st.selectbox,
-            "Sheet",
-            reading.options.sheet,
-            lambda sheet: session.amend(sheet=sheet, roles={}, order=None),
-            key="sheet",
-            options=sheets,
-            placeholder="The longest",
-            width=300,
-        )
+    """A selector for each column's role."""
     if reading.roles is None:
         return
     st.caption(
         "Check each guess. An attribute with **levels** gets a partworth for each; a **linear** "
         "one gets a single slope, which suits amounts with many different values."
     )
-    for index, (name, column) in enumerate(reading.roles.table.columns.items()):
+    columns = reading.roles.table.columns
+    if len(columns) > _MOST_SHOWN:
+        unused = [name for name in columns if reading.roles.of.get(name) in (None, Role.IGNORE)]
+        more = st.multiselect(
+            f"Columns that are not used ({len(unused):,}): pick any to give them a role",
+            unused,
+            key=f"unused-{id(reading)}",
+        )
+        columns = {n: column for n, column in columns.items() if n not in unused or n in more}
+    for index, (name, column) in enumerate(columns.items()):
         if index % _PER_ROW == 0:
             row = st.columns(_PER_ROW)
         examples = ", ".join(column.values[:_EXAMPLES]) + ", …" * (len(column.values) > _EXAMPLES)
@@ -141,7 +148,7 @@ def roles(session: Reader, reading: Reading, names: dict[Role, str]) -> None:
                 widgets.literal(name),
                 reading.roles.of.get(name),
                 partial(_set_role, session, reading, name),
-                key=f"role-{index}",
+                key=f"role-{name}",
                 options=list(names),
                 format_func=names.get,
                 placeholder="Choose a role",

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from conjoint_core import ConjointError, assess, tune
+from conjoint_core import ConjointError, assess, design_problems, tune
 from conjoint_core.errors import Progress
 from conjoint_core.evaluation.analysis import Assessment, Estimate, calibrate
 from conjoint_core.models.base import Model
@@ -31,6 +31,20 @@ def require_workspace(*, tuned: bool = True) -> Workspace:
         if tuned:
             finish_tuning(workspace)
     return workspace
+
+
+def problems(workspace: Workspace) -> list[str]:
+    study = workspace.study
+    return compute(
+        workspace.jobs, "design", study, "Checking the design…", lambda _: design_problems(study)
+    )
+
+
+def show_design_problems(workspace: Workspace) -> None:
+    with st.container():
+        if found := problems(workspace):
+            listed = "\n".join(f"- {widgets.literal(problem)}" for problem in found)
+            st.warning(listed, title="Do not trust the partworths of these levels")
 
 
 def prepare(workspace: Workspace, model: Model) -> None:
@@ -118,4 +132,5 @@ def summary(workspace: Workspace) -> str:
     origin = (
         " (tuned)" if workspace.is_tuned or won else " (not tuned)" * bool(workspace.model.settings)
     )
-    return f"{widgets.literal(workspace.reading.name)} · {workspace.model}{origin}"
+    excluded = f", with {len(workspace.excluded):,} people excluded" * bool(workspace.excluded)
+    return f"{widgets.literal(workspace.reading.name)}{excluded} · {workspace.model}{origin}"

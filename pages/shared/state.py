@@ -6,14 +6,14 @@ from typing import Any
 
 import streamlit as st
 
-from conjoint_core import InputError
+from conjoint_core import InputError, QuestionError
 from conjoint_core.evaluation.splits import default_holdout
 from conjoint_core.ratings import Ratings
-from conjoint_core.reading.files import Upload, read_table
-from conjoint_core.reading.guess import guess_roles
+from conjoint_core.reading import choice_roles, rating_roles
+from conjoint_core.reading.files import Upload, read_tables
 from conjoint_core.reading.long import build_study
 from conjoint_core.reading.options import Options
-from conjoint_core.reading.rated import build_ratings, guess_rating_roles
+from conjoint_core.reading.rated import build_ratings
 from conjoint_core.reading.roles import Roles
 from conjoint_core.reading.table import Table
 from pages.shared.jobs import Jobs
@@ -33,19 +33,21 @@ class Reader(ABC):
         """The reading behind the data in use."""
 
     @abstractmethod
-    def _guess(self, table: Table, options: Options) -> Roles: ...
+    def _guess(self, tables: list[Table], options: Options) -> Roles: ...
 
     @abstractmethod
     def _load(self, reading: Reading, roles: Roles, *, same_table: bool) -> None: ...
 
     def read(
-        self, uploads: tuple[Upload, ...], options: Options, table: Table | None = None
+        self, uploads: tuple[Upload, ...], options: Options, tables: list[Table] | None = None
     ) -> None:
-        """Read the files, unless their table is given."""
+        """Read the files, unless their tables are given."""
         reading, old = Reading(uploads, options), self.loaded
         same = bool(old and old.uploads is uploads and old.options.sheet == options.sheet)
         try:
-            roles = self._guess(table or read_table(uploads, options), options)
+            tables = tables or read_tables(uploads, options)
+            reading = replace(reading, tables=tables)
+            roles = self._guess(tables, options)
             reading = replace(reading, roles=roles)
             self._load(reading, roles, same_table=same)
         except InputError as problem:
@@ -53,12 +55,25 @@ class Reader(ABC):
         else:
             self.reading, self.loads = reading, self.loads + (not same)
 
+    def add(self, uploads: tuple[Upload, ...]) -> None:
+        """Read new files. If they are no study by themselves, they may complete the last ones."""
+        before = self.reading
+        self.read(uploads, Options())
+        alone = self.reading
+        if before and alone and alone.problem and not isinstance(alone.problem, QuestionError):
+            names = {upload.name for upload in uploads}
+            kept = tuple(upload for upload in before.uploads if upload.name not in names)
+            if kept:
+                self.read((*kept, *uploads), replace(before.options, levels={}))
+            together = self.reading and self.reading.problem
+            if together and not isinstance(together, QuestionError):
+                self.reading = alone
+
     def amend(self, **changes: Any) -> None:
         """Read the latest files again with some options changed."""
         if reading := self.reading:
-            same_cells = changes.keys().isdisjoint({"sheet", "decimal"})
-            table = reading.roles.table if reading.roles and same_cells else None
-            self.read(reading.uploads, replace(reading.options, **changes), table)
+            tables = reading.tables if changes.keys().isdisjoint({"sheet", "encoding"}) else None
+            self.read(reading.uploads, replace(reading.options, **changes), tables)
 
     def discard_reading(self) -> None:
         self.reading = self.loaded
@@ -78,14 +93,15 @@ class Session(Reader):
     def loaded(self) -> Reading | None:
         return self.workspace.reading if self.workspace else None
 
-    def _guess(self, table: Table, options: Options) -> Roles:
-        return guess_roles(table, options.roles)
+    def _guess(self, tables: list[Table], options: Options) -> Roles:
+        return choice_roles(tables, options)
 
     def _load(self, reading: Reading, roles: Roles, *, same_table: bool) -> None:
         study = build_study(roles, reading.options)
         old, self.workspace = self.workspace, Workspace(reading, study, default_holdout(study))
         if old:
             old.jobs.close()
+            old.cleaning.close()
         if old and same_table:
             self.workspace.inherit(old)
 
@@ -102,8 +118,8 @@ class RatingsSession(Reader):
     def loaded(self) -> Reading | None:
         return self._loaded
 
-    def _guess(self, table: Table, options: Options) -> Roles:
-        return guess_rating_roles(table, options)
+    def _guess(self, tables: list[Table], options: Options) -> Roles:
+        return rating_roles(tables, options)
 
     def _load(self, reading: Reading, roles: Roles, *, same_table: bool) -> None:
         self.ratings, self._loaded = build_ratings(roles, reading.options), reading

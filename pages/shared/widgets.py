@@ -68,6 +68,8 @@ def respondent(study: Study, key: str, width: int = 260) -> int:
     """Pick a respondent; return their position."""
     if study.n_respondents <= _MOST_LISTED:
         ids = study.respondents.tolist()
+        if st.session_state.get(key, ids[0]) not in ids:  # excluded meanwhile
+            del st.session_state[key]
         return ids.index(
             st.selectbox("Respondent", ids, key=key, persist_state="session", width=width)
         )

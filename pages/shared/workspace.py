@@ -1,5 +1,7 @@
 """A loaded study, the model in use, and what is known about the others."""
 
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -11,6 +13,7 @@ from conjoint_core.models.base import Model
 from conjoint_core.reading.files import Upload
 from conjoint_core.reading.options import Options
 from conjoint_core.reading.roles import Roles
+from conjoint_core.reading.table import Table
 from pages.shared.jobs import Jobs
 
 
@@ -20,6 +23,7 @@ class Reading:
 
     uploads: tuple[Upload, ...]
     options: Options
+    tables: list[Table] | None = None
     roles: Roles | None = None
     problem: InputError | None = None
 
@@ -50,8 +54,11 @@ class Workspace:
     """A loaded study and all that follows from it; new data gets a new workspace."""
 
     reading: Reading
-    study: Study
+    whole: Study  # as it was read
     holdout: int
+    study: Study = field(init=False)  # without the excluded
+    excluded: frozenset[str] = frozenset()
+    cleaning: Jobs = field(default_factory=Jobs)  # work on the whole study
     model: Model = field(default_factory=LinearSVM)
     search: Search | None = field(default_factory=Search)  # wanted, and not finished yet
     tuned: dict[Model, Tuned] = field(default_factory=dict)  # by the untuned model
@@ -60,6 +67,19 @@ class Workspace:
     jobs: Jobs = field(default_factory=Jobs)
     switches: int = 0  # of the model or its options
     _earlier: dict[Model, Model] = field(default_factory=dict)  # as last used, the latest last
+
+    def __post_init__(self) -> None:
+        self.study = self.whole
+
+    def exclude(self, ids: Iterable[str]) -> None:
+        """Leave out exactly these people. Only a quick model is tuned again unasked."""
+        if (ids := frozenset(ids)) == self.excluded:
+            return
+        self.study, self.excluded = self.whole.without(ids), ids
+        self.jobs.close()
+        self.search = self._search_again() if self.is_tuned and self.model.quick else self.search
+        self.holdout = min(self.holdout, largest_holdout(self.study))
+        self.tuned, self.trials, self._earlier = {}, {}, {}
 
     @property
     def tuning(self) -> Tuning | None:
@@ -124,6 +144,8 @@ class Workspace:
 
     def inherit(self, old: "Workspace") -> None:
         """Keep what still holds after the same files were read with other options."""
+        with suppress(InputError):  # the same ids may now be nobody, or everybody
+            self.exclude(old.excluded)
         self.holdout, self.compared = min(old.holdout, largest_holdout(self.study)), old.compared
         self.model, self.search = old.model.untuned, old._search_again()
         if self.study.has_the_choices_of(old.study):

@@ -1,0 +1,1 @@
+"""Checks of a study before its results are trusted: counts, the design, and respondents."""

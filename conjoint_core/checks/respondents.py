@@ -1,0 +1,126 @@
+"""Flags for people whose answers may not be worth having. Flagging removes nobody."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from conjoint_core.arrays import Floats, ranges, starts_of, sums
+from conjoint_core.errors import InputError, Progress, part, silent
+from conjoint_core.evaluation.metrics import Predictions
+from conjoint_core.evaluation.splits import holdout_tasks
+from conjoint_core.evaluation.tuning import tune
+from conjoint_core.evaluation.validation import Validation
+from conjoint_core.models import LinearSVM
+from conjoint_core.models.base import Model
+from conjoint_core.study import Study
+
+FLAGS = {
+    "speeder": "Speeders",
+    "same-position": "Always the same position",
+    "always-none": "Always None",
+    "random": "Possibly random",
+}
+SPEEDING = 0.4  # of the median time
+FEWEST_TASKS = 4  # before “always” means anything
+CUT = 0.95  # of the simulated random responders score below it
+_FAKES, _SHARE_OF_FAKES = 400, 0.2  # in all; and in one fit, of the real people
+
+
+@dataclass(frozen=True, eq=False)
+class RespondentFlags:
+    """Judged on the tasks outside the holdout, so that cleaning cannot flatter the hit rate."""
+
+    study: Study
+    plain: pd.DataFrame  # a row per respondent; `speeder`, `same-position` and `always-none`
+    scores: Floats  # how much better than chance their left-out answers were predicted
+    fakes: Floats  # the same, of simulated people who answer at random
+
+    def threshold(self, cut: float = CUT) -> float:
+        return float(np.quantile(self.fakes, cut)) if len(self.fakes) else np.nan
+
+    def table(self, cut: float = CUT) -> pd.DataFrame:
+        """A column of 1 and 0 for each of `FLAGS`, and the `consistency` score."""
+        flags = self.plain.assign(random=self.scores < self.threshold(cut)).astype(int)
+        return flags.assign(consistency=self.scores)
+
+    def flagged(self, names: Iterable[str], cut: float = CUT) -> list[str]:
+        """The ids of those with any of these flags."""
+        if unknown := set(names := list(names)) - FLAGS.keys():
+            raise InputError(f"There is no flag “{min(unknown)}”; use {', '.join(FLAGS)}.")
+        return self.study.respondents[self.table(cut)[names].any(axis=1)].tolist()
+
+
+def _with_fakes(study: Study, count: int, rng: np.random.Generator) -> Study:
+    """The study, and then simulated people who see real people's tasks and answer at random."""
+    copied = rng.choice(np.flatnonzero(study.task_counts), count)
+    people = np.append(np.arange(study.n_respondents), copied)
+    tasks = ranges(study.respondent_starts[people], study.task_counts[people])
+    sizes = study.task_sizes[tasks]
+    rows = ranges(study.task_starts[tasks], sizes)
+    return replace(
+        study,
+        codes=study.codes[rows],
+        is_none=study.is_none[rows],
+        task_starts=starts_of(sizes),
+        chosen=np.append(study.chosen, rng.integers(sizes[study.n_tasks :])),
+        task_ids=study.task_ids[tasks],
+        respondent_starts=starts_of(study.task_counts[people]),
+        respondents=pd.RangeIndex(len(people)),
+        weights=None,
+        follow_ups=None,
+        places=None,
+    )
+
+
+def _consistency(predicted: Predictions) -> Floats:
+    """Each person's advantage of the chosen alternative, in standard deviations of guessing."""
+    study, utilities = predicted.study, predicted.utilities
+    firsts, sizes, owners = study.task_starts[:-1], study.task_sizes, study.task_respondents
+    centred = utilities - np.repeat(np.add.reduceat(utilities, firsts) / sizes, sizes)
+    lead = sums(owners, centred[study.chosen_rows], study.n_respondents)
+    variance = sums(owners, np.add.reduceat(centred**2, firsts) / sizes, study.n_respondents)
+    return lead / np.sqrt(np.where(variance > 0, variance, np.nan))
+
+
+def _scores(study: Study, model: Model, progress: Progress) -> tuple[Floats, Floats]:
+    people, rng = study.n_respondents, np.random.default_rng(0)
+    count = max(round(_SHARE_OF_FAKES * people), 10)
+    rounds, found = min(-(-_FAKES // count), 20), []
+    for number in range(rounds):
+        mixed, report = (
+            _with_fakes(study, count, rng),
+            part(progress, number / rounds, (number + 1) / rounds),
+        )
+        found.append(_consistency(Validation(mixed).predictions(model, report)))
+    scores = np.array(found)
+    fakes = scores[:, people:].ravel()
+    return scores[:, :people].mean(axis=0), fakes[~np.isnan(fakes)]
+
+
+def flag_respondents(
+    study: Study, *, holdout: int | None = None, random: bool = True, progress: Progress = silent
+) -> RespondentFlags:
+    """Flag everyone. Scoring `random` responders tunes and cross-validates the linear SVM."""
+    seen = study.select(~holdout_tasks(study, holdout))
+    picks, times = seen.select(seen.picks), study.times
+    places = pd.Series(picks.positions[picks.chosen_rows]).groupby(picks.task_respondents)
+    ends = places.agg(["min", "max", "size"]).reindex(range(study.n_respondents))
+    always = (ends["min"] == ends["max"]) & (ends["size"] >= FEWEST_TASKS)
+    declined = sums(seen.task_respondents, 1.0 * seen.chosen * ~seen.picks, study.n_respondents)
+    timed = times is not None and not np.isnan(times).all()
+    plain = pd.DataFrame(
+        {
+            "speeder": times < SPEEDING * np.nanmedian(times)
+            if times is not None and timed
+            else False,
+            "same-position": always & (ends["min"] >= 0),
+            "always-none": (always & (ends["min"] < 0))
+            | (declined >= ends["size"].clip(FEWEST_TASKS)),
+        }
+    ).set_axis(study.respondents)
+    if not random or picks.n_tasks < 2:
+        return RespondentFlags(study, plain, np.full(study.n_respondents, np.nan), np.empty(0))
+    model = tune(picks, LinearSVM(), holdout=0, progress=part(progress, 0, 0.6)).best
+    return RespondentFlags(study, plain, *_scores(picks, model, part(progress, 0.6, 1)))

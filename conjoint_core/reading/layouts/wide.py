@@ -1,0 +1,237 @@
+"""A row per task, with a column for each attribute of each alternative: mlogit, Apollo, Biogeme."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from conjoint_core import limits
+from conjoint_core.errors import InputError, QuestionError
+from conjoint_core.reading import cells, guess, structure
+from conjoint_core.reading.layouts import answers
+from conjoint_core.reading.options import Options
+from conjoint_core.reading.roles import Role, hinted
+from conjoint_core.reading.table import Column, Origin, Table, gather
+
+_WORD = r"(?:alt|alternative|option|opt|concept|product|profile)"
+_SCHEMES = [
+    re.compile(pattern, re.IGNORECASE)
+    for pattern in (
+        rf"(?P<stem>.*?\D)(?:[\s._-]+{_WORD})?[\s._-]*(?P<key>\d{{1,3}})",
+        rf"(?:{_WORD}|[a-z])?[\s._-]*(?P<key>\d{{1,3}})[\s._-]*(?P<stem>\D.*)",
+        r"(?P<stem>.+)[\s._-](?P<key>[^\W_]+)",
+        r"(?P<key>[^\W_]+)[\s._-](?P<stem>.+)",
+        r"(?P<stem>[^.]+)\.(?P<key>.+)",
+        r"(?P<stem>.+)(?-i:(?<=[a-z])(?P<key>[A-F]))",
+    )
+]
+_AVAILABLE = re.compile(r"av|avl|avail|available|availability")
+_ATTRIBUTE = re.compile(r"tt|tc|co|time|cost|price|fare|brand|size|wait|access")
+
+
+@dataclass(frozen=True)
+class _Grid:
+    """Columns by attribute and alternative, as one way of splitting their names sees them."""
+
+    keys: tuple[str, ...]  # the alternatives
+    stems: dict[str, dict[str, Column]]
+
+    @property
+    def is_numbered(self) -> bool:
+        return all(key.isdigit() or len(key) == 1 for key in self.keys)
+
+    @property
+    def available(self) -> dict[str, Column]:
+        own = (c for stem, c in self.stems.items() if _AVAILABLE.fullmatch(stem.casefold()))
+        return next(own, {})
+
+    def place(self, label: str) -> int:
+        """The alternative that an answer names, from 1, or one of `answers`' other outcomes."""
+        keys = [key.casefold() for key in self.keys]
+        if (key := structure.key(label)) in keys:
+            return 1 + keys.index(key)
+        place = answers.position(label)
+        return 1 + keys.index(str(place)) if place > 0 and str(place) in keys else place
+
+
+def _grid(table: Table, scheme: re.Pattern[str]) -> _Grid | None:
+    stems: dict[str, dict[str, Column]] = {}
+    spelled: dict[str, str] = {}
+    for name, column in table.columns.items():
+        if match := scheme.fullmatch(name):
+            stem, key = (
+                spelled.setdefault(x.casefold(), x)
+                for x in (match["stem"].strip(" ._-"), match["key"])
+            )
+            stems.setdefault(stem, {})[key.lstrip("0") or "0"] = column
+    counts = Counter(key for own in stems.values() if len(own) > 1 for key in own)
+    most = max(counts.values(), default=0)
+    common = {key for key, count in counts.items() if count >= max(most / 2, min(most, 2))}
+    stems = {stem: own for stem, own in stems.items() if own.keys() <= common}
+    attributes = (own for stem, own in stems.items() if not _AVAILABLE.fullmatch(stem.casefold()))
+    keys = list(
+        dict.fromkeys(
+            key
+            for own in [*sorted(attributes, key=len, reverse=True), *stems.values()]
+            for key in own
+        )
+    )
+    grid = _Grid(tuple(keys), stems)
+    if grid.is_numbered:
+        grid = _Grid(tuple(sorted(keys, key=cells.natural_key)), stems)
+    return grid if 2 <= len(keys) <= limits.ALTERNATIVES else None
+
+
+def _fit(table: Table, grid: _Grid, options: Options) -> tuple[int, Column | None] | None:
+    """How much speaks for this grid, and its answer column; none if each alternative has a flag."""
+    inside = {column.name for own in grid.stems.values() for column in own.values()}
+    others = [column for name, column in table.columns.items() if name not in inside]
+    score = 3 * bool(grid.available) + 3 * grid.is_numbered
+    score += 2 * any(_ATTRIBUTE.fullmatch(stem.casefold()) for stem in grid.stems)
+    given = [
+        table.column(n) for n, role in options.roles.items() if role == Role.ANSWER and table.has(n)
+    ]
+    named, size = given or hinted(others, Role.ANSWER), len(grid.keys)
+    for column in named or others:
+        if len(column.values) > 3 * size:
+            continue
+        places = np.array([grid.place(label) for label in column.labels])[column.codes]
+        by_name = (
+            not grid.is_numbered
+            and column.where(lambda x: x.casefold() in map(str.casefold, grid.keys)).mean() > 0.5
+        )
+        valid = ((places > 0) & (places <= size + 1)) | (places == answers.NONE)
+        if (
+            valid.mean() > 0.5
+            and len(np.unique(places[valid])) > (len(table) > 1)
+            and (named or by_name)
+        ):
+            top = places[valid].max()
+            if by_name or top >= size or grid.is_numbered:
+                return score + 6 * by_name + 2 * (top == size), column
+    flags = [
+        own
+        for stem, own in grid.stems.items()
+        if hinted([Column(stem, np.empty(0, np.int8), [""])], Role.ANSWER)
+    ]
+    return (score + 6, None) if flags and len(grid.stems) > 1 and not named else None
+
+
+def _recognise(table: Table, options: Options) -> tuple[_Grid, Column | None] | None:
+    grids = {g.keys: g for scheme in reversed(_SCHEMES) if (g := _grid(table, scheme))}
+    if options.alternatives:
+        wanted = [name.casefold() for name in options.alternatives]
+        grids = {
+            keys: _Grid(tuple(sorted(keys, key=lambda key: wanted.index(key.casefold()))), g.stems)
+            for keys, g in grids.items()
+            if sorted(map(str.casefold, keys)) == sorted(wanted)
+        }
+        if not grids:
+            raise InputError(
+                f"The columns of {table.name} do not name exactly these alternatives: "
+                f"{', '.join(options.alternatives)}."
+            )
+    fits = [(*fit, grid) for grid in grids.values() if (fit := _fit(table, grid, options))]
+    if not fits or (options.layout != "wide" and guess.is_long(table, options.roles)):
+        return None
+    best = [fit for fit in fits if fit[0] == max(score for score, *_ in fits)]
+    if len(best) > 1:
+        raise QuestionError(
+            f"Which part of the column names in {table.name} names the alternatives?",
+            option="alternatives",
+            answers={"|".join(g.keys): f"They are {', '.join(g.keys)}" for *_, g in best},
+        )
+    return best[0][2], best[0][1]
+
+
+def to_long(table: Table, options: Options) -> Table | None:
+    if not (found := _recognise(table, options)):
+        return None
+    (grid, answer), notes = found, []
+    keys = grid.keys
+    limits.check(len(table) * len(keys), limits.ROWS, table.name, "alternatives", "Use fewer rows.")
+    offered = np.ones((len(table), len(keys)), dtype=np.bool_)
+    for key, column in grid.available.items():
+        if not column.is_flag():
+            where = table.place(int(column.where(lambda x: cells.flag(x) is None).argmax()))
+            raise InputError(
+                f"“{column.name}” says what was available, so it needs 1 or 0 in {where}."
+            )
+        offered[:, keys.index(key)] = column.where(cells.flag)
+    stems = {
+        stem: [own.get(key) for key in keys]
+        for stem, own in grid.stems.items()
+        if own is not grid.available
+    }
+    shown = [
+        np.any([c.codes > 0 for c in own if c], axis=0) for own in zip(*stems.values(), strict=True)
+    ]
+    for place, filled in enumerate(shown):
+        if np.any(filled):  # an alternative that never shows a level is None
+            offered[:, place] &= filled
+    if not offered.all():
+        notes.append(
+            f"Alternatives that were not available, and so are left out: {(~offered).sum():,}."
+        )
+    rows, places = np.nonzero(offered)
+
+    inside = {column.name for own in grid.stems.values() for column in own.values()}
+    rest = [c for name, c in table.columns.items() if name not in inside and c is not answer]
+    given = {role: table.column(n) for n, role in options.roles.items() if table.has(n)}
+    person = given.get(Role.RESPONDENT) or next(iter(hinted(rest, Role.RESPONDENT)), None)
+    kind = Role.ALTERNATIVE if grid.is_numbered else Role.NAMED_ALTERNATIVE
+    made = {kind: Column.of("Alternative", places, keys)}
+    roles: dict[str, str] = {person.name: Role.RESPONDENT} if person else {}
+    if person is None:
+        made[Role.RESPONDENT] = Column.numbers("Row", table.row_numbers[rows])
+        notes.append(
+            f"No column of {table.name} is named like an id, so each row counts as one person."
+        )
+    people = person.codes if person else np.arange(len(table))
+    tasks = (
+        c
+        for c in [*filter(None, [given.get(Role.TASK)]), *hinted(rest, Role.TASK)]
+        if structure.group(people, c).max() == len(table) - 1
+    )
+    if task := next(tasks, None):
+        roles[task.name] = Role.TASK
+    else:
+        made[Role.TASK] = Column.numbers("Task", structure.positions(people.astype(np.int64))[rows])
+    if answer:
+        roles[answer.name], found_places = Role.ANSWER, [grid.place(x) for x in answer.labels]
+        spelled = {answers.SKIPPED: "", answers.NONE: "None", **dict(enumerate(keys, 1))}
+        if (
+            answer.where(lambda x: grid.place(x) == len(keys) + 1).mean() > 0.01
+            and not options.none
+        ):
+            spelled[len(keys) + 1] = "None"
+        if (
+            "0" in map(structure.key, answer.values)
+            and max(found_places) == len(keys) - 1
+            and "0" not in keys
+        ):
+            raise InputError(
+                f"“{answer.name}” in {table.name} runs from 0 to {len(keys) - 1}, but the "
+                "alternatives count from 1, and 0 means a skip. Add 1 to the answers."
+            )
+        if not grid.is_numbered and any(map(str.isdigit, answer.values)):
+            meanings = ", ".join(f"{place} is {key}" for place, key in enumerate(keys, 1))
+            notes.append(f"In “{answer.name}”, {meanings}: the order of the columns. Check that.")
+        rest.append(
+            answer.renamed(
+                [spelled.get(p, x) for x, p in zip(answer.labels, found_places, strict=True)]
+            )
+        )
+    columns = [
+        *(c.take(rows) for c in rest),
+        *(gather(stem, own, places, rows) for stem, own in stems.items()),
+    ]
+    origin = Origin(
+        "a wide table, with a row for each task",
+        parts=(f"{table.name}: the choices",),
+        roles=roles,
+        alternatives=keys,
+        blanks_are_skips=answer is not None,
+    )
+    return table.spread(rows, made, columns, origin).noting(*notes)

@@ -1,0 +1,196 @@
+"""Check: counts, the design, and people whose answers may not be worth having."""
+
+import pandas as pd
+import streamlit as st
+
+from conjoint_core import InputError, Study, assess, flag_respondents, level_counts
+from conjoint_core.checks.counts import position_bias
+from conjoint_core.checks.respondents import CUT, FEWEST_TASKS, FLAGS, SPEEDING, RespondentFlags
+from conjoint_core.errors import Progress, part
+from conjoint_core.evaluation.metrics import Rate
+from pages.shared import charts, results, widgets
+from pages.shared.state import session
+from pages.shared.waiting import compute
+
+UNBALANCED = 0.25  # off the mean of an attribute's levels
+MEANINGS = {
+    "speeder": f"They took under {SPEEDING:.0%} of the median time.",
+    "same-position": f"They picked one position in all their tasks, at least {FEWEST_TASKS}.",
+    "always-none": "They would buy nothing. That may be their true answer, and matters for demand.",
+    "random": "Their left-out answers are no more predictable than random ones can be.",
+}
+
+
+def show_counts() -> None:
+    counts, bias = level_counts(study), position_bias(study)
+    levels, summary = counts.index.to_frame(index=False), study.summary()
+    left, right = st.columns([3, 2], gap="large")
+    with left:
+        st.caption(
+            "How often a product with each level was picked when shown. No model is involved."
+        )
+        dots = charts.Dots("Picked when shown", counts["share"])
+        widgets.chart(charts.partworth_plot(levels, [dots], "Share picked", ".1%"), "counts")
+    with right:
+        if study.has_none:
+            refused = summary.get("would_not_buy", summary["none"])
+            st.metric(
+                "None rate", f"{refused / summary['tasks']:.1%}", help="Of all answered tasks."
+            )
+        st.markdown(f"**Position.** {bias.verdict}")
+        names = [f"Position {place}" for place in bias.table.index]
+        series = [
+            charts.Dots("Picked", bias.table["share"]),
+            charts.Dots("If even", bias.table["expected"]),
+        ]
+        if names:
+            widgets.chart(
+                charts.dot_plot(names, series, "Share of picks", number=".1%"), "positions"
+            )
+    widgets.numbers(counts, "counts.csv")
+
+
+def show_design() -> None:
+    counts = level_counts(study)
+    if not results.problems(workspace):
+        st.success("Every level was shown, and no levels are confounded.")
+    uneven = counts[(counts["balance"] - 1).abs() > UNBALANCED].index.unique("attribute")
+    st.markdown(
+        widgets.literal(f"Levels were shown unevenly in: {', '.join(uneven)}. ")
+        + "Rare levels have rougher partworths."
+        if len(uneven)
+        else "Within each attribute, the levels were shown about equally often."
+    )
+    dots = charts.Dots("Times shown", counts["shown"])
+    levels = counts.index.to_frame(index=False)
+    widgets.chart(charts.partworth_plot(levels, [dots], "Times shown", ",.0f"), "balance")
+
+
+def exclude(ids: set[str]) -> None:
+    try:
+        workspace.exclude(ids)
+    except InputError as error:
+        st.toast(widgets.literal(error))
+
+
+def show_flags(flags: RespondentFlags, cut: float) -> None:
+    excluded = set(workspace.excluded)
+    for column, (name, title) in zip(
+        st.columns(len(FLAGS), border=True), FLAGS.items(), strict=True
+    ):
+        ids, untimed = set(flags.flagged([name], cut)), name == "speeder" and whole.times is None
+        column.metric(title, "No timings" if untimed else f"{len(ids):,}")
+        column.caption(
+            "Give a column the role “Time taken” on the Data page." if untimed else MEANINGS[name]
+        )
+        if ids and ids <= excluded:
+            column.button(
+                "Bring them back", key=f"flag-{name}", on_click=exclude, args=(excluded - ids,)
+            )
+        elif ids:
+            column.button(
+                "Exclude them", key=f"flag-{name}", on_click=exclude, args=(excluded | ids,)
+            )
+
+
+def show_effect() -> None:
+    model, holdout = workspace.model, workspace.holdout
+
+    def outcome(people: Study, progress: Progress) -> tuple[pd.DataFrame, Rate]:
+        importances = (
+            model.fit(people, progress=part(progress, 0, 0.3)).by_level().importance_summary()
+        )
+        return importances, assess(
+            people, model, holdout, progress=part(progress, 0.3, 1)
+        ).honest.hit_rate()
+
+    key = model, holdout
+    before = compute(
+        workspace.cleaning, "before", key, "Fitting to everyone…", lambda p: outcome(whole, p)
+    )
+    after = compute(
+        workspace.jobs, "after", key, "Fitting without them…", lambda p: outcome(study, p)
+    )
+    names = f"Everyone ({whole.n_respondents:,})", f"After exclusion ({study.n_respondents:,})"
+    series = [
+        charts.Dots(name, each[0]["mean"])
+        for name, each in zip(names, (before, after), strict=True)
+    ]
+    widgets.chart(
+        charts.dot_plot(before[0]["attribute"].tolist(), series, "Importance (%)"), "before_after"
+    )
+    st.caption(
+        f"With the same settings, the hit rate goes from {before[1].value:.1%} to "
+        f"{after[1].value:.1%}. Removing people who are hard to predict tends to raise it."
+    )
+
+
+def show_respondents() -> None:
+    holdout, doing = workspace.holdout, "Scoring everyone beside simulated random responders…"
+    flags = compute(
+        workspace.cleaning,
+        "flags",
+        holdout,
+        doing,
+        lambda p: flag_respondents(whole, holdout=holdout, progress=p),
+    )
+    st.caption(
+        "Flags remove nobody until you say so. They ignore the holdout, to keep that test honest."
+    )
+    top, (left, right) = st.container(), st.columns(2, gap="large")
+    with left:
+        cut = st.select_slider(
+            "Share of random responders to catch",
+            [0.5, 0.8, 0.9, CUT],
+            CUT,
+            format_func="{:.0%}".format,
+            key=session().key("cut"),
+            persist_state="session",
+        )
+        if len(flags.fakes):
+            share = len(flags.flagged(["random"], cut)) / whole.n_respondents
+            widgets.chart(
+                charts.consistency(flags.scores, flags.fakes, flags.threshold(cut)), "consistency"
+            )
+            st.caption(
+                f"This cut costs {share:.0%} of your respondents. With few tasks a person, many "
+                "careful people score as low as random ones, so prefer a lower cut to losing them."
+            )
+    with top:
+        show_flags(flags, cut)
+    with right:
+        table = flags.table(cut).assign(
+            excluded=whole.respondents.isin(workspace.excluded).astype(int)
+        )
+        widgets.bound(
+            st.multiselect,
+            f"Excluded: {len(workspace.excluded):,} people",
+            table.index[table["excluded"] == 1].tolist(),
+            lambda ids: exclude(set(ids)),
+            key="excluded",
+            options=whole.respondents.tolist(),
+            placeholder="Nobody; type an id to exclude someone",
+            wrap=False,
+        )
+        with st.container(horizontal=True):
+            widgets.download("Everyone's flags", lambda: table, "respondent_flags.csv")
+            if workspace.excluded:
+                widgets.download(
+                    "The excluded", lambda: table[table["excluded"] == 1], "excluded.csv"
+                )
+                st.button("Bring everyone back", on_click=exclude, args=(set(),))
+        if workspace.excluded:
+            results.finish_tuning(workspace)
+            show_effect()
+
+
+st.title("Check")
+workspace = results.require_workspace(tuned=False)
+study, whole = workspace.study, workspace.whole
+excluded = f", after excluding {len(workspace.excluded):,}" * bool(workspace.excluded)
+st.caption(
+    f"{widgets.literal(workspace.reading.name)} · {study.n_respondents:,} respondents{excluded}"
+)
+results.show_design_problems(workspace)
+VIEWS = {"Counts": show_counts, "Design": show_design, "Respondents": show_respondents}
+VIEWS[widgets.views(list(VIEWS), "check-view")]()
