@@ -1,5 +1,5 @@
 # One chain of bayesm's mixed logit with its default priors. Arguments: folder, iterations.
-# Reads design.csv (respondent, choice, then the coded columns) and watched.csv; writes the rest.
+# Reads design.csv and test.csv (respondent, choice, then the coded columns) and watched.csv.
 arguments <- commandArgs(trailingOnly = TRUE)
 setwd(arguments[1])
 iterations <- as.integer(arguments[2])
@@ -16,7 +16,7 @@ seconds <- system.time(capture.output(fit <- bayesm::rhierMnlRwMixture(
   Data = list(p = alternatives, lgtdata = people),
   Prior = list(ncomp = 1),
   Mcmc = list(R = iterations, keep = 10, nprint = 0)
-)))[["elapsed"]]
+)))[["user.self"]]
 
 kept <- (iterations / 20 + 1):(iterations / 10)
 population <- lapply(fit$nmix$compdraw[kept], `[[`, 1)
@@ -26,3 +26,11 @@ save(t(rowMeans(fit$betadraw[, , kept], dims = 2)), "weights")
 save(sapply(population, `[[`, "mu"), "means")
 save(sapply(population, function(draw) solve(tcrossprod(draw$rooti))), "covariances")
 save(aperm(fit$betadraw[watched, , kept], c(2, 1, 3)), "watched")
+
+# The posterior predictive probability of each test task's choice.
+test <- as.matrix(read.csv("test.csv", header = FALSE))
+save(sapply(split(seq_len(nrow(test)), (seq_len(nrow(test)) - 1) %/% alternatives), function(rows) {
+  scores <- test[rows, -(1:2), drop = FALSE] %*% fit$betadraw[test[rows[1], 1] + 1, , kept]
+  odds <- exp(sweep(scores, 2, apply(scores, 2, max)))
+  mean(odds[test[rows, 2] > 0, ] / colSums(odds))
+}), "predictive")

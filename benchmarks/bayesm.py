@@ -10,6 +10,7 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import block_diag
@@ -34,20 +35,33 @@ def effects_coding(study: Study) -> Floats:
     return block_diag(*blocks, *[np.ones((1, 1))] * study.has_none)
 
 
-def run_bayesm(study: Study, iterations: int, watched: int) -> tuple[float, Floats, Floats, Floats]:
-    """Seconds, posterior means in our coding, and draws by level: population, then individual."""
-    coding, to_ours, people = coding_of(study), effects_coding(study), study.n_respondents
-    if np.ptp(study.task_sizes):
+class Reference(NamedTuple):
+    """bayesm's chain on the tasks outside the default holdout."""
+
+    seconds: float  # of processor time
+    weights: Floats  # posterior means, in our coding
+    population: Floats  # draws of each level's mean, and then of its standard deviation
+    watched: Floats  # draws of some respondents' partworths
+    predictive: Floats  # each holdout task's probability of its choice, averaged over the draws
+
+
+def run_bayesm(whole: Study, iterations: int, watched: int = 2) -> Reference:
+    study, people = training(whole), whole.n_respondents
+    coding, to_ours = coding_of(study), effects_coding(study)
+    if np.ptp(whole.task_sizes):
         raise ValueError("bayesm needs the same number of alternatives in every task.")
-    columns = [score(coding, study, np.tile(weights, (people, 1))) for weights in to_ours]
-    choices = np.zeros(len(study.codes))
-    choices[study.chosen_rows] = study.chosen + 1
-    owners = np.repeat(study.task_respondents, study.task_sizes)
+
+    def write(path: Path, tasks: Study) -> None:
+        columns = [score(coding, tasks, np.tile(weights, (people, 1))) for weights in to_ours]
+        choices = np.zeros(len(tasks.codes))
+        choices[tasks.chosen_rows] = tasks.chosen + 1
+        owners = np.repeat(tasks.task_respondents, tasks.task_sizes)
+        np.savetxt(path, np.column_stack([owners, choices, *columns]), "%.12g", ",")
+
     with tempfile.TemporaryDirectory() as name:
         folder, script = Path(name), Path(__file__).with_suffix(".R")
-        np.savetxt(
-            folder / "design.csv", np.column_stack([owners, choices, *columns]), "%.12g", ","
-        )
+        write(folder / "design.csv", study)
+        write(folder / "test.csv", whole.select(holdout_tasks(whole, None)))
         np.savetxt(folder / "watched.csv", np.linspace(1, people, watched).astype(int), "%d")
         subprocess.run(["Rscript", script, folder, str(iterations)], check=True)
 
@@ -56,9 +70,13 @@ def run_bayesm(study: Study, iterations: int, watched: int) -> tuple[float, Floa
 
         levels = level_utilities(coding, study, to_ours)
         spreads = np.einsum("jl,djk,kl->dl", levels, read("covariances", len(to_ours)), levels)
-        population = np.hstack([read("means") @ levels, np.sqrt(spreads)])
-        seconds = np.fromfile(folder / "seconds").item()
-        return seconds, read("weights") @ to_ours, population, read("watched", watched) @ levels
+        return Reference(
+            np.fromfile(folder / "seconds").item(),
+            read("weights") @ to_ours,
+            np.hstack([read("means") @ levels, np.sqrt(spreads)]),
+            read("watched", watched) @ levels,
+            np.fromfile(folder / "predictive"),
+        )
 
 
 def hit_rate(study: Study, weights: Floats) -> float:
@@ -79,7 +97,7 @@ def measure(iterations: int, path: Path) -> list[float]:
         model = HierarchicalBayes(iterations=iterations, chains=1)
         seconds, fit = timed(partial(model.fit, training(study)))
     (watched,) = fit.individual_draws
-    their_seconds, weights, *draws = run_bayesm(training(study), iterations, watched.shape[1])
+    their_seconds, weights, *draws = run_bayesm(study, iterations, watched.shape[1])
     population = effective(draws[0]), fit.diagnostics["effective_draws"].to_numpy()
     return [
         *(hit_rate(study, each) for each in (weights, fit.weights)),
@@ -98,19 +116,15 @@ def main() -> None:
     paths = sorted(options.data.glob("*.csv"), key=lambda path: -path.stat().st_size)
     with ProcessPoolExecutor(options.jobs, get_context("spawn")) as pool:
         measured = list(pool.map(partial(measure, options.iterations), paths))
-    rows = {}
-    for path, figures in sorted(zip(paths, measured, strict=True)):
-        study = read_study(path)
-        seconds, fit = timed(partial(HierarchicalBayes().fit, training(study)))
-        rows[path.stem] = [*figures, hit_rate(study, fit.weights), seconds, fit.r_hat]
+    rows = {path.stem: figures for path, figures in sorted(zip(paths, measured, strict=True))}
     rows["mean"] = np.mean(list(rows.values()), axis=0).tolist()
 
     effective_draws = ["Population draws, fewest", "Median", "Individual draws, median"]
-    header(["Study", "Holdout %", "Seconds", "Ratio", *effective_draws, "Default: %, s, R-hat"])
+    header(["Study", "Holdout %", "Seconds", "Ratio", *effective_draws])
     for name, x in rows.items():
         draws = [f"{x[i]:.0f} / {x[i + 1]:.0f}" for i in (4, 6, 8)]
         first = f"{x[0]:.1f} / {x[1]:.1f}", f"{x[2]:.0f} / {x[3]:.1f}", f"{x[2] / x[3]:.0f}"
-        row(name, *first, *draws, f"{x[10]:.1f}, {x[11]:.0f}, {x[12]:.2f}")
+        row(name, *first, *draws)
 
 
 if __name__ == "__main__":

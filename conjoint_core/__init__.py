@@ -8,7 +8,9 @@ from conjoint_core.evaluation.analysis import assess, estimate
 from conjoint_core.evaluation.comparison import compare
 from conjoint_core.evaluation.tuning import tune
 from conjoint_core.models import (
+    Best,
     ChapelleSVM,
+    CovarianceSVM,
     HierarchicalBayes,
     KernelSVM,
     LinearSVM,
@@ -22,9 +24,11 @@ from conjoint_core.reading import read_ratings, read_study
 from conjoint_core.study import Study
 
 __all__ = [
+    "Best",
     "ChapelleSVM",
     "ConjointError",
     "ConvergenceError",
+    "CovarianceSVM",
     "HierarchicalBayes",
     "InputError",
     "KernelSVM",

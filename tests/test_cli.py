@@ -102,6 +102,8 @@ def test_bad_input_is_one_message(path, capsys, options, message):
         ("log-het", {"gamma"}, None),
         ("hb --iterations 400 --chains 2 --seed 5", set(), "convergence"),
         ("logit", set(), "standard_errors"),
+        ("covariance-svm", {"C", "theta"}, None),
+        ("best", set(), None),
     ],
 )
 def test_every_model(path, tmp_path, capsys, model, parameters, table_name):

@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 
 from conjoint_core import (
+    Best,
     ChapelleSVM,
+    CovarianceSVM,
     HierarchicalBayes,
     InputError,
     KernelSVM,
@@ -30,7 +32,7 @@ EXACT = [
     LogHet(),
     PooledLogit(),
 ]
-ALL = [*EXACT, HierarchicalBayes(iterations=400, chains=2)]
+ALL = [*EXACT, Best(), CovarianceSVM(C=8, theta=64), HierarchicalBayes(iterations=400, chains=2)]
 
 
 @pytest.mark.parametrize("model", EXACT, ids=str)
@@ -77,7 +79,7 @@ def test_identical_alternatives(model):
     study = from_text(
         "id,task,chosen,brand\nx,1,1,a\nx,1,0,a\nx,2,0,b\nx,2,1,b\n", roles={"brand": "levels"}
     )
-    if isinstance(model, ChapelleSVM | LogHet | HierarchicalBayes):
+    if isinstance(model, ChapelleSVM | LogHet | HierarchicalBayes | Best | CovarianceSVM):
         with pytest.raises(InputError, match="alternatives differ"):
             model.fit(study)
     else:

@@ -165,6 +165,14 @@ def test_comparing_and_adopting_a_model(loaded, study):
     assert {trial.assessment.holdout.study.n_tasks for trial in trials} == {4 * 24}
 
 
+def test_hit_rates_say_unasked_when_to_switch(loaded):
+    workspace(loaded).adopt(LinearSVM(C=128, theta=0))
+    assert "You would do better to switch" in go(loaded, "hit_rates").warning[0].value
+    labelled(loaded.button, "Switch").click()
+    assert workspace(checked(loaded)).model == MODELS["best"]()
+    assert not loaded.warning
+
+
 def test_a_model_that_is_too_large_loses_nothing(loaded, monkeypatch):
     server.prepare(MODELS["kernel-svm"])
     monkeypatch.setattr(limits, "MODEL_MEGABYTES", 0)

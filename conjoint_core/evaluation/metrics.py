@@ -109,10 +109,21 @@ class Predictions:
             return float(lead.value == 0)
         return float(2 * stdtr(people - 1, -abs(lead.value) / lead.error))
 
+    def _log_likelihoods(self) -> Floats:
+        """Of each respondent's picks."""
+        study = self.study
+        logs = _log_probabilities(study, self.scale * self.utilities)[study.chosen_rows]
+        return sums(study.task_respondents, logs * study.picks, study.n_respondents)
+
     def rlh(self) -> float:
         """Root likelihood: the geometric mean of the chosen alternatives' probabilities."""
-        logs = _log_probabilities(self.study, self.scale * self.utilities)
-        return float(np.exp(logs[self.study.chosen_rows[self.study.picks]].mean()))
+        return float(np.exp(self._log_likelihoods().sum() / self.study.picks.sum()))
+
+    def outdoes(self, other: "Predictions") -> bool:
+        """Whether it is ahead in hit rate and in RLH, and in one of them beyond chance (95%)."""
+        gains = self._log_likelihoods() - other._log_likelihoods()
+        leads = self.lead_over(other), rate(gains, self.study.pick_counts, floor=-np.inf)
+        return all(lead.value > 0 for lead in leads) and any(lead.low > 0 for lead in leads)
 
     def share_error(self) -> float:
         """The mean gap between predicted and observed weighted shares, over tasks of each id.

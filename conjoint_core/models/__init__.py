@@ -1,7 +1,9 @@
 """The models that an analyst can choose, by the name that `--model` takes."""
 
 from conjoint_core.models.base import Model
+from conjoint_core.models.best import Best
 from conjoint_core.models.chapelle_svm import ChapelleSVM
+from conjoint_core.models.covariance_svm import CovarianceSVM
 from conjoint_core.models.hierarchical_bayes import HierarchicalBayes
 from conjoint_core.models.kernel_svm import KernelSVM
 from conjoint_core.models.linear_svm import LinearSVM
@@ -11,7 +13,9 @@ from conjoint_core.models.two_step_svm import TwoStepSVM
 
 __all__ = [
     "MODELS",
+    "Best",
     "ChapelleSVM",
+    "CovarianceSVM",
     "HierarchicalBayes",
     "KernelSVM",
     "LinearSVM",
@@ -28,4 +32,6 @@ MODELS: dict[str, type[Model]] = {
     "log-het": LogHet,
     "hb": HierarchicalBayes,
     "logit": PooledLogit,
+    "covariance-svm": CovarianceSVM,
+    "best": Best,
 }

@@ -6,16 +6,15 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from conjoint_core import limits
 from conjoint_core.arrays import Flags, Floats
 from conjoint_core.coding import level_utilities
 from conjoint_core.errors import Progress, Shares, part, silent
 from conjoint_core.models.base import Folds, Model, Refit
-from conjoint_core.models.directions import Directions
 from conjoint_core.models.fits import AdditiveFit, Detail, Fit
 from conjoint_core.models.settings import Option, check_range
+from conjoint_core.models.tastes import directions_for
 from conjoint_core.partworths import levels_of
-from conjoint_core.solvers.mcmc import Chain, Draws, Sampler, bytes_needed
+from conjoint_core.solvers.mcmc import Chain, Draws, Sampler
 from conjoint_core.study import Study
 from conjoint_core.threads import parallel_map
 
@@ -115,13 +114,8 @@ class HierarchicalBayes(Model):
         for name in ("chains", "seed"):
             object.__setattr__(self, name, int(getattr(self, name)))
 
-    def _directions(self, study: Study, chains: int) -> Directions:
-        directions = Directions(study, self.title)
-        limits.check_memory(bytes_needed(directions.tasks, directions.count, chains), self.title)
-        return directions
-
     def fit(self, study: Study, *, progress: Progress = silent) -> BayesFit:
-        directions = self._directions(study, self.chains)
+        directions = directions_for(study, self.title, self.chains)
         sampler = Sampler(directions.tasks, directions.count)
         levels = level_utilities(directions.coding, study, directions.basis.T)
         chains = [Chain(sampler, np.random.default_rng([self.seed, k])) for k in range(self.chains)]
@@ -148,7 +142,7 @@ class HierarchicalBayes(Model):
 
     def folds(self, study: Study, progress: Progress) -> Folds:
         """Each fold runs one short chain from scratch: a warm start would remember its tasks."""
-        directions = self._directions(study, 1)
+        directions = directions_for(study, self.title, 1)
 
         def without(tasks: Flags) -> Refit:
             def refit(model: HierarchicalBayes, progress: Progress) -> Fit:

@@ -38,31 +38,11 @@ def _fit(pairs: Pairs, found: Solution) -> AdditiveFit:
 
 
 @dataclass(frozen=True, kw_only=True)
-class LinearSVM(Model):
-    """Problem (6) of López, Maldonado and Montoya (2017), with d = chosen − other:
+class SVMSettings(Model):
+    """What the models on the linear solver share."""
 
-        minimise ½ Σᵢ (‖wᵢ‖² + θ‖wᵢ − w₀‖²) + C Σ max(0, 1 − wᵢ·d)
-
-    Parameters
-    ----------
-    C : the price of explaining a choice badly, from 1e-9 to 2²⁰.
-    theta : the pull towards the population. At 0, every respondent has a separate SVM.
-    tol : the relative duality gap to aim for; validation folds stop at 1e-6.
-    """
-
-    label = "Heterogeneity-controlled SVM"
-    purpose = "The paper's model: individual partworths that borrow from everyone. The fastest."
     settings = (C_SETTING, THETA_SETTING)
-    pooling, quick = "theta", True
-    # A person's freedom is C/(1+θ). The seeds cut across that ridge at three values of θ.
-    climb = Climb(
-        tuple(
-            {"C": 2.0**c, "theta": 2.0**theta}
-            for theta, cs in ((7, (0, 2, 4, 6)), (3, (-3, -1)), (2, (-7,)), (0, (-5, -2)))
-            for c in cs
-        ),
-        ({"C": 1, "theta": 1},),
-    )
+    pooling = "theta"
 
     C: float = 1.0
     theta: float = 1.0
@@ -76,6 +56,33 @@ class LinearSVM(Model):
     @property
     def rank(self) -> tuple[float, ...]:
         return freedom_rank(self.C, self.theta)
+
+
+@dataclass(frozen=True, kw_only=True)
+class LinearSVM(SVMSettings):
+    """Problem (6) of López, Maldonado and Montoya (2017), with d = chosen − other:
+
+        minimise ½ Σᵢ (‖wᵢ‖² + θ‖wᵢ − w₀‖²) + C Σ max(0, 1 − wᵢ·d)
+
+    Parameters
+    ----------
+    C : the price of explaining a choice badly, from 1e-9 to 2²⁰.
+    theta : the pull towards the population. At 0, every respondent has a separate SVM.
+    tol : the relative duality gap to aim for; validation folds stop at 1e-6.
+    """
+
+    label = "Heterogeneity-controlled SVM"
+    purpose = "The paper's model: individual partworths that borrow from everyone. The fastest."
+    quick = True
+    # A person's freedom is C/(1+θ). The seeds cut across that ridge at three values of θ.
+    climb = Climb(
+        tuple(
+            {"C": 2.0**c, "theta": 2.0**theta}
+            for theta, cs in ((7, (0, 2, 4, 6)), (3, (-3, -1)), (2, (-7,)), (0, (-5, -2)))
+            for c in cs
+        ),
+        ({"C": 1, "theta": 1},),
+    )
 
     def fit(self, study: Study, *, progress: Progress = silent) -> AdditiveFit:
         """Fit to every task of the study, certified by the duality gap."""

@@ -161,7 +161,7 @@ def _decode(upload: Upload, encoding: str | None) -> tuple[str, str]:
 
 def _read_text(upload: Upload, encoding: str | None) -> Table:
     if len(upload.content) > limits.ROWS:
-        ends = max(upload.content.count(end) for end in (b"\n", b"\r"))
+        ends = upload.content.count(b"\n") or upload.content.count(b"\r")
         limits.check(
             ends - _HEADER_WITHIN,
             limits.ROWS + 1000,

@@ -17,6 +17,7 @@ MOST_NUMERIC_LEVELS = 12
 _MOST_CODES = 40  # 1, 2, 3 … without gaps are level codes, not amounts
 _MOST_GROUPS = 60
 _SEARCHED_COLUMNS = 10  # for ids whose names give no hint
+_GLANCE = 2_000  # rows, which settle most questions about a column
 _ENOUGH = 20  # tasks or people, before a pattern is more than coincidence
 
 _KEYS = (Role.RESPONDENT, Role.TASK, Role.ANSWER)
@@ -247,13 +248,23 @@ def _set_aside(roles: Roles, respondent: Column, answer: Column, chosen: Flags) 
 
 def same_per_person(column: Column, respondent: Column) -> bool:
     """Whether a column describes people. A few who differ are slips, to be reported later."""
-    differing = np.zeros(len(respondent.labels), dtype=np.bool_)
-    differing[respondent.codes[structure.disagreeing(respondent.codes, column.codes)]] = True
-    return len(column.values) > 1 and differing.sum() <= len(respondent.values) / _ENOUGH
+    for rows in (slice(len(column.codes) // 10), slice(None)):  # a glance rules out most
+        people, differing = respondent.codes[rows], np.zeros(len(respondent.labels), np.bool_)
+        differing[people[structure.disagreeing(people, column.codes[rows])]] = True
+        if differing.sum() > len(respondent.values) / _ENOUGH:
+            return False
+    return len(column.values) > 1
 
 
 def _gives_away(column: Column, answer: Column, chosen: Flags) -> bool:
     named = bool(hinted([column], Role.ANSWER, weak=False))
+    first, picked = column.codes[:_GLANCE], chosen[:_GLANCE]
+    if (
+        len(column.values) > len(answer.values) + 1
+        and not column.is_flag()
+        and np.isin(first[picked], first[~picked]).any()
+    ):
+        return False
     on_chosen = np.bincount(column.codes[chosen], minlength=len(column.labels)) > 0
     on_others = np.bincount(column.codes[~chosen], minlength=len(column.labels)) > 0
     only_on_chosen = on_others.sum() == 1 and on_chosen.sum() > 1 and column.is_flag()
@@ -338,6 +349,9 @@ def attribute_role(table: Table, column: Column) -> Role:
 
 def _varies(column: Column, tasks: Integers, rows: Flags) -> bool:
     """Whether these rows differ within a task; a value on each task's first row only does not."""
+    glance = np.flatnonzero(rows[:_GLANCE])
+    if structure.disagreeing(tasks[glance], column.codes[glance]).any():
+        return True
     codes, tasks = column.codes[rows], tasks[rows]
     if structure.disagreeing(tasks, codes).any():
         return True

@@ -62,6 +62,8 @@ class Column:
         return self.labels[self.codes[row]]
 
     def take(self, rows: Flags | Integers) -> "Column":
+        if rows.dtype == np.bool_ and rows.all():
+            return self
         return Column.of(self.name, self.codes[rows], self.labels)
 
     def where(self, test: Callable[[str], object]) -> Flags:

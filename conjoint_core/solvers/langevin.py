@@ -50,6 +50,7 @@ class Population(NamedTuple):
 
     people: int
     freedom: float  # ν of the prior
+    typical: Floats  # (columns,) the prior's variances: its scale is ν times their diagonal
     mean: Singles
     precision: Singles  # Σ⁻¹
     stretch: Floats  # (1,) the spread of the logarithm of a proposed common factor
@@ -217,12 +218,13 @@ def _draw_population(population: Population, bartlett: Floats, shift: Floats) ->
     mean, root, drift = population.mean, population.moments, population.moments[-1]
     mass = population.people + MEAN_PRECISION
     for j in range(len(mean)):
+        prior = population.freedom * population.typical[j]
         drift[j] = (drift[j] - MEAN_PRECISION * mean[j]) / mass
         for k in range(j + 1):  # Cholesky's factor of the posterior scatter
             rest = root[j, k] + MEAN_PRECISION * mean[j] * mean[k] - mass * drift[j] * drift[k]
             for i in range(k):
                 rest -= root[j, i] * root[k, i]
-            root[j, k] = math.sqrt(rest + population.freedom) if j == k else rest / root[k, k]
+            root[j, k] = math.sqrt(rest + prior) if j == k else rest / root[k, k]
     _divide(bartlett, shift)
     _divide(root, bartlett)
     for j in range(len(mean)):
@@ -243,7 +245,7 @@ def _rescale(
     """Offer to multiply all weights, their mean and Σ^½ by `factor`."""
     weights, trial, columns = walkers.weights, walkers.scratch[2], len(population.mean)
     for j in range(columns):  # the prior's change, Jacobian included
-        stiffer = population.precision[j, j] * (1 / (factor * factor) - 1)
+        stiffer = population.typical[j] * population.precision[j, j] * (1 / (factor * factor) - 1)
         allowance -= population.freedom * (math.log(factor) + stiffer / 2)
     for block in range(len(weights)):
         for j in range(columns):

@@ -2,6 +2,9 @@
 
     wᵢ ~ N(m, Σ),   m | Σ ~ N(0, 100·Σ),   Σ ~ inverse Wishart(ν, ν·I),   ν = columns + 3
 
+Given *groups* of columns, ν is 2·columns + 5 and I becomes a diagonal of unknown variances, one
+for each group, with a Gamma(2, 2) prior. The data then say how much each kind of taste varies.
+
 An iteration offers every wᵢ one Langevin step, then draws Σ and m exactly. Those moves are slow
 to change the overall scale, which a few choices a person hardly pin down, so all of wᵢ, m and Σ^½
 are also offered one common factor. The proposals learn their shapes and lengths during the
@@ -13,7 +16,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from conjoint_core.arrays import Floats, Integers, ranges, starts_of
+from conjoint_core.arrays import Floats, Integers, ranges, starts_of, sums
 from conjoint_core.errors import Progress, part, silent
 from conjoint_core.solvers.lanes import SINGLES
 from conjoint_core.solvers.langevin import Design, Noise, Population, Singles, Walkers, iterate
@@ -32,6 +35,7 @@ class Draws:
     """What one chain found after its warm-up."""
 
     weights: Floats  # (respondents, columns) posterior means, over every iteration
+    covariance: Floats  # the posterior mean of Σ
     means: Floats  # (draws, outputs) under m
     spreads: Floats  # (draws, outputs) standard deviations under Σ
     watched: Singles  # (draws, some respondents, columns)
@@ -56,8 +60,8 @@ def bytes_needed(tasks: Tasks, columns: int, chains: int) -> float:
 class Sampler:
     """One set of tasks, laid out for the chains that share it."""
 
-    def __init__(self, tasks: Tasks, columns: int) -> None:
-        self.tasks, self.columns = tasks, columns
+    def __init__(self, tasks: Tasks, columns: int, groups: Integers | None = None) -> None:
+        self.tasks, self.columns, self.groups = tasks, columns, groups
         counts, sizes = np.diff(tasks.respondent_starts), np.diff(tasks.starts)
         seats = np.argsort(np.argsort(-counts, kind="stable"))
         self.blocks, self.lanes = np.divmod(seats, SINGLES)
@@ -96,7 +100,8 @@ class Chain:
         # Chains start apart, so that comparing them tests convergence.
         self._population = Population(
             people=people,
-            freedom=columns + 3.0,
+            freedom=columns + 3.0 if sampler.groups is None else 2.0 * columns + 5,
+            typical=np.ones(columns),
             mean=rng.normal(0, 0.5, columns).astype(np.float32),
             precision=np.eye(columns, dtype=np.float32) * rng.lognormal(0, 0.7),
             stretch=np.full(1, people**-0.5),
@@ -152,6 +157,13 @@ class Chain:
             stretches=rng.standard_normal(ROUND),
             stretch_allowances=rng.standard_exponential(ROUND),
         )
+        if (groups := self._sampler.groups) is not None:
+            ones = np.ones(columns)
+            shape, rate = (
+                2 + population.freedom * sums(groups, x) / 2
+                for x in (ones, population.precision.diagonal())
+            )
+            population.typical[:] = rng.gamma(shape, 1 / rate)[groups]
         walkers.totals[...] = 0.0
         iterate(self._sampler.design, walkers, population, noise, adapt)
 
@@ -174,6 +186,7 @@ class Chain:
         blocks, lanes, walkers = self._sampler.blocks, self._sampler.lanes, self._walkers
         watched = np.linspace(0, len(lanes) - 1, min(len(lanes), _WATCHED)).astype(int)
         totals, means, spreads, draws = np.zeros(walkers.totals.shape), [], [], []
+        covariance = np.zeros(self._population.precision.shape)
         recorded = range(0, rounds, -(-rounds // _MOST_DRAWS))
         for number in range(rounds):
             progress(number / rounds)
@@ -182,8 +195,9 @@ class Chain:
             if number not in recorded:
                 continue
             means.append(self._population.mean @ outputs)
-            spread = np.linalg.inv(self._population.precision) @ outputs
-            spreads.append(np.sqrt(np.einsum("jk,jk->k", spread, outputs)))
+            drawn = np.linalg.inv(self._population.precision)
+            covariance += drawn / len(recorded)
+            spreads.append(np.sqrt(np.einsum("jk,jk->k", drawn @ outputs, outputs)))
             draws.append(walkers.weights[blocks[watched], :, lanes[watched]])
         weights = totals[blocks, :, lanes] / (rounds * ROUND)
-        return Draws(weights, np.array(means), np.array(spreads), np.array(draws))
+        return Draws(weights, covariance, np.array(means), np.array(spreads), np.array(draws))

@@ -99,7 +99,7 @@ def _verdict(trials: list[Trial], table: pd.DataFrame, kind: str) -> str:
     ours, best = table.iloc[0], table[table["is_best"]].iloc[0]
     lead = f"{100 * (best['hit_rate'] - ours['hit_rate']):.1f} points"
     if ours["is_best"]:
-        said = f"On {kind} tasks, **the model in use predicts best** of these."
+        said = f"On {kind} tasks, **the model in use has the highest hit rate** of these."
     elif ours["is_worse"]:
         said = f"On {kind} tasks, **{best.name} predicts better** than the model in use, by {lead}."
     else:
@@ -115,9 +115,23 @@ def _verdict(trials: list[Trial], table: pd.DataFrame, kind: str) -> str:
     return said
 
 
+def _advise(workspace: Workspace, current: str, trial: Trial) -> None:
+    """Say in a sentence whether to switch to the most accurate model."""
+    if current == "best" or (best := workspace.trials.get("best")) is None:
+        return
+    ours, theirs = trial.assessment.honest, best.assessment.honest
+    if not theirs.outdoes(ours):
+        st.success(f"No need to switch: “{best.model.title}” does not clearly predict better here.")
+        return
+    rates = f"{theirs.hit_rate().value:.1%} of unseen choices against {ours.hit_rate().value:.1%}"
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.warning(f"You would do better to switch to “{best.model.title}”: it predicts {rates}.")
+        st.button("Switch", type="primary", on_click=_adopt, args=(workspace, "best", current))
+
+
 def _test(row: pd.Series) -> str:
     if row["is_best"]:
-        return "**Best**"
+        return "**Highest**"
     if pd.isna(row["p_value"]):
         return "Too few people to test"
     p = "p < 0.001" if row["p_value"] < 0.001 else f"p = {row['p_value']:.3f}"
@@ -126,9 +140,12 @@ def _test(row: pd.Series) -> str:
 
 def show(workspace: Workspace) -> None:
     current, trial = _current(workspace)
+    advice = st.container()
     _choose(workspace)
     with st.container():
         _run(workspace)
+    with advice:
+        _advise(workspace, current, trial)
     others = [name for name in workspace.compared if name != current and name in workspace.trials]
     names, trials = [current, *others], [trial, *(workspace.trials[name] for name in others)]
     titles = [CONTENDERS[name].title if name in CONTENDERS else trial.model.title for name in names]
@@ -138,7 +155,15 @@ def show(workspace: Workspace) -> None:
     if others:
         st.markdown(_verdict(trials, table, kind.lower()))
 
-    heads = ("Model", "In sample", f"{kind} (95% interval)", "RLH", "Time", "Against the best", "")
+    heads = (
+        "Model",
+        "In sample",
+        f"{kind} (95% interval)",
+        "RLH",
+        "Time",
+        "Against the highest",
+        "",
+    )
     with st.container(border=True, gap="xsmall"):
         for column, head in zip(st.columns(_WIDTHS), heads, strict=True):
             column.markdown(f"**{head}**" * bool(head))

@@ -62,7 +62,7 @@ class Workspace:
     model: Model = field(default_factory=LinearSVM)
     search: Search | None = field(default_factory=Search)  # wanted, and not finished yet
     tuned: dict[Model, Tuned] = field(default_factory=dict)  # by the untuned model
-    compared: list[str] = field(default_factory=lambda: ["logit"])  # names of contenders
+    compared: list[str] = field(default_factory=lambda: ["best", "logit"])  # names of contenders
     trials: dict[str, Trial] = field(default_factory=dict)  # by those names
     jobs: Jobs = field(default_factory=Jobs)
     switches: int = 0  # of the model or its options
