@@ -1,5 +1,6 @@
 """Planted random responders in simulated studies: how many are caught, and who else is lost."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from benchmarks.common import header, row, timed
 from conjoint_core import flag_respondents, read_study
 from conjoint_core.simulation import (
+    Simulated,
     camera_study,
     paper_study,
     streaming_study,
@@ -14,7 +16,7 @@ from conjoint_core.simulation import (
 )
 
 SHARE, SEEDS, CUTS = 0.15, range(100, 105), (0.95, 0.8, 0.5)
-STUDIES = {
+STUDIES: dict[str, Callable[..., Simulated]] = {
     "Cameras, 16 tasks": partial(camera_study, respondents=300),
     "Streaming, 10 tasks": streaming_study,
     "Paper, low noise, 10 tasks": partial(paper_study, respondents=300),

@@ -185,7 +185,8 @@ def verdict(selection: Selection) -> str:
     table, kind = selection.table, "holdout" if selection.holdout else "cv"
     errors = table[f"{kind}_mae"]
     median, *squares = errors[list(selection.baselines)]
-    cases = f"{len(selection.holdout.cases):,} holdout" if selection.holdout else "validation"
+    held = selection.holdout and len(selection.holdout.cases) * ratings.weight
+    cases = f"{held:,.0f} holdout" if held else "validation"
     return (
         f" At the best C, its error on {cases} cases is **{errors.iloc[0]:.3f}**, against "
         f"{median:.3f} for the median and {min(squares):.3f} for least squares."
@@ -252,5 +253,11 @@ with body:
 if selection is None:  # last, so that the whole page can be used meanwhile
     with status:
         doing = "Validating: predicting left-out ratings along the whole path…"
-        compute(jobs, "selection", inputs, doing, lambda p: select(ratings, asked, progress=p))
+        compute(
+            jobs,
+            "selection",
+            inputs,
+            doing,
+            lambda p: select(in_scope(source, **who), asked, progress=p),
+        )
     st.rerun()

@@ -231,3 +231,21 @@ def test_bad_options(snacks, tmp_path, capsys, options, message):
     snacks.to_csv(tmp_path / "r.csv", index=False)
     assert main(["path", str(tmp_path / "r.csv"), *options.split()]) == 1
     assert message in capsys.readouterr().err
+
+
+def test_too_many_raters_are_sampled_and_not_pooled(monkeypatch):
+    monkeypatch.setattr(limits, "INDIVIDUAL_PATH_POINTS", 300)
+    ratings = read_ratings(snack_ratings(respondents=40, profiles=12).table)
+    found = ordinal_path(ratings, constraints="implicit")
+    assert found.path.design.individual
+    assert len(found.path.ratings.ranks) == 300
+    assert "a random 25 of the 40 people" in found.selection.notes[0]
+    assert found.cv_mae < ordinal_path(ratings, constraints="implicit", scope="pooled").cv_mae
+
+
+def test_raters_who_are_alike_are_all_pooled(monkeypatch):
+    monkeypatch.setattr(limits, "INDIVIDUAL_PATH_POINTS", 200)
+    price = np.random.default_rng(0).integers(1, 4, 400)
+    table = pd.DataFrame({"id": np.arange(400) // 8, "price": price, "rating": 4 - price})
+    found = ordinal_path(read_ratings(table, roles={"price": "levels"}))
+    assert (found.selection.model.scope, len(found.path.ratings.ranks)) == ("pooled", 400)

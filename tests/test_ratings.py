@@ -119,3 +119,16 @@ def test_bad_input(change, options, message):
 def test_the_intent_sample_is_found_by_its_name():
     found = read_ratings(intent_ratings().table, order=INTENT)
     assert found.labels == INTENT
+
+
+@pytest.mark.parametrize("odd", ["9", "-1", "-9", "6 Don't know"])
+def test_a_code_for_no_answer_is_not_taken_for_a_rating(odd):
+    with pytest.raises(QuestionError) as caught:
+        with_scale(["1", "2", "3", "4", "5", odd])
+    assert list(caught.value.answers) == ["1|2|3|4|5"]
+    assert with_scale(["2", "3", "4", "5", odd], order="1|2|3|4|5").study.n_tasks == 4
+
+
+def test_two_columns_named_like_a_rating_are_not_settled_silently():
+    with pytest.raises(InputError, match=r"More than one.*Star rating, Purchase intent"):
+        from_text("brand,Star rating,Purchase intent\na,3,1\nb,4,2\na,4,3\n")

@@ -9,6 +9,7 @@ from conjoint_core.errors import InputError
 from conjoint_core.models.settings import check_range
 from conjoint_core.ordinal.analysis import OrdinalAnalysis, ordinal_path
 from conjoint_core.ordinal.model import CHOICES, LARGEST_C, SMALLEST_C, SVOR
+from conjoint_core.ratings import Ratings
 from conjoint_core.reading import read_ratings_or_choices, with_target
 
 _NEEDS = {"sigma": ("kernel", "gaussian"), "degree": ("kernel", "polynomial")}
@@ -26,12 +27,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--segment", metavar="COLUMN=GROUP", help="use only these respondents")
     add("--respondent", metavar="ID", help="use only this respondent")
     add("--unscaled", action="store_true", help="do not standardise linear attributes")
+    add("--last-C", type=float, metavar="C", help="where the path ends (default: 128)")
     add("--at", type=float, metavar="C", help="also give the solution at this C")
     add("--out", type=Path, metavar="DIR", help="write the path, predictions and more here")
 
 
 def _settings(options: argparse.Namespace) -> dict[str, Any]:
-    names = (*CHOICES, *_NEEDS, "theta")
+    names = (*CHOICES, *_NEEDS, "theta", "last_C")
     given = {name: value for name in names if (value := getattr(options, name)) is not None}
     for name, (other, value) in _NEEDS.items():
         if name in given and given.get(other) != value:
@@ -40,7 +42,8 @@ def _settings(options: argparse.Namespace) -> dict[str, Any]:
         raise InputError("--theta applies only to the individual scope.")
     if options.at is not None:
         check_range("C", options.at, SMALLEST_C, LARGEST_C)
-        given |= {"first_C": min(options.at, SVOR.first_C), "last_C": max(options.at, SVOR.last_C)}
+        given["first_C"] = min(options.at, SVOR.first_C)
+        given["last_C"] = max(options.at, given.get("last_C", SVOR.last_C))
     if options.segment is not None:
         if "=" not in options.segment:
             raise InputError(f"--segment takes COLUMN=GROUP, not “{options.segment}”.")
@@ -63,19 +66,23 @@ def _at(found: OrdinalAnalysis, C: float) -> dict[str, Any]:
 def run(options: argparse.Namespace) -> None:
     settings, rated = _settings(options), bool(options.target or options.order)
     reading = with_target(reading_options(options), options.target)
-    found = ordinal_path(read_ratings_or_choices(options.files, reading, rated=rated), **settings)
+    data = read_ratings_or_choices(options.files, reading, rated=rated)
+    if "theta" in settings and isinstance(data, Ratings) and not data.has_respondents:
+        raise InputError("--theta applies only to the individual scope, which needs respondents.")
+    found = ordinal_path(data, **settings)
     path, selection, model = found.path, found.selection, found.selection.model
     result: dict[str, Any] = {
         "breakpoints": found.breakpoints,
         "best_C": found.best_C,
         "cv_mae": found.cv_mae,
         **{name: getattr(model, name) for name in (*CHOICES, "sigma")},
+        "target": path.ratings.name,
         "labels": path.ratings.labels,
         "comparison": records(selection.table),
     }
     width = f", σ = {model.sigma:g}" if model.sigma else ""
     lines = [
-        f"{model}, {model.kernel} kernel{width}",
+        f"{model}, {model.kernel} kernel{width}; predicting “{path.ratings.name}”",
         f"Breakpoints from C = {model.first_C:g} to {model.last_C:g}: {found.breakpoints:,}",
         f"Best C: {found.best_C:.4g}, with a cross-validated MAE of {found.cv_mae:.4f}",
         selection.table.rename_axis(None).to_string(na_rep="", float_format="{:.4g}".format),

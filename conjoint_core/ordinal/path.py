@@ -150,6 +150,7 @@ class OrdinalPath:
                 **({} if held_out is None else {"predicted when held out": labels[held_out]}),
             }
         ).drop(columns=[] if ratings.has_respondents else "respondent")
-        if rated:
+        if ratings.against is None:
             return table.set_index("row").sort_index(kind="stable")
+        table.insert(2, "other alternative", 1 + ratings.against - study.task_starts[ratings.tasks])
         return table[ratings.ranks == 1].drop(columns="actual").set_index(["respondent", "task"])

@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from conjoint_core import limits
 from conjoint_core.arrays import Flags, Integers
-from conjoint_core.errors import InputError, Progress, Shares, part, silent
+from conjoint_core.errors import ConvergenceError, InputError, Progress, Shares, part, silent
 from conjoint_core.ordinal.baselines import MEDIAN, baselines
 from conjoint_core.ordinal.design import Design
 from conjoint_core.ordinal.forecasts import Errors, Forecasts, errors_of, forecast, joined
@@ -17,6 +18,8 @@ from conjoint_core.threads import parallel_map
 FOLDS = 5
 HOLDOUT = -1  # in place of a fold
 _FEWEST_FOR_A_HOLDOUT = 10  # tasks
+_FEWEST_RATERS = 20  # in a sample
+_NOT_TRIED = "Not every scope and kind of constraint was tried."
 
 
 def folds_of(ratings: Ratings) -> Integers:
@@ -41,8 +44,29 @@ def folds_of(ratings: Ratings) -> Integers:
     return folds[np.flatnonzero(study.picks)[np.cumsum(study.picks) - 1]][tasks]
 
 
+def _affordable(ratings: Ratings, model: SVOR) -> tuple[Ratings, list[str]]:
+    """A random sample of the raters, if the individual scope may be needed but cannot take all.
+
+    Where people differ, a pooled path on everyone predicts far worse than that.
+    """
+    counts, most = ratings.study.task_counts, limits.INDIVIDUAL_PATH_POINTS
+    people = np.count_nonzero(counts)
+    if model.scope != AUTOMATIC or ratings.against is not None or counts.sum() <= most:
+        return ratings, []
+    order = np.random.default_rng(0).permutation(np.flatnonzero(counts))
+    taken = order[np.cumsum(counts[order]) <= most]
+    if len(taken) < _FEWEST_RATERS or counts.sum() < FOLDS * people:
+        return ratings, []
+    note = (
+        f"People differ, and the individual path takes {most:,} ratings at most, so this one uses "
+        f"a random {len(taken):,} of the {people:,} people. The pooled scope uses everyone."
+    )
+    return ratings.of_people(np.isin(np.arange(len(counts)), taken)), [note]
+
+
 def candidates(ratings: Ratings, model: SVOR) -> tuple[list[Design], list[str]]:
     """The designs left open, the likeliest to win first; and why any others are out."""
+    ratings, notes = _affordable(ratings, model)
     owners, ranks = ratings.owners, len(np.unique(ratings.ranks))
     scopes = [*["individual"] * bool(owners[0] != owners[-1]), "pooled"]
     kinds = [*["implicit"] * (ranks > 2), "explicit"]
@@ -55,7 +79,7 @@ def candidates(ratings: Ratings, model: SVOR) -> tuple[list[Design], list[str]]:
                 refusals[str(refusal)] = last = refusal
     if not designs:
         raise last
-    return designs, [f"Not every scope and kind of constraint was tried. {why}" for why in refusals]
+    return designs, [*notes, *(f"{_NOT_TRIED} {why}" for why in refusals)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,7 +133,9 @@ class Selection:
 
 def select(ratings: Ratings, model: SVOR, *, progress: Progress = silent) -> Selection:
     """Cross-validate every candidate along its whole path, outside the holdout."""
-    (designs, skipped), folds = candidates(ratings, model), folds_of(ratings)
+    everyone, (designs, skipped) = ratings, candidates(ratings, model)
+    ratings = designs[0].ratings
+    folds = folds_of(ratings)
     splits = [
         ((folds != HOLDOUT) & (folds != k), np.flatnonzero(folds == k))
         for k in np.unique(folds[folds != HOLDOUT])
@@ -130,15 +156,28 @@ def select(ratings: Ratings, model: SVOR, *, progress: Progress = silent) -> Sel
     )
     marks = 0.9 * np.append(0, np.cumsum(costs)) / costs.sum()
     extra = [tested] * bool(len(tested[1]))
-    rivals, holdout = [], None
+    rivals: list[Forecasts] = []
+    holdout = None
     for index, design in enumerate(designs):
-        found = run(design, extra * (not index) + splits, part(progress, *marks[index : index + 2]))
+        try:
+            own = extra * (not index) + splits
+            found = run(design, own, part(progress, *marks[index : index + 2]))
+        except ConvergenceError as failure:
+            if design is designs[-1] and not rivals:
+                raise
+            skipped.append(f"{_NOT_TRIED} {design.model}: {failure}")
+            continue
+        finally:
+            design.forget_kernel()
         holdout = found.pop(0) if extra and not index else holdout
         rivals.append(joined(found))
-        design.forget_kernel()
     # Of equals, the simplest comes last.
     best = min(reversed(rivals), key=lambda each: round(each.errors_at(each.best_C).mae, 9))
-    if holdout and best is not rivals[0]:
+    if ratings is not everyone and not best.design.individual:
+        return select(everyone, replace(model, scope="pooled"), progress=part(progress, 0.9, 1))
+    if ratings.study.weights is not None and not best.design.individual:
+        skipped.append("A pooled path counts every rating alike, so the weights play no part.")
+    if extra and best.design is not designs[0]:
         holdout = forecast(best.design, *tested, part(progress, 0.9, 1))
 
     def judge(splits: list[tuple[Flags, Integers]]) -> dict[str, Errors]:

@@ -10,7 +10,7 @@ from conjoint_core.reading.guess import guess_roles, is_long
 from conjoint_core.reading.layouts import labels, to_long
 from conjoint_core.reading.long import build_study
 from conjoint_core.reading.options import Options
-from conjoint_core.reading.rated import build_ratings, guess_rating_roles, rating_column
+from conjoint_core.reading.rated import build_ratings, guess_rating_roles, rating_columns
 from conjoint_core.reading.roles import Role, Roles
 from conjoint_core.reading.table import Table
 from conjoint_core.study import Study
@@ -56,10 +56,8 @@ def read_ratings_or_choices(
 ) -> Ratings | Study:
     """Ratings if the caller says `rated`, or if a column is named like one and none has choices."""
     tables = read_tables(sources, options)
-    rating = rating_column(tables[0])
-    if not rated and not (
-        rating and not rating.is_flag() and not is_long(tables[0], options.roles)
-    ):
+    scales = [column for column in rating_columns(tables[0]) if not column.is_flag()]
+    if not rated and (not scales or is_long(tables[0], options.roles)):
         roles = choice_roles(tables, options)
         if len(roles.all(Role.RESPONDENT, Role.TASK, Role.ANSWER)) == 3:
             return build_study(roles, options)

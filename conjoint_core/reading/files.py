@@ -299,7 +299,11 @@ def _find_header(name: str, columns: list[Column]) -> int:
             f"No table was found in {name}. It needs a header, and columns for the answer and "
             "the attributes, each in a cell of its own."
         )
-    return int(np.argmax(filled >= 0.75 * filled.max()))
+    # R and pandas write row numbers in a first column without a name.
+    unnamed = (
+        (filled == filled.max() - 1) & (filled > 1) & (columns[0].codes[:_HEADER_WITHIN] == BLANK)
+    )
+    return int(np.argmax((filled >= 0.75 * filled.max()) | unnamed))
 
 
 def _under_header(name: str, columns: list[Column], header: int) -> Table:

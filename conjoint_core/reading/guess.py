@@ -24,6 +24,7 @@ _KEYS = (Role.RESPONDENT, Role.TASK, Role.ANSWER)
 _PERSONAL = re.compile(
     r"e.?mail|phone|address|(^|\W|_)ip(\W|_|$)|name$|latitude|longitude|city|zip|post.?code|postal|birth"
 )
+_CONTACT = re.compile(r"\w@\w|^\+?\d{9,15}$")  # an e-mail address or a phone number
 _IDENTIFIER = re.compile(r"(^|[\W_]|concept|profile|alt|row)(id|index)$|^unnamed|^column \d+$")
 _JUDGEMENT = re.compile(r"rating|rank|score|prob|utility|prefer|likel")
 _POSITION = re.compile(r"(alt|alternative|concept|option|choice|profile|product)?[ _]?(\d+|[a-z])")
@@ -53,7 +54,7 @@ def guess_roles(table: Table, given: Mapping[str, str] | None = None) -> Roles:
         if not roles.one(*ALTERNATIVES):
             _find_alternative(roles, tasks)
         chosen = structure.chosen_rows(answer, tasks, roles.one(*ALTERNATIVES))
-        _find_task_columns(roles, tasks, chosen)
+        _find_task_columns(roles, respondent, tasks, chosen)
         _set_aside(roles, respondent, answer, chosen)
         _find_attributes(roles, respondent, tasks)
     return roles
@@ -194,7 +195,7 @@ def _find_alternative(roles: Roles, tasks: Integers) -> None:
         return
 
 
-def _find_task_columns(roles: Roles, tasks: Integers, chosen: Flags) -> None:
+def _find_task_columns(roles: Roles, respondent: Column, tasks: Integers, chosen: Flags) -> None:
     """Find the columns that say something about a whole task, or about its pick."""
     for column in roles.open():
         role, few = None, len(column.values) <= 3
@@ -215,7 +216,9 @@ def _find_task_columns(roles: Roles, tasks: Integers, chosen: Flags) -> None:
                 Role.SPLIT: all(structure.says_holdout(x) is not None for x in column.labels),
                 Role.TIME: _share_of_numbers(roles.table, column) >= 0.8,
             }
-            role = named[0] if fits[named[0]] else role
+            several = named[0] != Role.TIME and tasks.max() >= 2 * len(respondent.values)
+            personal = several and same_per_person(column, respondent)
+            role = named[0] if fits[named[0]] and not personal else role
         if role and not roles.one(role):
             roles.of[column.name] = role
         elif _JUDGEMENT.search(column.name.casefold()) and _ranks_the_pick(
@@ -227,6 +230,8 @@ def _find_task_columns(roles: Roles, tasks: Integers, chosen: Flags) -> None:
 def _ranks_the_pick(table: Table, column: Column, tasks: Integers, chosen: Flags) -> bool:
     """Whether the pick nearly always has its task's highest number, or nearly always the lowest."""
     amounts = pd.Series(table.amounts(column)[column.codes])
+    if not structure.disagreeing(tasks, column.codes).any():
+        return False
     ends = (amounts.groupby(tasks).transform(end)[chosen] for end in ("max", "min"))
     return chosen.sum() >= _ENOUGH and any((amounts[chosen] == end).mean() > 0.9 for end in ends)
 
@@ -279,11 +284,14 @@ def _gives_away(column: Column, answer: Column, chosen: Flags) -> bool:
 def about_respondents(roles: Roles, column: Column, people: int) -> None:
     numbers = _share_of_numbers(roles.table, column) >= 0.8
     distinct = len(column.values)
+    one_each = distinct >= max(_ENOUGH / 2, 0.9 * people * np.mean(column.codes != BLANK))
     if hinted([column], Role.WEIGHT) and numbers and not roles.one(Role.WEIGHT):
         roles.of[column.name] = Role.WEIGHT
         roles.remarks.append(f"Averages are weighted by column “{column.name}”.")
-    elif _PERSONAL.search(column.name.casefold()) or (
-        not numbers and (distinct > _MOST_GROUPS or distinct == people >= _ENOUGH)
+    elif (
+        _PERSONAL.search(column.name.casefold())
+        or any(map(_CONTACT.search, column.values[:_ENOUGH]))
+        or (not numbers and (distinct > _MOST_GROUPS or one_each))
     ):
         roles.ignore(column, "it could identify people")
     elif is_identifier(roles.table, column) or (

@@ -26,8 +26,8 @@ RATING_ROLES = (
     Role.IGNORE,
 )
 _RATING_NAMES = (  # the strongest first
-    "(overall)?ratings?|rated|(star|purchaseintent|preference)rating",
-    "score|stars|(purchase)?intent(ion)?|likelihood.*|liking|preference|satisfaction|target|y",
+    "(overall)?ratings?|rated|(purchaseintent|preference)rating|target",
+    "score|stars|starrating|(purchase)?intent(ion)?|likelihood.*|liking|preference|satisfaction|y",
 )
 _NUMBERING = re.compile(
     r"(profile|card|concept|task|question|item|stimulus|partition|fold)(id|no|number)?"
@@ -39,12 +39,11 @@ def _plain(column: Column) -> str:
     return re.sub(r"[\W_]", "", column.name.casefold())
 
 
-def rating_column(table: Table) -> Column | None:
-    """The column whose name says that it is the rating."""
-    named = (
-        c for name in _RATING_NAMES for c in table.columns.values() if re.fullmatch(name, _plain(c))
-    )
-    return next(named, None)
+def rating_columns(table: Table) -> list[Column]:
+    """The columns whose names say that they are the rating. “Star rating” may be an attribute."""
+    columns = table.columns.values()
+    found = ([c for c in columns if re.fullmatch(name, _plain(c))] for name in _RATING_NAMES)
+    return next(filter(None, found), [])
 
 
 def guess_rating_roles(table: Table, options: Options) -> Roles:
@@ -52,8 +51,9 @@ def guess_rating_roles(table: Table, options: Options) -> Roles:
     roles = Roles(table)
     for name, role in options.roles.items():
         roles.set(name, role)
-    if not roles.one(Role.ANSWER) and (named := rating_column(table)):
-        roles.of.setdefault(named.name, Role.ANSWER)
+    named = [column for column in rating_columns(table) if column.name not in roles.of]
+    if not roles.one(Role.ANSWER) and len(named) == 1:
+        roles.of[named[0].name] = Role.ANSWER
     if (rating := roles.one(Role.ANSWER)) is None:
         return roles
     rating = table.tidy(rating)
@@ -147,9 +147,13 @@ def build_ratings(roles: Roles, options: Options) -> Ratings:
 def _check_roles(roles: Roles) -> None:
     roles.check(RATING_ROLES, "ratings")
     if not roles.one(Role.ANSWER):
+        named = [column.name for column in rating_columns(roles.table)]
+        count, names = (
+            ("More than one", named) if len(named) > 1 else ("No", [*roles.table.columns])
+        )
         raise InputError(
-            f"No column of {roles.table.name} is named like a rating. Say which one is the target; "
-            f"there are {', '.join(roles.table.columns)}."
+            f"{count} column of {roles.table.name} is named like a rating. Say which one is the "
+            f"target; there are {', '.join(names)}."
         )
     if (about := roles.one(Role.SEGMENT, Role.WEIGHT)) and not roles.one(Role.RESPONDENT):
         raise InputError(

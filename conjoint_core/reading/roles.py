@@ -41,7 +41,7 @@ _ID = "(?:id|ident|identifier|num|number|no|nr|index|idx|key)"
 _HINTS = {  # the strongest first
     Role.RESPONDENT: [
         "(?:sys)?(?:resp|respondent|participant|subject|subj|person|panell?ist|individual|indiv"
-        f"|user|customer|consumer){_ID}?|(?:response|case|interview|household){_ID}",
+        f"|user|customer|consumer){_ID}?|(?:response|case|interview|household|hh){_ID}",
         "id|[pru]id|uuid|record|serial|case|household",
     ],
     Role.TASK: [

@@ -12,17 +12,28 @@ from conjoint_core.reading import cells
 from conjoint_core.reading.table import Column, Table
 
 _CODES_FOR_NO_ANSWER = (-999, -99, -98, 77, 88, 97, 98, 99, 998, 999, 9999)
+_SMALL_CODES = (-9, -8, -7, -1, 8, 9)  # the same, if they stand apart
 _SHORT_SCALE = 20  # the largest size of a rating beside which those are suspect
-_NO_ANSWER = re.compile(r"(do ?n.?t|do not) know|prefer not|no (answer|opinion)|not applicable")
+_NO_ANSWER = re.compile(
+    r"(do ?n.?t|do not) know|prefer not|no (answer|opinion)|not applicable|refus|can.?t say"
+)
 _NEUTRAL = re.compile(r"neither|neutral|might|may or|undecided|unsure|not sure|average|fair|ok\b")
 _NEGATIVE = re.compile(r"\b(not|no|never|dis\w+|un\w+|poor|bad|terrible|awful|hate|low)\b|n.t\b")
 _STRONG = re.compile(r"definitely|strongly|extremely|completely|at all|excellent|terrible|awful")
 _MILD = re.compile(r"probably|somewhat|slightly|fairly|quite")
+_AMOUNTS = {
+    **dict.fromkeys(["none", "never"], -5),
+    **dict.fromkeys(["mild", "rarely", "seldom"], -1),
+    **dict.fromkeys(["moderate", "medium", "sometimes"], 0),
+    **dict.fromkeys(["severe", "always"], 5),
+}
 
 
 def _warmth(label: str) -> float:
     """A first guess at how favourable a survey's answer is."""
     words = label.casefold()
+    if words in _AMOUNTS:
+        return _AMOUNTS[words]
     if _NEUTRAL.search(words):
         return 0.0
     strength = 4 if _STRONG.search(words) else 1 if _MILD.search(words) else 2 + ("very" in words)
@@ -38,6 +49,20 @@ def _ask(table: Table, column: Column, problem: str, likely: Sequence[str]) -> Q
     return QuestionError(problem, option="order", answers={"|".join(likely): meaning})
 
 
+def _suspects(numbers: dict[str, float]) -> set[str]:
+    """The labels that look like “no answer”: by their words, or by a code off the scale's end."""
+    found = {label for label in numbers if _NO_ANSWER.search(label.casefold())}
+    values = sorted({x for label, x in numbers.items() if label not in found and np.isfinite(x)})
+    usual = [x for x in values if x not in _CODES_FOR_NO_ANSWER]
+    if len(usual) <= 2 or max(map(abs, usual)) > _SHORT_SCALE:
+        return found
+    for end, rest in ((usual[-1], usual[:-1]), (usual[0], usual[1:])):
+        apart = end > rest[-1] + 1 or end < 0 <= rest[0] < rest[-1] - 2
+        if end in _SMALL_CODES and apart and len(rest) > 2 and set(np.diff(rest)) == {1}:
+            usual = rest
+    return found | {label for label, x in numbers.items() if x in values and x not in usual}
+
+
 def scale(table: Table, column: Column, order: Sequence[str] | None) -> tuple[list[str], Floats]:
     """The labels that are ratings, from lowest to highest, and their values.
 
@@ -51,15 +76,14 @@ def scale(table: Table, column: Column, order: Sequence[str] | None) -> tuple[li
     if order is not None:
         return _given(column, numbers, order)
     numbered = sorted((x for x in labels if not np.isnan(numbers[x])), key=numbers.__getitem__)
-    usual = [label for label in numbered if numbers[label] not in _CODES_FOR_NO_ANSWER]
+    suspects = _suspects(numbers)
+    usual = [label for label in numbered if label not in suspects]
     if 2 * len(numbered) > len(labels):
-        short = len(usual) > 2 and max(abs(numbers[label]) for label in usual) <= _SHORT_SCALE
-        likely = usual if short else numbered
-        values = np.array([numbers[label] for label in likely])
-        if len(likely) == len(labels) and (np.diff(values) > 0).all():
-            return likely, values
-        raise _ask(table, column, f"Confirm the scale of “{column.name}”.", likely)
-    likely = [label for label in labels if not _NO_ANSWER.search(label.casefold())]
+        values = np.array([numbers[label] for label in usual])
+        if len(usual) == len(labels) and (np.diff(values) > 0).all():
+            return usual, values
+        raise _ask(table, column, f"Confirm the scale of “{column.name}”.", usual)
+    likely = [label for label in labels if label not in suspects]
     likely = [likely[index] for index in cells.natural_order(likely, mark)]
     if not cells.known_scale(likely):
         likely.sort(key=_warmth)
@@ -78,7 +102,7 @@ def _given(
     unknown = [label for label in labels if label not in numbers]
     if len(set(labels)) < len(labels):
         raise InputError(f"The order of “{column.name}” names a label twice.")
-    if unknown and (left_out := numbers.keys() - set(labels)):
+    if unknown and (left_out := numbers.keys() - set(labels) - _suspects(numbers)):
         raise InputError(
             f"The order names “{unknown[0]}”, which “{column.name}” does not have, and leaves out "
             f"“{min(left_out)}”. Spell the labels as the file does, with | between them."

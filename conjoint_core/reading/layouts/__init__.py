@@ -39,11 +39,13 @@ def _choices(tables: list[Table], options: Options) -> tuple[Table, list[Table]]
     for table in tables:
         if table.origin.roles:
             return table, [table]
-    if options.layout is None and len(tables) > 1 and (found := design.join(tables, options)):
-        return found
+    if len(tables) > 1:  # a respondent file may have more rows than the choices
+        own = (t for t in tables if not t.is_spare and guess.is_long(t, options.roles))
+        if long := next(own, None):
+            first, tables = long, [long]
+        elif options.layout is None and (found := design.join(tables, options)):
+            return found
     for table in [] if options.layout == "long" else tables:
-        if table.is_spare and guess.is_long(first, options.roles):
-            break
         if long := embedded.to_long(table, options) or wide.to_long(table, options):
             return long, [table]
     if options.layout == "wide":

@@ -3,9 +3,11 @@
 import re
 from collections.abc import Iterator, Sequence
 
+import numpy as np
+
 from conjoint_core.errors import InputError, QuestionError
 from conjoint_core.reading import structure
-from conjoint_core.reading.options import Options
+from conjoint_core.reading.options import NO_FOLLOW_UP, Options
 from conjoint_core.reading.table import Column, Table
 
 SKIPPED, NONE, UNKNOWN = 0, -1, -2
@@ -26,13 +28,31 @@ def position(label: str) -> int:
     return next((place for word, place in _WORDS.items() if word in key.split()), UNKNOWN)
 
 
-def as_positions(table: Table, column: Column) -> Column:
+def as_positions(table: Table, column: Column, zero: str = "") -> Column:
     """The column with “1”, “2”, “None” or blanks. Other cells stay, to be reported."""
     if (codes := table.uncoded.get(column.name)) and UNKNOWN in map(position, column.values):
         column = codes
     spelled = {SKIPPED: "", NONE: "None"}
     places = zip(column.labels, map(position, column.labels), strict=True)
-    return column.renamed([x if p == UNKNOWN else spelled.get(p, str(p)) for x, p in places])
+    names = [x if p == UNKNOWN else spelled.get(p, str(p)) for x, p in places]
+    zeros = (structure.key(label) == "0" for label in column.labels)
+    return column.renamed([zero if is_zero else x for x, is_zero in zip(names, zeros, strict=True)])
+
+
+def zero_means(table: Table, columns: Sequence[Column], options: Options) -> str:
+    """“None” or a blank. A few zeros are skips; many could be None, or the first alternative."""
+    zeros = np.array([column.where(lambda x: structure.key(x) == "0") for column in columns])
+    answered = sum(np.count_nonzero(column.codes) for column in columns)
+    if options.unanswered is None and options.none != "0" and zeros.sum() > max(20, answered / 10):
+        slot, row = np.argwhere(zeros)[0]
+        raise QuestionError(
+            f"{zeros.sum():,} of {answered:,} answers are 0, such as “{columns[slot].name}” in "
+            f"{table.place(row)}. If 0 is the first alternative, add 1 to every answer in the "
+            "file. Otherwise say what it means.",
+            option="unanswered",
+            answers={"none": "They chose None", "skip": "They skipped these tasks"},
+        )
+    return "0" if options.none == "0" else "None" * (options.unanswered == "none")
 
 
 def numbered_runs(columns: Sequence[Column]) -> Iterator[list[Column]]:
@@ -55,6 +75,36 @@ def given(table: Table, names: Sequence[str], tasks: int) -> list[Column]:
     return [table.column(name) for name in names]
 
 
+def _windows(
+    columns: Sequence[Column],
+    fitting: list[Column],
+    places: dict[str, list[int]],
+    tasks: int,
+    size: int,
+) -> list[tuple[str, ...]]:
+    """The runs that could be the answers. Numbered names win, unless the file's order disputes."""
+    order = {column.name: place for place, column in enumerate(columns)}
+
+    def within(run: list[Column]) -> list[tuple[str, ...]]:
+        found = (tuple(c.name for c in run[k : k + tasks]) for k in range(len(run) - tasks + 1))
+        return [own for own in found if {1, size} <= {p for name in own for p in places[name]}]
+
+    def full(window: tuple[str, ...]) -> int:
+        return sum(size in places[name] for name in window)
+
+    numbered = [own for run in numbered_runs(fitting) for own in within(run)]
+    side_by_side = [own for own in within(fitting) if order[own[-1]] - order[own[0]] < tasks]
+    rivals = [
+        rival
+        for rival in side_by_side
+        if all(set(own).isdisjoint(rival) or full(rival) > full(own) for own in numbered)
+    ]
+    as_filed = [tuple(sorted(own, key=order.__getitem__)) for own in numbered]
+    # Q1, Q10, Q11, Q2 is only a sorted file.
+    moved = [own for own in as_filed if list(own) != sorted(own)]
+    return list(dict.fromkeys([*numbered, *moved, *rivals]))
+
+
 def find(
     table: Table, columns: Sequence[Column], tasks: int, size: int, options: Options
 ) -> list[Column]:
@@ -69,33 +119,18 @@ def find(
         if (own := places[column.name])
         and sum(p == UNKNOWN or p > size + 1 for p in own) <= (len(own) > 2)
     ]
-    names = {column.name for column in fitting}
-    runs = [run for run in numbered_runs(fitting) if len(run) >= tasks]
-    if not runs:
-        order = [place for place, column in enumerate(columns) if column.name in names]
-        runs = [
-            fitting[k : k + tasks]
-            for k in range(len(fitting) - tasks + 1)
-            if order[k + tasks - 1] - order[k] < tasks
-        ]
-    windows = {
-        tuple(column.name for column in run[k : k + tasks]): run[k : k + tasks]
-        for run in runs
-        for k in range(len(run) - tasks + 1)
-        if {1, size} <= {place for column in run[k : k + tasks] for place in places[column.name]}
-    }
+    windows = _windows(columns, fitting, places, tasks, size)
     if len(windows) == 1:
-        return next(iter(windows.values()))
+        return [table.columns[name] for name in windows[0]]
     if not windows:
         raise InputError(
             f"No {tasks} columns of {table.name} look like answers from 1 to {size}, one for each "
             "task. Name the answer columns, in task order."
         )
-    offered = list(windows)[:_MOST_OFFERED]
     raise QuestionError(
         f"Several runs of columns in {table.name} could be the answers to the {tasks} tasks.",
         option="answers",
-        answers={"|".join(own): f"They are {own[0]} to {own[-1]}" for own in offered},
+        answers={"|".join(own): f"They are {', '.join(own)}" for own in windows[:_MOST_OFFERED]},
     )
 
 
@@ -105,7 +140,7 @@ def proposal(columns: Sequence[Column]) -> str:
 
 
 def follow_ups(
-    table: Table, columns: Sequence[Column], answers: Sequence[Column]
+    table: Table, columns: Sequence[Column], answers: Sequence[Column], options: Options
 ) -> list[Column | None]:
     """A second run of columns, with one beside each answer, that has two replies at most."""
     places, taken = {name: k for k, name in enumerate(table.columns)}, {c.name for c in answers}
@@ -116,6 +151,16 @@ def follow_ups(
             places[b.name] == places[a.name] + 1 for a, b in zip(answers, run, strict=True)
         )
         named = re.search(r"dual|none|buy|purchas", run[0].name.casefold())
-        if (beside or named) and len({x.casefold() for c in run for x in c.values} - {"0"}) <= 2:
-            return [*run]
+        replies = {structure.key(label) for column in run for label in column.values}
+        if not (beside or named) or len(replies - {"0"}) > 2:
+            continue
+        if not (named or options.would_buy):
+            meanings = {key: f"“{key}” means that they would buy" for key in sorted(replies)}
+            raise QuestionError(
+                f"In {table.name}, another question follows each answer: {run[0].name} to "
+                f"{run[-1].name}. Does it ask whether they would really buy their pick?",
+                option="would_buy",
+                answers={**meanings, NO_FOLLOW_UP: "It is no such question"},
+            )
+        return [*run]
     return [None] * len(answers)

@@ -85,7 +85,7 @@ def _exercises(table: Table) -> dict[str, dict[tuple[bool, int, bool], Column]]:
         if match := _SAWTOOTH.fullmatch(name.casefold()):
             key = (match[2] or match[4]).startswith("fix"), int(match[5]), bool(match[6])
             found.setdefault(name[: len(match[1] or match[3] or "")], {})[key] = column
-    return found
+    return {name: own for name, own in found.items() if (False, 2, False) in own}
 
 
 def _exercise(table: Table, design: _Design, options: Options) -> str | None:
@@ -187,13 +187,14 @@ def _joined(design: _Design, table: Table, options: Options) -> Table:
     fixed = np.zeros(len(own), dtype=np.bool_)
     if design.versions and (exercise is not None or "fixed" in design.versions.name.casefold()):
         fixed = design.versions.where(lambda label: structure.key(label) == "0")
+        people.leave_out(np.isin(seen, own[fixed]), "they have no design version")
     tasks, slots = np.unique(np.column_stack([fixed, design.tasks]), axis=0, return_inverse=True)
     count, notes = int((tasks[:, 0] == 0).sum()), []
     if exercise is None:
         columns = [c for c in table.columns.values() if c not in (version, people.ids)]
         found = answers.find(table, columns, count, int(design.positions.max()), options)
         picks: list[Column | None] = [*found, *[None] * (len(tasks) - count)]
-        asked = answers.follow_ups(table, columns, found)
+        asked = answers.follow_ups(table, columns, found, options)
         notes.append(answers.proposal(found))
     else:
         named = _exercises(table)[exercise]
@@ -247,9 +248,10 @@ def _joined(design: _Design, table: Table, options: Options) -> Table:
 
 def join(tables: list[Table], options: Options) -> tuple[Table, list[Table]] | None:
     """The long table from a design and its answers, if two of the tables are those."""
-    if guess.is_long(tables[0], options.roles):
-        return None
-    for first, second in permutations(tables, 2):
+    pairs = permutations(tables, 2)
+    for first, second in sorted(
+        pairs, key=lambda two: (not _exercises(two[1]), -len(two[1].columns))
+    ):
         design = _design(first)
         if (
             design

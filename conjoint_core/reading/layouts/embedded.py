@@ -119,7 +119,7 @@ def to_long(table: Table, options: Options) -> Table | None:
         and not c.name.casefold().endswith("_cbconjoint")
     ]
     picks = answers.find(table, others, len(numbers), int(positions.max()), options)
-    asked = answers.follow_ups(table, others, picks)
+    asked = answers.follow_ups(table, others, picks, options)
     origin = Origin(
         "a Qualtrics export with the levels shown", parts=(f"{table.name}: the choices",)
     )

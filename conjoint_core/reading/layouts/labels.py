@@ -62,6 +62,13 @@ def apply(table: Table, labels: Table) -> Table | None:
         matched = dict(zip(names, nameless, strict=True))
     if 2 * len(matched) <= len(names):
         return None
+    codes = {title: set(map(structure.key, column.values)) for title, column in matched.items()}
+    if all(
+        own == set(map(str, range(len(names[title])))) and "0" not in names[title]
+        for title, own in codes.items()
+    ):
+        names |= {t: {str(k): x for k, x in enumerate(names[t].values())} for t in matched}
+        table = table.noting(f"The codes count from 0, so 0 is the first name in {labels.name}.")
     for title, column in matched.items():
         own, spelled = names[title], {name.casefold() for name in names[title].values()}
         keys = {label: structure.key(label) for label in column.values}

@@ -9,9 +9,9 @@ import pandas as pd
 
 from conjoint_core import limits
 from conjoint_core.arrays import Flags, Integers
-from conjoint_core.errors import InputError
+from conjoint_core.errors import InputError, QuestionError
 from conjoint_core.reading import cells, guess, structure
-from conjoint_core.reading.layouts.answers import as_positions
+from conjoint_core.reading.layouts.answers import as_positions, zero_means
 from conjoint_core.reading.options import Options
 from conjoint_core.reading.roles import Role, hinted
 from conjoint_core.reading.table import Column, Origin, Table, gather
@@ -22,6 +22,8 @@ _BOOKKEEPING = re.compile(
     r".*page submit$|.*_(random|fixed)\d+|cbc(ran|fix)\d+"
 )
 _MOST_GUESSED = 25  # further columns; in a longer questionnaire, the analyst picks the segments
+_ENOUGH = 8  # people, before a pattern is more than coincidence
+_TRIALS = ("survey preview", "survey test", "preview", "test", "spam")
 _COMPLETE = ("5", "complete", "qualified/complete", "qualified")  # Sawtooth's status
 
 
@@ -50,9 +52,15 @@ class People:
             if r == Role.RESPONDENT and table.has(n)
         ]
         unique = [c for c in hinted(columns, Role.RESPONDENT) if 2 * len(c.values) > len(table)]
+        unique.sort(key=lambda column: "@" in column.values[0])  # ids reach the exports
         self.ids = next(iter(named + unique), None) or Column.numbers("Row", table.row_numbers)
         self.kept = np.ones(len(table), dtype=np.bool_)
         self._left_out: list[pd.DataFrame] = []
+        for column in (
+            c for c in columns if c.name.casefold() in ("status", "distributionchannel")
+        ):
+            trials = column.where(lambda label: structure.key(label) in _TRIALS)
+            self.leave_out(trials & ~trials.all(), "they only previewed or tested the survey")
         for column in [] if options.unfinished == "keep" else columns:
             if column.name.casefold() == "finished" and column.is_flag():
                 self.leave_out(~column.where(cells.flag), "they did not finish the survey")
@@ -92,6 +100,30 @@ class People:
         ignored = [c for c in found if c not in special] if len(found) > _MOST_GUESSED else []
         return found, dict.fromkeys((column.name for column in ignored), Role.IGNORE)
 
+    def _answer(
+        self, answers: Sequence[Column], places: tuple[Integers, Integers, Integers], *, sure: bool
+    ) -> Column:
+        """The code after the last alternative's is None: in Sawtooth for `sure`, else if common."""
+        table, (rows, slots, positions) = self.table, places
+        zero = zero_means(table, answers, self._options)
+        answer = gather("Answer", [as_positions(table, c, zero) for c in answers], slots, rows)
+        sizes = pd.Series(positions).groupby([rows, slots]).transform("max").to_numpy()
+        beyond = table.amounts(answer)[answer.codes] - sizes
+        past = beyond == 1
+        if self._options.none is not None or past.mean() <= 0.01 * (not sure):
+            return answer
+        recoded = not (sure or np.isin(slots[past], slots[beyond == 0]).any())
+        if recoded and len(np.unique(rows[past])) >= _ENOUGH:
+            size, name = int(sizes[past.argmax()]), answers[slots[past.argmax()]].name
+            raise QuestionError(
+                f"“{name}” in {table.name} has the answer {size + 1} but never {size}, the last "
+                f"alternative. If {size + 1} stands for that one, change it to {size} in the file.",
+                option="none",
+                answers={str(size + 1): f"{size + 1} means None"},
+            )
+        codes = np.where(past, len(answer.labels), answer.codes)
+        return Column.of(answer.name, codes, [*answer.labels, "None"])
+
     def long(
         self,
         origin: Origin,
@@ -107,17 +139,7 @@ class People:
         `tasks`, `answers` and `follow_ups` go by slot; a task whose name starts “Fixed” is one.
         """
         table, (rows, slots, positions) = self.table, places
-        answer = gather("Answer", [as_positions(table, column) for column in answers], slots, rows)
-        sizes = pd.Series(positions).groupby([rows, slots]).transform("max").to_numpy()
-        past = table.amounts(answer)[answer.codes] == sizes + 1
-        if (
-            past.any() and past.mean() > 0.01 and self._options.none is None
-        ):  # a stray one is a slip
-            answer = Column.of(
-                answer.name,
-                np.where(past, len(answer.labels), answer.codes),
-                [*answer.labels, "None"],
-            )
+        answer = self._answer(answers, places, sure=origin.would_buy is not None)
         made = {
             Role.TASK: Column.of("Task", slots, tasks),
             Role.ALTERNATIVE: Column.numbers("Alternative", positions),

@@ -32,7 +32,10 @@ def join(table: Table, about: Table, options: Options) -> Table | None:
     same = [column for column in columns if column.name.casefold() == ids.name.casefold()]
     candidates = [*same, *hinted(columns, Role.RESPONDENT), *columns[:1]]
     candidates = [column for column in candidates if 2 * len(column.values) > len(about)]
-    key = min(candidates, key=lambda column: _rows(ids, column).count(-1), default=None)
+    # The column of the same name wins if it fits at all: a row counter may fit as well.
+    missed = {column: _rows(ids, column).count(-1) for column in candidates}
+    fitting = [c for c in same if 2 * missed.get(c, len(ids.values)) < len(ids.values)]
+    key = min(fitting or candidates, key=missed.__getitem__, default=None)
     if key is None or 2 * (rows := _rows(ids, key)).count(-1) > max(
         len(rows), 2 * len(rows) - len(about)
     ):

@@ -3,10 +3,12 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from itertools import islice, permutations
 
 import numpy as np
 
 from conjoint_core import limits
+from conjoint_core.arrays import Flags
 from conjoint_core.errors import InputError, QuestionError
 from conjoint_core.reading import cells, guess, structure
 from conjoint_core.reading.layouts import answers
@@ -23,10 +25,11 @@ _SCHEMES = [
         r"(?P<stem>.+)[\s._-](?P<key>[^\W_]+)",
         r"(?P<key>[^\W_]+)[\s._-](?P<stem>.+)",
         r"(?P<stem>[^.]+)\.(?P<key>.+)",
+        r"(?P<stem>.+)_(?P<key>[^_]+)",
         r"(?P<stem>.+)(?-i:(?<=[a-z])(?P<key>[A-F]))",
     )
 ]
-_AVAILABLE = re.compile(r"av|avl|avail|available|availability")
+_AVAILABLE = re.compile(r"(is[\s._-]?)?(av|avl|avail|available|availability|offered)")
 _ATTRIBUTE = re.compile(r"tt|tc|co|time|cost|price|fare|brand|size|wait|access")
 
 
@@ -68,6 +71,9 @@ def _grid(table: Table, scheme: re.Pattern[str]) -> _Grid | None:
     counts = Counter(key for own in stems.values() if len(own) > 1 for key in own)
     most = max(counts.values(), default=0)
     common = {key for key, count in counts.items() if count >= max(most / 2, min(most, 2))}
+    for stem in filter(lambda stem: _AVAILABLE.fullmatch(stem.casefold()), stems):
+        if len(stems[stem].keys() & common) > 1:  # an opt-out has no other column
+            common |= stems[stem].keys()
     stems = {stem: own for stem, own in stems.items() if own.keys() <= common}
     attributes = (own for stem, own in stems.items() if not _AVAILABLE.fullmatch(stem.casefold()))
     keys = list(
@@ -145,6 +151,42 @@ def _recognise(table: Table, options: Options) -> tuple[_Grid, Column | None] | 
     return best[0][2], best[0][1]
 
 
+def _named_answer(table: Table, grid: _Grid, answer: Column, options: Options) -> Column:
+    """The answers as the alternatives' names, “None” or blanks."""
+    keys, places = grid.keys, [grid.place(label) for label in answer.labels]
+    zeros = [structure.key(label) == "0" and "0" not in keys for label in answer.labels]
+    if any(zeros) and max(places) == len(keys) - 1:
+        raise InputError(
+            f"“{answer.name}” in {table.name} runs from 0 to {len(keys) - 1}, but the "
+            "alternatives count from 1, and 0 means a skip. Add 1 to the answers."
+        )
+    spelled = {answers.SKIPPED: "", answers.NONE: "None", **dict(enumerate(keys, 1))}
+    if np.mean(np.array(places)[answer.codes] == len(keys) + 1) > 0.01 and not options.none:
+        spelled[len(keys) + 1] = "None"
+    zero = answers.zero_means(table, [answer], options) if any(zeros) else ""
+    cells_ = zip(answer.labels, places, zeros, strict=True)
+    return answer.renamed([zero if is_zero else spelled.get(p, x) for x, p, is_zero in cells_])
+
+
+def _check_order(
+    table: Table, grid: _Grid, answer: Column, offered: Flags, options: Options
+) -> None:
+    """Numbers count named alternatives in column order, unless availability rules that out."""
+    places = np.array([grid.place(label) for label in answer.labels])[answer.codes] - 1
+    rows = np.flatnonzero((places >= 0) & (places < len(grid.keys)))
+    if options.alternatives or offered[rows, places[rows]].mean() > 0.99:
+        return
+    orders = islice(permutations(range(len(grid.keys))), 720)
+    possible = [own for own in orders if offered[rows, np.array(own)[places[rows]]].mean() > 0.99]
+    if names := [[grid.keys[place] for place in own] for own in possible[:6]]:
+        raise QuestionError(
+            f"If “{answer.name}” counts {', '.join(grid.keys)} in that order, people chose what "
+            f"was not available. In which order does {table.name} count them?",
+            option="alternatives",
+            answers={"|".join(own): f"It is {', '.join(own)}" for own in names},
+        )
+
+
 def to_long(table: Table, options: Options) -> Table | None:
     if not (found := _recognise(table, options)):
         return None
@@ -198,31 +240,22 @@ def to_long(table: Table, options: Options) -> Table | None:
         roles[task.name] = Role.TASK
     else:
         made[Role.TASK] = Column.numbers("Task", structure.positions(people.astype(np.int64))[rows])
+    if person and len(table) >= 3 * len(person.values):
+        personal = [
+            stem
+            for stem, own in stems.items()
+            if all(guess.same_per_person(column, person) for column in own if column)
+        ]
+        for stem in personal if len(personal) < len(stems) else []:
+            roles[stem] = Role.IGNORE
+            notes.append(f"“{stem}” is not used: it never changes between a person's tasks.")
     if answer:
-        roles[answer.name], found_places = Role.ANSWER, [grid.place(x) for x in answer.labels]
-        spelled = {answers.SKIPPED: "", answers.NONE: "None", **dict(enumerate(keys, 1))}
-        if (
-            answer.where(lambda x: grid.place(x) == len(keys) + 1).mean() > 0.01
-            and not options.none
-        ):
-            spelled[len(keys) + 1] = "None"
-        if (
-            "0" in map(structure.key, answer.values)
-            and max(found_places) == len(keys) - 1
-            and "0" not in keys
-        ):
-            raise InputError(
-                f"“{answer.name}” in {table.name} runs from 0 to {len(keys) - 1}, but the "
-                "alternatives count from 1, and 0 means a skip. Add 1 to the answers."
-            )
+        roles[answer.name] = Role.ANSWER
+        rest.append(_named_answer(table, grid, answer, options))
         if not grid.is_numbered and any(map(str.isdigit, answer.values)):
+            _check_order(table, grid, answer, offered, options)
             meanings = ", ".join(f"{place} is {key}" for place, key in enumerate(keys, 1))
             notes.append(f"In “{answer.name}”, {meanings}: the order of the columns. Check that.")
-        rest.append(
-            answer.renamed(
-                [spelled.get(p, x) for x, p in zip(answer.labels, found_places, strict=True)]
-            )
-        )
     columns = [
         *(c.take(rows) for c in rest),
         *(gather(stem, own, places, rows) for stem, own in stems.items()),
