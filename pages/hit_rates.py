@@ -6,7 +6,7 @@ import streamlit as st
 from conjoint_core.evaluation.analysis import Assessment
 from conjoint_core.evaluation.metrics import Predictions, chance
 from conjoint_core.evaluation.splits import holdout_tasks
-from pages.shared import charts, comparison, results, widgets
+from pages.shared import charts, comparison, results, segment_views, widgets
 
 MEANINGS = {
     "Holdout": "**The one to quote.** Each person's last tasks, kept out of tuning and fitting.",
@@ -56,6 +56,11 @@ def show_respondents(ours: dict[str, Predictions]) -> None:
         widgets.download("Download this table", lambda: table, "hit_rates_by_respondent.csv")
 
 
+def show_segments(_ours: dict[str, Predictions]) -> None:
+    if members := segment_views.pick_groups(workspace.study):
+        segment_views.show_hit_rates(workspace.study, members, results.assessment(workspace))
+
+
 st.title("Hit rates")
 workspace = results.require_workspace()
 unweighted = " · hit rates are not weighted" * (workspace.study.weights is not None)
@@ -71,5 +76,10 @@ if workspace.study.follow_ups is not None:
     st.caption(
         "Hit rates count the picks. The “would buy” answers shape the utilities, and None's."
     )
-VIEWS = {"Comparison": show_comparison, "By task": show_tasks, "By respondent": show_respondents}
+VIEWS = {
+    "Comparison": show_comparison,
+    "By task": show_tasks,
+    "By respondent": show_respondents,
+    "By segment": show_segments,
+}
 VIEWS[widgets.views(list(VIEWS), "hit-rate-view")](predictions)

@@ -8,13 +8,13 @@ import streamlit as st
 
 from conjoint_core.evaluation.analysis import NO_SIGNAL
 from conjoint_core.models.fits import Detail
-from conjoint_core.partworths import Partworths, describe, effective_base, groups
-from pages.shared import charts, results, widgets
+from conjoint_core.partworths import Partworths, describe, effective_base
+from pages.shared import charts, results, segment_views, widgets
 from pages.shared.charts import Dots
+from pages.shared.segment_views import file_name, plot_importances
 from pages.shared.state import session
 
-CENTRED, RAW = "Zero-centred diffs", "Raw (logit)"
-MOST_GROUPS, MOST_INTERACTIONS = 7, 12  # in one chart
+MOST_INTERACTIONS = 12  # in one chart
 FIGURES = {
     "mean": "Average",
     "sd": "Standard deviation",
@@ -23,25 +23,14 @@ FIGURES = {
 }
 
 
-def file_name(stem: str) -> str:
-    return f"{stem}_zero_centred.csv" if scale == CENTRED else f"{stem}.csv"
-
-
-def plot(levels: pd.DataFrame, series: list[Dots]) -> None:
-    number = ".1f" if scale == CENTRED else ".2f"
-    figure = charts.partworth_plot(levels, series, f"{final.fit.measure}: {scale.lower()}", number)
-    widgets.chart(figure, "partworths")
-
-
-def plot_importances(names: pd.Series, series: list[Dots]) -> None:
-    figure = charts.dot_plot(names.tolist(), series, "Importance (%)", row_lines=2)
-    widgets.chart(figure, "importances")
+def plot(shown: Partworths, levels: pd.DataFrame, series: list[Dots]) -> None:
+    segment_views.plot_partworths(shown, final.fit.measure, levels, series)
 
 
 def show_population(shown: Partworths) -> None:
     summary = shown.summary()
     st.caption("Further right is liked more. Compare levels within one attribute, not across them.")
-    plot(summary, [charts.population(summary)])
+    plot(shown, summary, [charts.population(summary)])
     slopes = shown.slopes()
     for name in slopes:
         slope = describe(study, slopes[[name]].to_numpy())["mean"][0]
@@ -50,7 +39,7 @@ def show_population(shown: Partworths) -> None:
             f"its partworth by {slope:+.3g} on average."
         )
     table = summary.set_index(["attribute", "level"]).rename(columns=FIGURES)
-    widgets.numbers(table, file_name("average_partworths"))
+    widgets.numbers(table, file_name(shown, "average_partworths"))
 
 
 def show_importance(shown: Partworths) -> None:
@@ -69,57 +58,16 @@ def show_respondent(shown: Partworths) -> None:
     summary, importance = shown.summary(), shown.importance_summary()
     left, right = st.columns([3, 2])
     with left:
-        plot(summary, [charts.population(summary), Dots(name, shown.values[person])])
+        plot(shown, summary, [charts.population(summary), Dots(name, shown.values[person])])
     with right:
         own = Dots(name, shown.importances().iloc[person])
         plot_importances(importance["attribute"], [charts.population(importance), own])
 
 
 def show_segments(shown: Partworths) -> None:
-    if study.segments.columns.empty:
-        st.info(
-            "This study has no segments. Add a column that describes each respondent, such as "
-            "region, and give it the role Segment on the Data page."
-        )
-        return
-    key = session().key("segment")
-    segment = st.selectbox(
-        "Segment", study.segments.columns, key=key, persist_state="session", width=300
-    )
-    members = {
-        f"{label} (n = {people.sum():,})": people
-        for label, people in groups(study, segment).items()
-    }
-    picked = list(members)
-    if len(members) > MOST_GROUPS:
-        picked = st.multiselect(
-            "Groups to draw",
-            picked,
-            picked[:MOST_GROUPS],
-            max_selections=MOST_GROUPS,
-            key=f"{key}-{segment}",
-            persist_state="session",
-        )
-    levels = shown.summary()[["attribute", "level"]]
-    means = pd.DataFrame({name: shown.summary(people)["mean"] for name, people in members.items()})
-    left, right = st.columns([3, 2])
-    with left:
-        plot(levels, [Dots(name, means[name]) for name in picked])
-    with right:
-        attributes = pd.Series([each.name for each in study.attributes], name="attribute")
-        importances = pd.DataFrame(
-            {n: shown.importance_summary(p)["mean"] for n, p in members.items()}
-        )
-        plot_importances(attributes, [Dots(name, importances[name]) for name in picked])
-        widgets.numbers(importances.set_axis(attributes), "segment_importances.csv", "Importances")
-    if study.weights is not None:
-        bases = (
-            f"{name}: {effective_base(study, people):,.0f}" for name, people in members.items()
-        )
-        st.caption(widgets.literal(f"Effective bases after weighting. {'; '.join(bases)}."))
-    widgets.numbers(
-        means.set_axis(pd.MultiIndex.from_frame(levels)), file_name("segment_partworths")
-    )
+    if members := segment_views.pick_groups(study):
+        segment_views.show_partworths(shown, final.fit.measure, members)
+        segment_views.show_bases(study, members)
 
 
 def show_interactions(detail: Detail) -> None:
@@ -184,17 +132,8 @@ VIEWS: dict[str, Callable[[Partworths], None]] = {
 }
 with st.container(horizontal=True, vertical_alignment="bottom", horizontal_alignment="distribute"):
     view = widgets.views(list(VIEWS), "partworth-view")
-    scale = st.radio(
-        "Scale",
-        [CENTRED, RAW],
-        horizontal=True,
-        key="scale",
-        persist_state="session",
-        help="Zero-centred diffs give everyone the same overall range, so use them to compare "
-        "people and groups. Raw utilities are on the logit scale, so use them in a simulator.",
-    )
-    shown = utilities.zero_centred() if scale == CENTRED else utilities
-    widgets.download("Download individual utilities", shown.frame, file_name("utilities"))
+    shown = segment_views.scaled(utilities)
+    widgets.download("Download individual utilities", shown.frame, file_name(shown, "utilities"))
 VIEWS[view](shown)
 if count := utilities.indifferent().sum():
     st.caption(

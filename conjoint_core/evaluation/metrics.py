@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from conjoint_core.arrays import Floats, Integers, sums
+from conjoint_core.arrays import Flags, Floats, Integers, sums
 from conjoint_core.compiling import compiled
 from conjoint_core.study import Study
 
@@ -148,6 +148,15 @@ class Predictions:
         """Each respondent's hit rate; missing for one who has none of these tasks."""
         counts = pd.Series(self.study.pick_counts, index=self.study.respondents)
         return self._totals() / counts.where(counts > 0)
+
+    def by_group(self, members: dict[str, Flags]) -> dict[str, Rate]:
+        """Each group's unweighted hit rate; a group with none of these tasks is left out."""
+        totals, counts = self._totals(), self.study.pick_counts
+        return {
+            name: rate(totals[people], counts[people])
+            for name, people in members.items()
+            if counts[people].any()
+        }
 
     def by_task(self, numbers: Integers) -> pd.DataFrame:
         """The `Rate` of the tasks that share each number; a respondent has one of each at most."""

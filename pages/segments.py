@@ -1,0 +1,40 @@
+"""Segments: results by a column that describes respondents, and groups with similar tastes."""
+
+import streamlit as st
+
+from conjoint_core.evaluation.analysis import NO_SIGNAL
+from pages.shared import results, segment_finder, segment_views, widgets
+
+BY_COLUMN, BY_PREFERENCE = "By a respondent column", "Preference segments"
+
+
+def show_by_column() -> None:
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="large"):
+        if not (members := segment_views.pick_groups(workspace.study)):
+            return
+        shown = segment_views.scaled(final.utilities)
+    segment_views.show_hit_rates(workspace.study, members, results.assessment(workspace))
+    segment_views.show_partworths(shown, final.fit.measure, members)
+    st.caption(
+        "Models pull each person towards the average of everyone, so gaps between groups tend "
+        "to be understated. For shares within a group, use the Simulator page."
+    )
+
+
+st.title("Segments")
+workspace = results.require_workspace()
+final = results.final(workspace)
+weighted = " · weighted" * (workspace.study.weights is not None)
+st.caption(
+    f"{results.summary(workspace)} · {workspace.study.n_respondents:,} respondents{weighted}"
+)
+if final.scale == 0:
+    st.warning(NO_SIGNAL)
+    widgets.link("fit", "Go to Fit")
+    st.stop()
+
+results.show_design_problems(workspace)
+if widgets.views([BY_COLUMN, BY_PREFERENCE], "segment-view") == BY_COLUMN:
+    show_by_column()
+else:
+    segment_finder.show(workspace, final)
