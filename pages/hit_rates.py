@@ -8,6 +8,7 @@ from conjoint_core.evaluation.metrics import Predictions, chance
 from conjoint_core.evaluation.splits import holdout_tasks
 from pages.shared import charts, comparison, results, segment_views, widgets
 
+MOST_DRAWN = 30  # groups
 MEANINGS = {
     "Holdout": "**The one to quote.** Each person's last tasks, kept out of tuning and fitting.",
     "Validation": "The remaining tasks, each left out in turn. Tuning flatters it a little.",
@@ -58,7 +59,14 @@ def show_respondents(ours: dict[str, Predictions]) -> None:
 
 def show_segments(_ours: dict[str, Predictions]) -> None:
     if members := segment_views.pick_groups(workspace.study):
-        segment_views.show_hit_rates(workspace.study, members, results.assessment(workspace))
+        tested = results.assessment(workspace)
+        segment_views.show_hit_rates(workspace.study, members, tested)
+        if rates := dict(list(tested.honest.by_group(members).items())[:MOST_DRAWN]):
+            dots = charts.rates("Hit rate, with its 95% interval", list(rates.values()))
+            figure = charts.dot_plot(list(rates), [dots], "Hit rate", number=".1%", row_lines=2)
+            widgets.chart(figure, "by_segment")
+        if len(members) > MOST_DRAWN:
+            st.caption(f"The chart has the first {MOST_DRAWN} groups; the table has all.")
 
 
 st.title("Hit rates")
