@@ -1,12 +1,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint browser
+.PHONY: run test lint browser spreadsheet
 
 run: .venv/installed
 	$(BIN)/conjoint-lab
 
-test: .venv/installed-dev browser
+test: .venv/installed-dev browser spreadsheet
 	$(BIN)/pytest
 
 lint: .venv/installed-dev
@@ -29,3 +29,12 @@ browser: .venv/installed-dev
 	elif [ "$$(id -u)" = 0 ] && [ -f /etc/debian_version ] && apt-get update \
 		&& apt-get install -y chromium && command -v chromium; then :; \
 	else $(BIN)/playwright install chromium; fi
+
+# LibreOffice recalculates the exported workbook. Without it those tests are skipped, or they fail
+# if REQUIRE_LIBREOFFICE is set.
+spreadsheet:
+	@if command -v soffice >/dev/null; then :; \
+	elif [ "$$(id -u)" = 0 ] && [ -f /etc/debian_version ] && apt-get update \
+		&& apt-get install -y --no-install-recommends libreoffice-calc-nogui; then :; \
+	else echo "LibreOffice is missing: the workbook's formulas cannot be tested."; \
+		[ -z "$$REQUIRE_LIBREOFFICE" ]; fi

@@ -1,0 +1,166 @@
+"""The figures of a report, worked out once for all its files."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from conjoint_core.arrays import Flags
+from conjoint_core.checks.design import design_problems
+from conjoint_core.errors import ConvergenceError, InputError
+from conjoint_core.evaluation.analysis import NO_SIGNAL, Assessment, Estimate
+from conjoint_core.evaluation.metrics import Predictions, chance
+from conjoint_core.market.market import Market
+from conjoint_core.market.plan import Plan, Scenario, base_case
+from conjoint_core.models import PooledLogit
+from conjoint_core.models.base import Model
+from conjoint_core.partworths import Partworths, effective_base, groups
+from conjoint_core.study import Study
+
+MOST_GROUPS = 50  # of one segment
+EVERYONE = "Everyone"
+NOT_MARKET_SHARE = (
+    "These are preference shares, not market shares: they assume that everyone knows every "
+    "product and can buy it."
+)
+_FIGURES = {
+    "mean": "Average",
+    "sd": "Standard deviation",
+    "low": "10th percentile",
+    "high": "90th percentile",
+}
+
+
+class Outcome(NamedTuple):
+    """A scenario's shares in percent, or else why it has none."""
+
+    scenario: Scenario
+    shares: pd.Series | None
+    problem: str = ""
+
+    @property
+    def products(self) -> pd.DataFrame:
+        """A row per product and a column per attribute."""
+        products = self.scenario.products
+        levels = [
+            {name: x if isinstance(x, str) else f"{x:.10g}" for name, x in each.levels.items()}
+            for each in products
+        ]
+        return pd.DataFrame(levels, pd.Index([each.name for each in products], name="Product"))
+
+
+@dataclass(frozen=True, eq=False)
+class Report:
+    """A finished analysis. `study` is the fitted one, perhaps with further segments."""
+
+    name: str
+    model: Model
+    final: Estimate
+    tested: Assessment
+    study: Study
+    plan: Plan
+    excluded: int
+
+    @cached_property
+    def raw(self) -> Partworths:
+        return self.final.utilities
+
+    @cached_property
+    def centred(self) -> Partworths:
+        return self.raw.zero_centred()
+
+    @property
+    def is_additive(self) -> bool:
+        return Market(self.final).is_additive
+
+    @cached_property
+    def warnings(self) -> list[str]:
+        """What a reader must know before trusting the figures."""
+        no_signal = [NO_SIGNAL] * (self.final.scale == 0)
+        return [*no_signal, *design_problems(self.study), *self.final.fit.notes]
+
+    def averages(self, partworths: Partworths) -> pd.DataFrame:
+        table = partworths.summary().set_index(["attribute", "level"])
+        return table.rename(columns=_FIGURES).rename_axis(["Attribute", "Level"])
+
+    @cached_property
+    def importances(self) -> pd.DataFrame:
+        table = self.raw.importance_summary().sort_values("mean", ascending=False)
+        return table.set_index("attribute").rename(columns=_FIGURES).rename_axis("Attribute")
+
+    @cached_property
+    def hit_rates(self) -> pd.DataFrame:
+        """A row per test, with the rates in percent."""
+        tested = self.tested
+        rows = {
+            "Holdout": tested.holdout,
+            "Fixed tasks": tested.fixed,
+            "Validation (tuning flatters it a little)": tested.validation,
+            "In sample (memory, not accuracy)": tested.in_sample,
+        }
+        unseen, which = tested.honest.study, next(name for name in rows if rows[name])
+        if tested.holdout or tested.fixed:
+            with suppress(ConvergenceError):  # a missing baseline must not cost the report
+                pooled = PooledLogit().fit(tested.in_sample.study).utilities(unseen)
+                rows[f"Pooled logit, {which.lower()}"] = Predictions(unseen, pooled)
+        rows["Chance"] = chance(unseen)
+        figures = {}
+        for name, found in rows.items():
+            if found:
+                rate = found.hit_rate()
+                ends = (np.nan, np.nan) if name == "Chance" else (rate.low, rate.high)
+                figures[name] = [*(100 * x for x in (rate.value, *ends)), found.rlh(), rate.tasks]
+        columns = ["Hit rate (%)", "95% interval: from", "95% interval: to", "RLH", "Tasks"]
+        return pd.DataFrame.from_dict(figures, "index", columns=columns).rename_axis("Test")
+
+    @cached_property
+    def outcomes(self) -> list[Outcome]:
+        """Of every scenario, the base case first."""
+        found = []
+        for scenario in self.plan.scenarios or (base_case(self.study),):
+            try:
+                shares = Market(self.final, self.plan).shares(scenario)
+                found.append(Outcome(scenario, 100 * shares))
+            except InputError as error:
+                found.append(Outcome(scenario, None, f"This scenario has no shares. {error}"))
+        return found
+
+    @cached_property
+    def groups(self) -> dict[str, dict[str, Flags]]:
+        """The people in each group, for the segments that have few enough groups to report."""
+        return {
+            name: groups(self.study, name)
+            for name, column in self.study.segments.items()
+            if isinstance(name, str)
+            and (pd.api.types.is_numeric_dtype(column) or column.nunique() <= MOST_GROUPS)
+        }
+
+    @cached_property
+    def segments(self) -> dict[str, dict[str, pd.DataFrame]]:
+        """For each segment its tables by title, with a column per group."""
+        return {name: self._by_group(members) for name, members in self.groups.items()}
+
+    def _by_group(self, members: dict[str, Flags]) -> dict[str, pd.DataFrame]:
+        columns: dict[str, dict[str, pd.Series]] = {}
+        base = self.outcomes[0]
+        for label, people in members.items():
+            sizes = {"Respondents": float(people.sum())}
+            if self.study.weights is not None:
+                sizes["Effective base"] = effective_base(self.study, people)
+            importances = self.raw.importance_summary(people).set_index("attribute")
+            partworths = self.centred.summary(people).set_index(["attribute", "level"])
+            figures = {
+                "Base sizes": pd.Series(sizes),
+                "Importance (%)": importances["mean"].rename_axis("Attribute"),
+                "Zero-centred diffs": partworths["mean"].rename_axis(["Attribute", "Level"]),
+            }
+            if base.shares is not None:
+                shares = Market(self.final, self.plan, people).shares(base.scenario)
+                title = f"Preference share (%): {base.scenario.name}"
+                figures[title] = 100 * shares.rename_axis("Product")
+            for title, column in figures.items():
+                columns.setdefault(title, {})[f"{label} (n = {people.sum():,})"] = column
+        return {title: pd.DataFrame(table) for title, table in columns.items()}

@@ -1,0 +1,86 @@
+"""The method note: what was done, in words that a client's report can quote."""
+
+from conjoint_core.evaluation.metrics import chance
+from conjoint_core.market.plan import RULES
+from conjoint_core.partworths import effective_base
+from conjoint_core.report.contents import MOST_GROUPS, NOT_MARKET_SHARE, Report
+
+
+def method_note(report: Report) -> list[str]:
+    """Its paragraphs."""
+    return [_sample(report), _estimation(report), _accuracy(report), _shares(report)]
+
+
+def _sample(report: Report) -> str:
+    study = report.study
+    text = (
+        f"This choice-based conjoint analysis rests on {study.picks.sum():,} choices by "
+        f"{study.n_respondents:,} respondents, among products described by "
+        f"{', '.join(each.name for each in study.attributes)}."
+    )
+    if study.has_none:
+        text += " Respondents could choose none of the products."
+    if report.excluded:
+        text += f" Further respondents, excluded before the analysis: {report.excluded:,}."
+    if study.weights is not None:
+        text += (
+            " The model was fitted unweighted. Average utilities and importances are weighted, "
+            f"with an effective base of {effective_base(study):,.0f}; hit rates are not."
+        )
+    if crowded := [name for name in study.segments if name not in report.groups]:
+        names = ", ".join(map(str, crowded))
+        text += f" Segments with more than {MOST_GROUPS} groups are not reported: {names}."
+    return text
+
+
+def _estimation(report: Report) -> str:
+    text = (
+        f"Utilities were estimated in Conjoint Lab with the model “{report.model}”, and put on "
+        f"the logit scale with a factor of {report.final.scale:.3g}, found on answers that were "
+        "left out of the fit in turn. Zero-centred diffs rescale each respondent's utilities to "
+        "an average attribute range of 100. An attribute's importance is its share of a "
+        "respondent's summed ranges, averaged over respondents; it depends on the levels tested."
+    )
+    if count := report.raw.indifferent().sum():
+        text += f" Respondents who prefer no level to another have neither: {count:,}."
+    return text
+
+
+def _accuracy(report: Report) -> str:
+    tested = report.tested
+    rate, guess = tested.honest.hit_rate(), chance(tested.honest.study).hit_rate().value
+    result = (
+        f"{rate.value:.1%} of {rate.tasks:,} choices (95% interval: {rate.interval}), where "
+        f"chance would give {guess:.1%}"
+    )
+    if tested.holdout:
+        text = (
+            "Each respondent's last tasks were held out of tuning and fitting. On those the "
+            f"model predicted {result}. It was then refitted to all tasks."
+        )
+    elif tested.fixed:
+        text = f"On fixed tasks, which no fit saw, the model predicted {result}."
+    else:
+        text = (
+            f"No tasks were held out. In cross-validation the model predicted {result}; tuning "
+            "on the same answers flatters that figure a little."
+        )
+    if tested.fixed:
+        error = 100 * tested.fixed.share_error()
+        text += f" Predicted shares of the fixed tasks were off by {error:.1f} points on average."
+    return text
+
+
+def _shares(report: Report) -> str:
+    plan = report.plan
+    text = f"Scenarios are simulated by {RULES[plan.rule].lower()}"
+    text += "" if plan.rule == "first" else f", with an exponent of {plan.exponent:g}"
+    if report.study.weights is not None:
+        text += ", with respondent weights" if plan.weighted else ", without respondent weights"
+    text += ". Amounts between tested levels are interpolated on a straight line."
+    if plan.ordered and report.is_additive:
+        text += (
+            f" For simulation only, each respondent's utilities for {', '.join(plan.ordered)} "
+            "were forced into order."
+        )
+    return f"{text} {NOT_MARKET_SHARE}"

@@ -1,0 +1,74 @@
+"""Export: the files that a client takes home, and the project file to come back to."""
+
+from collections.abc import Callable
+
+import streamlit as st
+
+from conjoint_core.evaluation.analysis import NO_SIGNAL
+from conjoint_core.export import to_csv
+from conjoint_core.report import Report, web_page, workbook
+from conjoint_core.report.method import method_note
+from conjoint_core.report.workbook import without_simulator
+from pages.shared import results, saving, widgets
+
+XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+
+
+def offer(title: str, text: str, file_name: str, kind: str, make: Callable[[], bytes]) -> None:
+    st.subheader(title)
+    st.download_button(
+        f"Download {file_name}",
+        make,
+        file_name,
+        kind,
+        key=f"export-{file_name}",
+        on_click="ignore",
+        icon=":material/download:",
+    )
+    st.caption(text)
+
+
+st.title("Export")
+workspace = results.require_workspace()
+st.caption(results.summary(workspace))
+report = Report(
+    workspace.reading.name,
+    workspace.model,
+    results.final(workspace),
+    results.assessment(workspace),
+    workspace.study,
+    workspace.plan,
+    len(workspace.excluded),
+)
+if report.final.scale == 0:
+    st.warning(NO_SIGNAL)
+results.show_design_problems(workspace)
+sheets, page, utilities, project = st.columns(4, border=True)
+with sheets:
+    contents = without_simulator(report) or (
+        "A simulator that runs in Excel, starting from your base case, with utilities, "
+        "importances and validation. It holds each respondent's id, utilities and segments."
+    )
+    offer("Workbook", contents, "report.xlsx", XLSX, lambda: workbook(report))
+with page:
+    contents = (
+        "Charts, scenarios and segments in one file that opens in any browser, offline. It lists "
+        "no respondents."
+    )
+    offer("Report", contents, "report.html", "text/html", lambda: web_page(report))
+with utilities:
+    contents = "Each respondent's raw utilities on the logit scale, for other software."
+    offer("Utilities", contents, "utilities.csv", "text/csv", lambda: to_csv(report.raw.frame()))
+with project:
+    st.subheader("Project")
+    saving.button(workspace)
+    st.caption(
+        "Your data, settings and scenarios, to reopen here. Save it before you close the tab."
+    )
+if not workspace.plan.scenarios:
+    st.info("You have set up no scenario yet, so the files show three example products.")
+    widgets.link("simulator", "Go to Simulator")
+st.subheader("Method note")
+st.caption("The workbook and the report carry this note, ready to quote.")
+for paragraph in method_note(report):
+    st.markdown(widgets.literal(paragraph))
