@@ -4,7 +4,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from pages.shared import server
+from pages.shared import saving, server
 
 PAGES = Path(__file__).parent / "pages"
 
@@ -21,12 +21,16 @@ def main() -> None:
             st.Page(PAGES / "partworths.py", title="Partworths", icon=":material/bar_chart:"),
             st.Page(PAGES / "hit_rates.py", title="Hit rates", icon=":material/target:"),
             st.Page(PAGES / "sensitivity.py", title="Sensitivity", icon=":material/ssid_chart:"),
+            st.Page(PAGES / "simulator.py", title="Simulator", icon=":material/storefront:"),
+            st.Page(PAGES / "segments.py", title="Segments", icon=":material/groups:"),
+            st.Page(PAGES / "export.py", title="Export", icon=":material/download:"),
             st.Page(PAGES / "ordinal_path.py", title="Ordinal path", icon=":material/route:"),
         ],
         position="top",
     )
     st.set_page_config(page_title=f"{page.title} · Conjoint Lab")
-    page.run()
+    with saving.bar():
+        page.run()
 
 
 server.stay_offline()

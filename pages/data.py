@@ -77,10 +77,16 @@ def show_reading(reading: Reading, study: Study) -> None:
         widgets.download("Download what was left out", lambda: listed, "left_out.csv")
 
 
+def show_corrections(reading: Reading) -> None:
+    if not any(upload.is_project for upload in reading.uploads):
+        layout_form.files(state, reading)
+    layout_form.layout(state, reading)
+
+
 st.title("Data")
 reading_form.choose_files(
     state,
-    "Upload your export as it is: CSV, Excel, SPSS or .cho, and several files together",
+    "Upload a saved project, or your export as it is: CSV, Excel, SPSS or .cho, one or several",
     SAMPLES,
     template,
 )
@@ -99,21 +105,24 @@ if reading is None:
 st.header(widgets.literal(reading.name), anchor=False)
 if reading.problem or workspace is None:
     reading_form.problem(state, reading)
-    layout_form.files(state, reading)
-    layout_form.layout(state, reading)
+    show_corrections(reading)
     reading_form.roles(state, reading, reading_form.CHOICE_ROLES)
     st.stop()
 
 study = workspace.whole
 if sample := next((sample for sample in SAMPLES if sample.file_name == reading.name), None):
     st.caption(f"Simulated data: {sample.description}")
+if reading.project:
+    st.caption(
+        f"Opened from {widgets.literal(reading.uploads[0].name)}, which holds only the columns "
+        f"that were in use. {results.summary(workspace)}"
+    )
 show_counts(study)
 results.show_design_problems(workspace)
 status = st.container()
 show_reading(reading, study)
 with st.expander("Correct how the files are read"):
-    layout_form.files(state, reading)
-    layout_form.layout(state, reading)
+    show_corrections(reading)
 st.subheader("Column roles", anchor=False)
 reading_form.roles(state, reading, reading_form.CHOICE_ROLES)
 st.subheader("Attributes", anchor=False)

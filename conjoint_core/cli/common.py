@@ -4,6 +4,7 @@ import argparse
 import json
 import sys
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -11,14 +12,14 @@ from typing import Any
 import pandas as pd
 
 from conjoint_core.errors import InputError
+from conjoint_core.evaluation.splits import default_holdout
 from conjoint_core.export import to_csv
+from conjoint_core.project import Project, open_project
 from conjoint_core.reading import choice_roles
-from conjoint_core.reading.files import read_tables
+from conjoint_core.reading.files import load, lone_project, read_tables
 from conjoint_core.reading.long import build_study
 from conjoint_core.reading.options import CHOICES, ENCODINGS, Options
 from conjoint_core.reading.roles import Role
-from conjoint_core.reading.table import Origin
-from conjoint_core.study import Study
 
 
 def flag(name: str) -> str:
@@ -33,7 +34,12 @@ def say(text: str, stream: Any = None) -> None:
 
 def add_reading_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("files", nargs="+", metavar="FILE", help="CSV, Excel, SPSS or .cho; several, in any order")
+    add(
+        "files",
+        nargs="+",
+        metavar="FILE",
+        help="CSV, Excel, SPSS or .cho; several, in any order; or a project",
+    )
     add("--json", action="store_true", help="print the result as JSON")
     add = parser.add_argument_group("corrections to how the files are read").add_argument
     add("--role", action="append", default=[], metavar="COLUMN=ROLE", help=", ".join(Role))
@@ -71,10 +77,14 @@ def reading_options(options: argparse.Namespace) -> Options:
     return Options(**given)  # type: ignore[arg-type]
 
 
-def read(options: argparse.Namespace) -> tuple[Study, Origin]:
-    given = reading_options(options)
-    roles = choice_roles(read_tables(options.files, given), given)
-    return build_study(roles, given), roles.table.origin
+def read(options: argparse.Namespace) -> tuple[Project, bool]:
+    """The project that the files are or start, and whether it is a saved one."""
+    given, sources = reading_options(options), [load(file) for file in options.files]
+    if saved := lone_project(sources):
+        return open_project(saved).corrected(given), True
+    roles = choice_roles(read_tables(sources, given), given)
+    study, name = build_study(roles, given), ", ".join(Path(file).name for file in options.files)
+    return Project(name, roles, given, study, default_holdout(study), awaits_tuning=True), False
 
 
 def report(
@@ -93,11 +103,19 @@ def records(table: pd.DataFrame) -> list[dict[str, Any]]:
 
 def write_tables(folder: Path, tables: Mapping[str, pd.DataFrame]) -> Iterator[str]:
     """Write each as a CSV file, and say so."""
-    for name, table in tables.items():
-        path = folder / f"{name}.csv"
+    return write_files(folder, {f"{name}.csv": to_csv(table) for name, table in tables.items()})
+
+
+def write_files(folder: Path, files: Mapping[str, bytes]) -> Iterator[str]:
+    """Write each, and say so. A write that fails leaves the earlier file whole."""
+    for name, content in files.items():
+        path, partial = folder / name, folder / f"{name}.part"
         try:
             folder.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(to_csv(table))
+            partial.write_bytes(content)
+            partial.replace(path)
         except OSError as error:
+            with suppress(OSError):
+                partial.unlink()
             raise InputError(f"{path} cannot be written: {error.strerror}.") from error
         yield f"Wrote {path}"

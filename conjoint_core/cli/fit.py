@@ -2,21 +2,24 @@
 
 import argparse
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
 from conjoint_core.checks.design import design_problems
 from conjoint_core.checks.respondents import FLAGS, flag_respondents
-from conjoint_core.cli.common import flag, read, records, report, write_tables
+from conjoint_core.cli.common import flag, read, records, report, write_files, write_tables
 from conjoint_core.errors import InputError
-from conjoint_core.evaluation.analysis import NO_SIGNAL, Assessment, assess, estimate
+from conjoint_core.evaluation.analysis import NO_SIGNAL, Assessment, Estimate, assess, estimate
 from conjoint_core.evaluation.metrics import Predictions, chance
+from conjoint_core.evaluation.splits import default_holdout
 from conjoint_core.evaluation.tuning import tune
 from conjoint_core.models import MODELS
 from conjoint_core.models.base import Model
 from conjoint_core.models.fits import Detail
-from conjoint_core.study import Study
+from conjoint_core.project import FILE_NAME, Project, Results, Searched, to_bytes
+from conjoint_core.project.work import model_name
 
 _DETAIL_ROWS = 12
 
@@ -36,18 +39,18 @@ def _model_flags() -> dict[str, tuple[Callable[[str], object], str]]:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--model", choices=MODELS, default="svm")
+    add("--model", choices=MODELS, help="default: the project's, or svm")
     for name, (parse, advice) in _model_flags().items():
         add(flag(name), dest=name, type=parse, metavar="x", help=advice)
     add(
         "--holdout",
         type=int,
         metavar="N",
-        help="test on everyone's last N tasks (default: a fifth)",
+        help="test on everyone's last N tasks (default: the project's, or a fifth)",
     )
     add("--exclude", action="append", choices=FLAGS, help="leave out the people with this flag")
     add("--exclude-ids", type=Path, metavar="FILE", help="and those in this file's first column")
-    add("--out", type=Path, metavar="DIR", help="write utilities.csv and the like here")
+    add("--out", type=Path, metavar="DIR", help="write the utilities, reports and project here")
 
 
 def _ids_in(path: Path) -> list[str]:
@@ -69,34 +72,76 @@ def _ids_in(path: Path) -> list[str]:
     return [text.strip('" ').removeprefix("'") for text in table.iloc[:, 0]]
 
 
-def _without_excluded(study: Study, options: argparse.Namespace) -> tuple[Study, list[str]]:
+def _with_sample(project: Project, options: argparse.Namespace, saved: bool) -> Project:
+    """The project with the exclusions and holdout that flags give in place of its own."""
+    holdout = project.holdout if saved and options.holdout is None else options.holdout
     ids = set(_ids_in(options.exclude_ids)) if options.exclude_ids else set()
     if options.exclude:
-        flags = flag_respondents(study, holdout=options.holdout, random="random" in options.exclude)
+        flags = flag_respondents(project.whole, holdout=holdout, random="random" in options.exclude)
         ids |= set(flags.flagged(options.exclude))
-    return (study.without(ids) if ids else study), sorted(ids)
+    excluded = frozenset(ids) if options.exclude or options.exclude_ids else project.excluded
+    new = replace(project, excluded=excluded)
+    new = replace(new, holdout=default_holdout(new.study) if holdout is None else holdout)
+    if (new.excluded, new.holdout) == (project.excluded, project.holdout):
+        return new
+    # Settings that were tuned on other tasks may have seen the new holdout.
+    return replace(new, tunings=(), awaits_tuning=project.awaits_tuning or project.is_tuned)
 
 
-def _model(options: argparse.Namespace) -> tuple[Model, dict[str, list[float]]]:
+def _model(project: Project, options: argparse.Namespace) -> tuple[Model, dict[str, list[float]]]:
     """The model that was asked for, and its settings that are not to be tuned."""
     given = {n: value for n in _model_flags() if (value := getattr(options, n)) is not None}
-    model, own = MODELS[options.model](), [option.name for option in MODELS[options.model].options]
+    same = options.model in (None, model_name(project.model))
+    model = project.model if same else MODELS[options.model]()
+    own = [option.name for option in model.options]
     model = model.with_settings({name: given.pop(name) for name in own if name in given})
     for name in sorted(given.keys() - model.parameters.keys()):
         takes = ", ".join(map(flag, [*own, *model.parameters])) or "no settings"
         raise InputError(f"{flag(name)} does not apply: “{model.title}” takes {takes}.")
+    if model == project.model and not project.awaits_tuning:
+        given = model.parameters | given
     return model.with_settings(given), {name: [value] for name, value in given.items()}
 
 
-def run(options: argparse.Namespace) -> None:
-    model, fixed = _model(options)
-    study, excluded = _without_excluded(read(options)[0], options)
+def _settled(project: Project, options: argparse.Namespace) -> Project:
+    """The project with the model that is to be fitted, tuned where settings are open."""
+    (model, fixed), tunings = _model(project, options), project.tunings
     if len(fixed) < len(model.settings):
-        model = tune(study, model, grid=fixed, holdout=options.holdout).best
-    tested, final = assess(study, model, options.holdout), estimate(study, model)
+        tuning = tune(project.study, model, grid=fixed, holdout=project.holdout)
+        others = (each for each in tunings if each.tuning.best.untuned != model.untuned)
+        model, tunings = tuning.best, (*others, Searched(tuning, grid=fixed or None))
+    return replace(project, model=model, tunings=tunings, awaits_tuning=False)
+
+
+def _changes(before: Project, after: Project) -> list[str]:
+    """What flags did to a saved project, beyond what they say."""
+    notes = []
+    if back := before.excluded - after.excluded:
+        notes.append(f"The flags replace the project's exclusions; back in: {len(back):,}.")
+    if after.awaits_tuning and not before.awaits_tuning:
+        notes.append("The project's tuning was for other tasks or people, so it was not used.")
+    return notes
+
+
+def _hand_over(folder: Path, project: Project, final: Estimate, tested: Assessment) -> list[str]:
+    from conjoint_core.report import Report, files  # slow to import
+
+    saved = to_bytes(replace(project, results=Results.of(final, tested)))
+    lines = list(write_files(folder, {FILE_NAME: saved}))
+    study, excluded = final.fit.study, len(project.excluded)
+    made = files(Report(project.name, project.model, final, tested, study, project.plan, excluded))
+    return [*lines, *write_files(folder, made)]
+
+
+def run(options: argparse.Namespace) -> None:
+    opened, saved = read(options)
+    sampled = _with_sample(opened, options, saved)
+    project = _settled(sampled, options)
+    study, model, excluded = project.study, project.model, sorted(project.excluded)
+    tested, final = assess(study, model, project.holdout), estimate(study, model)
     holdout, fit, details = tested.holdout, final.fit, final.details
     result = {
-        "model": options.model,
+        "model": model_name(model),
         "options": {option.name: getattr(model, option.name) for option in model.options},
         "parameters": model.parameters,
         "objective": fit.objective,
@@ -123,6 +168,8 @@ def run(options: argparse.Namespace) -> None:
                 {"excluded": 1}, pd.Index(excluded, name="respondent")
             )
         lines += write_tables(options.out, tables)
+        lines += _hand_over(options.out, project, final, tested)
+    lines += _changes(opened, sampled)
     report(
         options,
         result,

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any, cast
 
 from conjoint_core.ratings import Ratings
-from conjoint_core.reading.files import Source, one_table, read_tables
+from conjoint_core.reading.files import Source, Upload, load, lone_project, one_table, read_tables
 from conjoint_core.reading.guess import guess_roles, is_long
 from conjoint_core.reading.layouts import labels, to_long
 from conjoint_core.reading.long import build_study
@@ -22,9 +22,13 @@ def read_study(source: Source | Sequence[Source], **options: Any) -> Study:
     The layout is recognised, and the keyword arguments of `Options` correct any guess. Raises
     `InputError` with the cause, place and remedy, or its subclass `QuestionError` when an option
     would settle it. The study's `notes` and `left_out` list what was decided and left out.
+
+    A project file gives its study as it was analysed, without the people who were excluded.
     """
-    given = Options(**options)
-    return build_study(choice_roles(_tables(source, given), given), given)
+    given, sources = Options(**options), _loaded(source)
+    if saved := lone_project(sources):
+        return _project_study(saved, given)
+    return build_study(choice_roles(read_tables(sources, given), given), given)
 
 
 def read_ratings(
@@ -36,7 +40,7 @@ def read_ratings(
     raises a `QuestionError` that suggests its `order`, unless that is given.
     """
     given = with_target(Options(**options), target)
-    return build_ratings(rating_roles(_tables(source, given), given), given)
+    return build_ratings(rating_roles(read_tables(_loaded(source), given), given), given)
 
 
 def choice_roles(tables: list[Table], options: Options) -> Roles:
@@ -55,6 +59,9 @@ def read_ratings_or_choices(
     sources: Sequence[Source], options: Options, *, rated: bool
 ) -> Ratings | Study:
     """Ratings if the caller says `rated`, or if a column is named like one and none has choices."""
+    sources = _loaded(sources)
+    if not rated and (saved := lone_project(sources)):
+        return _project_study(saved, options)
     tables = read_tables(sources, options)
     scales = [column for column in rating_columns(tables[0]) if not column.is_flag()]
     if not rated and (not scales or is_long(tables[0], options.roles)):
@@ -64,6 +71,12 @@ def read_ratings_or_choices(
     return build_ratings(rating_roles(tables, options), options)
 
 
-def _tables(source: Source | Sequence[Source], options: Options) -> list[Table]:
+def _project_study(saved: Upload, options: Options) -> Study:
+    from conjoint_core.project import open_project  # which is itself built on this package
+
+    return open_project(saved).corrected(options).study
+
+
+def _loaded(source: Source | Sequence[Source]) -> Sequence[Source]:
     several = isinstance(source, Sequence) and not isinstance(source, str)
-    return read_tables(cast(Sequence[Source], source if several else [source]), options)
+    return [load(each) for each in cast(Sequence[Source], source if several else [source])]

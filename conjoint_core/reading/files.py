@@ -25,11 +25,13 @@ from conjoint_core.reading import cho
 from conjoint_core.reading.options import Options
 from conjoint_core.reading.table import BLANK, Column, Table
 
+PROJECT_MANIFEST = "project.json"
 _HEADER_WITHIN = 60  # rows
 _SAMPLE_CHARACTERS = 200_000
 _SNIFFED_CHARACTERS = 8_000
 _QUESTIONNAIRE = 40  # columns, among which survey tools do repeat a name
 _SPSS_STARTS = (b"$FL2", b"$FL3")
+_ZIP_NAME_AT = 30
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
@@ -40,15 +42,36 @@ class Upload:
     name: str
     content: bytes
 
+    @property
+    def is_project(self) -> bool:
+        """By its name, or by the first member of its archive in case it was renamed."""
+        first = self.content.startswith(PROJECT_MANIFEST.encode(), _ZIP_NAME_AT)
+        return self.name.lower().endswith(".conjoint") or (first and self.content[:2] == b"PK")
+
 
 Source = str | os.PathLike[str] | Upload | pd.DataFrame
+
+
+def load(source: Source) -> Upload | pd.DataFrame:
+    return source if isinstance(source, Upload | pd.DataFrame) else _load(Path(source))
+
+
+def lone_project(sources: Sequence[Source]) -> Upload | None:
+    """The project file, if these loaded sources are one and nothing else."""
+    only = sources[0] if len(sources) == 1 else None
+    return only if isinstance(only, Upload) and only.is_project else None
 
 
 def read_tables(sources: Sequence[Source], options: Options) -> list[Table]:
     """Every source's table, and a workbook's further sheets unless one is named."""
     if not sources:
         raise InputError("No file was given.")
-    loaded = [s if isinstance(s, Upload | pd.DataFrame) else _load(Path(s)) for s in sources]
+    loaded = [load(source) for source in sources]
+    for name in (s.name for s in loaded if isinstance(s, Upload) and s.is_project):
+        raise InputError(
+            f"{name} is a project file, which holds a whole study of choices. Open it by itself: "
+            "on the Data page, or as a command's only FILE."
+        )
     books = [(s.name, sheet_names(s)) for s in loaded if options.sheet and isinstance(s, Upload)]
     books = [(name, sheets) for name, sheets in books if sheets]
     if books and not any(options.sheet in sheets for _, sheets in books):

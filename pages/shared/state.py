@@ -8,9 +8,10 @@ import streamlit as st
 
 from conjoint_core import InputError, QuestionError
 from conjoint_core.evaluation.splits import default_holdout
+from conjoint_core.project import open_project
 from conjoint_core.ratings import Ratings
 from conjoint_core.reading import choice_roles, rating_roles
-from conjoint_core.reading.files import Upload, read_tables
+from conjoint_core.reading.files import Upload, lone_project, read_tables
 from conjoint_core.reading.long import build_study
 from conjoint_core.reading.options import Options
 from conjoint_core.reading.rated import build_ratings
@@ -44,6 +45,9 @@ class Reader(ABC):
         """Read the files, unless their tables are given."""
         reading, old = Reading(uploads, options), self.loaded
         same = bool(old and old.uploads is uploads and old.options.sheet == options.sheet)
+        if old and old.project and old.uploads is uploads:
+            reading, tables = replace(reading, project=old.project), old.tables
+            same = True
         try:
             tables = tables or read_tables(uploads, options)
             reading = replace(reading, tables=tables)
@@ -96,14 +100,32 @@ class Session(Reader):
     def _guess(self, tables: list[Table], options: Options) -> Roles:
         return choice_roles(tables, options)
 
+    def add(self, uploads: tuple[Upload, ...]) -> None:
+        if (saved := lone_project(uploads)) is None:
+            super().add(uploads)
+            return
+        try:
+            project = open_project(saved)
+        except InputError as problem:
+            self.reading = Reading(uploads, Options(), problem=problem)
+            return
+        roles = project.roles
+        self.reading = Reading(uploads, project.options, [roles.table], roles, project=project)
+        self._replace(Workspace.of(self.reading, project))
+        self.loads += 1
+
+    def _replace(self, workspace: Workspace) -> None:
+        if self.workspace:
+            self.workspace.jobs.close()
+            self.workspace.cleaning.close()
+        self.workspace = workspace
+
     def _load(self, reading: Reading, roles: Roles, *, same_table: bool) -> None:
         study = build_study(roles, reading.options)
-        old, self.workspace = self.workspace, Workspace(reading, study, default_holdout(study))
-        if old:
-            old.jobs.close()
-            old.cleaning.close()
+        old, new = self.workspace, Workspace(reading, study, default_holdout(study))
+        self._replace(new)
         if old and same_table:
-            self.workspace.inherit(old)
+            new.inherit(old)
 
 
 @dataclass

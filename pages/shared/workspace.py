@@ -1,6 +1,6 @@
 """A loaded study, the model in use, and what is known about the others."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
@@ -9,7 +9,9 @@ from conjoint_core import InputError, LinearSVM, Study
 from conjoint_core.evaluation.comparison import Trial
 from conjoint_core.evaluation.splits import largest_holdout
 from conjoint_core.evaluation.tuning import Grid, Tuning
+from conjoint_core.market.plan import Plan
 from conjoint_core.models.base import Model
+from conjoint_core.project import Project, Results, Searched
 from conjoint_core.reading.files import Upload
 from conjoint_core.reading.options import Options
 from conjoint_core.reading.roles import Roles
@@ -26,9 +28,12 @@ class Reading:
     tables: list[Table] | None = None
     roles: Roles | None = None
     problem: InputError | None = None
+    project: Project | None = None  # as it was opened, if the upload is one
 
     @property
     def name(self) -> str:
+        if self.project:
+            return self.project.name
         return ", ".join(upload.name for upload in self.uploads)
 
 
@@ -64,18 +69,79 @@ class Workspace:
     tuned: dict[Model, Tuned] = field(default_factory=dict)  # by the untuned model
     compared: list[str] = field(default_factory=lambda: ["best", "logit"])  # names of contenders
     trials: dict[str, Trial] = field(default_factory=dict)  # by those names
+    plan: Plan = field(default_factory=Plan)  # of the simulator
+    clusters: Mapping[str, str] = field(default_factory=dict)  # preference segments, by id
     jobs: Jobs = field(default_factory=Jobs)
     switches: int = 0  # of the model or its options
+    saved: object = None  # the work as it was last saved or opened
     _earlier: dict[Model, Model] = field(default_factory=dict)  # as last used, the latest last
 
     def __post_init__(self) -> None:
         self.study = self.whole
 
+    @staticmethod
+    def of(reading: Reading, project: Project) -> "Workspace":
+        """Carry on where the project was saved."""
+        workspace = Workspace(
+            reading,
+            project.whole,
+            project.holdout,
+            excluded=project.excluded,
+            model=project.model,
+            search=Search() if project.awaits_tuning else None,
+            tuned={
+                t.best.untuned: Tuned(Search(kind, grid), t) for t, kind, grid in project.tunings
+            },
+            plan=project.plan,
+            clusters=project.clusters,
+        )
+        workspace.study = project.study
+        workspace.mark_saved()
+        return workspace
+
+    def project(self, results: Results | None = None) -> Project:
+        assert self.reading.roles  # or there would be no study
+        tunings = {
+            t.model.untuned: Searched(t.tuning)
+            for t in self.trials.values()
+            if t.tuning and t.model == self.model
+        }
+        tunings |= {m: Searched(t, s.kind, s.grid) for m, (s, t) in self.tuned.items()}
+        return Project(
+            name=self.reading.name,
+            roles=self.reading.roles,
+            options=self.reading.options,
+            whole=self.whole,
+            holdout=self.holdout,
+            excluded=self.excluded,
+            model=self.model,
+            awaits_tuning=self.search is not None,
+            tunings=tuple(tunings.values()),
+            results=results,
+            plan=self.plan,
+            clusters=self.clusters,
+        )
+
+    def _work(self) -> object:
+        tunings = [tuned.tuning for tuned in self.tuned.values()]
+        return self.excluded, self.holdout, self.model, tunings, self.plan, dict(self.clusters)
+
+    def mark_saved(self) -> None:
+        self.saved = self._work()
+
+    @property
+    def is_saved(self) -> bool:
+        return self.saved == self._work()
+
+    def set_clusters(self, clusters: Mapping[str, str]) -> None:
+        """Make these preference segments a segment of the study; none removes it."""
+        self.clusters, self.study = clusters, self.study.with_clusters(clusters)
+
     def exclude(self, ids: Iterable[str]) -> None:
         """Leave out exactly these people. Only a quick model is tuned again unasked."""
         if (ids := frozenset(ids)) == self.excluded:
             return
-        self.study, self.excluded = self.whole.without(ids), ids
+        self.study, self.excluded = self.whole.without(ids).with_clusters(self.clusters), ids
         self.jobs.close()
         self.search = self._search_again() if self.is_tuned and self.model.quick else self.search
         self.holdout = min(self.holdout, largest_holdout(self.study))
@@ -146,6 +212,8 @@ class Workspace:
         """Keep what still holds after the same files were read with other options."""
         with suppress(InputError):  # the same ids may now be nobody, or everybody
             self.exclude(old.excluded)
+        self.plan = old.plan
+        self.set_clusters(old.clusters)
         self.holdout, self.compared = min(old.holdout, largest_holdout(self.study)), old.compared
         self.model, self.search = old.model.untuned, old._search_again()
         if self.study.has_the_choices_of(old.study):

@@ -1,0 +1,119 @@
+"""A project's data: the mapped columns of the long table, as codes and their labels.
+
+The study is built from them by the same checks as from any file, so no stored number reaches
+compiled code as an index.
+"""
+
+import hashlib
+
+import numpy as np
+import pandas as pd
+
+from conjoint_core.errors import InputError
+from conjoint_core.project import schema
+from conjoint_core.project.contents import Project
+from conjoint_core.reading.options import Options
+from conjoint_core.reading.roles import Role, Roles
+from conjoint_core.reading.table import Column, Origin, Table
+from conjoint_core.study import Study
+
+_LEFT_OUT = ["respondent", "task", "reason", "file", "row"]
+
+
+def digest(study: Study) -> str:
+    """A fingerprint of the choices that models are fitted to."""
+    found = hashlib.sha256()
+    for own in (study.codes, study.is_none, study.task_starts, study.chosen, study.task_counts):
+        found.update(own.astype("<i8").tobytes())
+    return found.hexdigest()
+
+
+def header(data: schema.Data) -> list[str]:
+    """The columns of data.csv."""
+    coded = [f"column_{number + 1}" for number in range(len(data.columns))]
+    return ["file", "row", *["joined_row"] * (data.joined_file is not None), *coded]
+
+
+def pack(project: Project) -> tuple[schema.Data, pd.DataFrame]:
+    roles, options = project.roles, project.options
+    table, origin = roles.table, roles.table.origin
+    mapped = roles.all(*(role for role in Role if role != Role.IGNORE))
+    orders = {name: list(order) for name, order in origin.orders.items()}
+    data = schema.Data(
+        columns=[
+            schema.Column(c.name, roles.of[c.name], list(c.values), orders.get(c.name))
+            for c in mapped
+        ],
+        files=list(table.files),
+        joined_file=table.joined[0] if table.joined else None,
+        layout=origin.title,
+        parts=list(origin.parts),
+        notes=[*table.notes, *roles.remarks],
+        left_out=[
+            schema.LeftOut(str(who), str(task), reason, file, int(row))
+            for listed in origin.left_out
+            for who, task, reason, file, row in listed[_LEFT_OUT].itertuples(index=False)
+        ],
+        alternatives=list(origin.alternatives),
+        decimal=table.decimal,  # type: ignore[arg-type]
+        blanks_are_skips=origin.blanks_are_skips,
+        would_buy_code=origin.would_buy,
+        none=options.none,
+        would_buy=None if options.would_buy is None else list(options.would_buy),
+        unanswered=options.unanswered,  # type: ignore[arg-type]
+        bad_tasks=options.bad_tasks,  # type: ignore[arg-type]
+        choices_sha256=digest(project.whole),
+    )
+    joined = [table.joined[1]] if table.joined else []
+    cells = [table.row_files + 1, table.row_numbers, *joined, *(c.codes for c in mapped)]
+    return data, pd.DataFrame(dict(zip(header(data), cells, strict=True)))
+
+
+def _within(cells: pd.Series, low: int, high: int) -> np.ndarray:
+    if (odd := ~cells.between(low, high).to_numpy()).any():
+        raise InputError(
+            f"“{cells.name}” in row {odd.argmax() + 2} of data.csv is not from {low} to {high}."
+        )
+    return cells.to_numpy()
+
+
+def unpack(data: schema.Data, cells: pd.DataFrame) -> tuple[Roles, Options]:
+    names = header(data)[-len(data.columns) :]
+    columns = {
+        own.name: Column.of(own.name, _within(cells[name], 0, len(own.labels)), ["", *own.labels])
+        for own, name in zip(data.columns, names, strict=True)
+    }
+    if len(columns) < len(names):
+        raise InputError("Two of its columns have the same name.")
+    if empty := [name for name, column in columns.items() if not column.values]:
+        raise InputError(f"Its column “{empty[0]}” is empty.")
+    roles = {own.name: own.role for own in data.columns}
+    listed = [[getattr(own, name) for name in _LEFT_OUT] for own in data.left_out]
+    origin = Origin(
+        title=data.layout,
+        parts=tuple(data.parts),
+        roles=roles,
+        orders={own.name: own.order for own in data.columns if own.order is not None},
+        left_out=(pd.DataFrame(listed, columns=_LEFT_OUT),) if listed else (),
+        blanks_are_skips=data.blanks_are_skips,
+        would_buy=data.would_buy_code,
+        alternatives=tuple(data.alternatives),
+    )
+    joined = data.joined_file
+    table = Table(
+        columns,
+        tuple(data.files),
+        (_within(cells["file"], 1, len(data.files)) - 1).astype(np.int16),
+        cells["row"].to_numpy(),
+        data.decimal,
+        tuple(data.notes),
+        origin,
+        joined=None if joined is None else (joined, cells["joined_row"].to_numpy()),
+    )
+    options = Options(
+        none=data.none,
+        would_buy=data.would_buy,
+        unanswered=data.unanswered,
+        bad_tasks=data.bad_tasks,
+    )
+    return Roles(table, dict(roles)), options
