@@ -7,6 +7,9 @@ from conjoint_core.errors import ConjointError, ConvergenceError, InputError, Qu
 from conjoint_core.evaluation.analysis import assess, estimate
 from conjoint_core.evaluation.comparison import compare
 from conjoint_core.evaluation.tuning import tune
+from conjoint_core.market.contest import Contest
+from conjoint_core.market.market import Market
+from conjoint_core.market.plan import Plan, Product, Scenario
 from conjoint_core.models import (
     Best,
     ChapelleSVM,
@@ -27,6 +30,7 @@ __all__ = [
     "Best",
     "ChapelleSVM",
     "ConjointError",
+    "Contest",
     "ConvergenceError",
     "CovarianceSVM",
     "HierarchicalBayes",
@@ -34,9 +38,13 @@ __all__ = [
     "KernelSVM",
     "LinearSVM",
     "LogHet",
+    "Market",
+    "Plan",
     "PooledLogit",
+    "Product",
     "QuestionError",
     "Ratings",
+    "Scenario",
     "Study",
     "TwoStepSVM",
     "assess",

@@ -1,6 +1,6 @@
 """A validated choice study: who saw which alternatives, and what they chose."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from conjoint_core.arrays import Flags, Floats, Integers, starts_of
+from conjoint_core.arrays import Flags, Floats, Integers, ranges, starts_of
 from conjoint_core.errors import InputError
 
 NOT_SHOWN = -1
 BLANK_LABEL = "(blank)"
+CLUSTERS = "Preference segment (found here)"
 
 
 @dataclass(frozen=True)
@@ -132,6 +133,36 @@ class Study:
         ):
             raise InputError("That would exclude everyone who counts.")
         return self._of(kept)
+
+    def with_clusters(self, clusters: Mapping[str, str]) -> "Study":
+        """The study with the segment `CLUSTERS`, from respondent ids; without it if none."""
+        segments = self.segments.drop(columns=CLUSTERS, errors="ignore")
+        if clusters:
+            labels = [clusters.get(name) for name in self.respondents]
+            segments[CLUSTERS] = pd.Categorical(labels)
+        return replace(self, segments=segments)
+
+    def drawn(self, people: Integers) -> "Study":
+        """These respondents, by position and without their ids; a repeat is one more person."""
+        tasks = ranges(self.respondent_starts[people], self.task_counts[people])
+        rows = self.rows_of_people(people)
+        return replace(
+            self,
+            codes=self.codes[rows],
+            is_none=self.is_none[rows],
+            task_starts=starts_of(self.task_sizes[tasks]),
+            chosen=self.chosen[tasks],
+            task_ids=self.task_ids[tasks],
+            respondent_starts=starts_of(self.task_counts[people]),
+            respondents=pd.RangeIndex(len(people)),
+            weights=None if self.weights is None else self.weights[people],
+            follow_ups=None if self.follow_ups is None else self.follow_ups[tasks],
+            places=None,
+        )
+
+    def rows_of_people(self, people: Integers) -> Integers:
+        starts = self.task_starts[self.respondent_starts]
+        return ranges(starts[people], np.diff(starts)[people])
 
     def _of(self, kept: Flags) -> "Study":
         fixed = self.fixed._of(kept) if self.fixed else None

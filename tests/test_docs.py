@@ -28,6 +28,12 @@ def test_python_example():
     assert names["utilities"].frame().shape == (300, 17)
 
 
+def test_simulator_example():
+    names = {}
+    exec(example("simulator.md", "python"), names)
+    assert 0 < names["contest"].share < 0.5
+
+
 def test_command_examples(tmp_path):
     for line in example("reference.md", "sh").splitlines():
         assert main(shlex.split(line)[1:]) == 0

@@ -16,7 +16,16 @@ from conjoint_core.resources import ROOT
 from pages.shared import jobs, server
 from tests import exports
 
-PAGES = ["check", "fit", "partworths", "hit_rates", "sensitivity"]
+PAGES = [
+    "check",
+    "fit",
+    "partworths",
+    "hit_rates",
+    "sensitivity",
+    "simulator",
+    "segments",
+    "export",
+]
 
 
 def checked(app):

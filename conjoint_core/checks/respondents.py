@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from conjoint_core.arrays import Floats, ranges, starts_of, sums
+from conjoint_core.arrays import Floats, sums
 from conjoint_core.errors import InputError, Progress, part, silent
 from conjoint_core.evaluation.metrics import Predictions
 from conjoint_core.evaluation.splits import holdout_tasks
@@ -55,23 +55,9 @@ class RespondentFlags:
 def _with_fakes(study: Study, count: int, rng: np.random.Generator) -> Study:
     """The study, and then simulated people who see real people's tasks and answer at random."""
     copied = rng.choice(np.flatnonzero(study.task_counts), count)
-    people = np.append(np.arange(study.n_respondents), copied)
-    tasks = ranges(study.respondent_starts[people], study.task_counts[people])
-    sizes = study.task_sizes[tasks]
-    rows = ranges(study.task_starts[tasks], sizes)
-    return replace(
-        study,
-        codes=study.codes[rows],
-        is_none=study.is_none[rows],
-        task_starts=starts_of(sizes),
-        chosen=np.append(study.chosen, rng.integers(sizes[study.n_tasks :])),
-        task_ids=study.task_ids[tasks],
-        respondent_starts=starts_of(study.task_counts[people]),
-        respondents=pd.RangeIndex(len(people)),
-        weights=None,
-        follow_ups=None,
-        places=None,
-    )
+    mixed = study.drawn(np.append(np.arange(study.n_respondents), copied))
+    guesses = rng.integers(mixed.task_sizes[study.n_tasks :])
+    return replace(mixed, chosen=np.append(study.chosen, guesses))
 
 
 def _consistency(predicted: Predictions) -> Floats:

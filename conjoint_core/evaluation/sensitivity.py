@@ -106,12 +106,17 @@ class Rankings:
         ]
 
 
+def near_best(tuning: Tuning) -> list[Model]:
+    """The tried settings whose hit rate is within a standard error of the best."""
+    best, rates = tuning.best, tuning.hit_rates
+    least = rates[best].value - np.nan_to_num(rates[best].error)
+    return sorted((m for m in rates if rates[m].value >= least), key=lambda model: model.rank)
+
+
 def rankings(study: Study, tunings: Iterable[Tuning], *, progress: Progress = silent) -> Rankings:
     """Refit on all tasks under each near-best setting that any of the tunings tried."""
     merged = Tuning({model: rate for each in tunings for model, rate in each.hit_rates.items()})
-    best, rates = merged.best, merged.hit_rates
-    least = rates[best].value - np.nan_to_num(rates[best].error)
-    near = sorted((m for m in rates if rates[m].value >= least), key=lambda model: model.rank)
+    best, rates, near = merged.best, merged.hit_rates, near_best(merged)
     found = [each.importance_summary() for each in _partworths(study, near, progress)]
     table = pd.DataFrame(
         [summary["mean"].to_numpy() for summary in found],

@@ -1,0 +1,1 @@
+"""The market simulator. `docs/simulator.md` has its definitions."""

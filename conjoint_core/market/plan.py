@@ -1,0 +1,58 @@
+"""What the analyst asks of the simulator. Its field names are part of the project file."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from conjoint_core.study import Study
+
+BASE_CASE = "Base case"
+RULES = {
+    "preference": "Share of preference",
+    "first": "First choice",
+    "randomised": "Randomised first choice",
+}
+
+Level = str | float  # a level's label, or an amount within a numeric attribute's tested range
+
+
+@dataclass(frozen=True)
+class Product:
+    name: str
+    levels: Mapping[str, Level]  # by attribute
+
+    def with_levels(self, levels: Mapping[str, Level]) -> "Product":
+        return Product(self.name, {**self.levels, **levels})
+
+
+@dataclass(frozen=True)
+class Scenario:
+    name: str
+    products: tuple[Product, ...]
+    none: bool = False  # whether people may choose nothing
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Scenarios, of which the first is the base case, and what they share."""
+
+    scenarios: tuple[Scenario, ...] = ()
+    rule: str = "preference"  # one of `RULES`
+    exponent: float = 1.0
+    weighted: bool = True
+    ordered: Mapping[str, int] = field(default_factory=dict)  # 1: later levels are better; or −1
+    price: str | None = None  # the attribute
+    costs: Mapping[str, Mapping[str, float]] = field(default_factory=dict)  # by attribute, level
+    fixed_cost: float = 0.0  # of every unit, whatever its levels
+    forbidden: tuple[tuple[str, str, str, str], ...] = ()  # attribute, level, attribute, level
+
+
+def base_case(study: Study) -> Scenario:
+    """Something to start from: three products that step through each attribute's levels."""
+    products = tuple(
+        Product(
+            f"Product {number + 1}",
+            {a.name: a.levels[number * (len(a.levels) - 1) // 2] for a in study.attributes},
+        )
+        for number in range(3)
+    )
+    return Scenario(BASE_CASE, products, study.has_none)

@@ -1,0 +1,116 @@
+"""The best product to offer against given competitors."""
+
+import math
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from conjoint_core.arrays import Flags, Floats
+from conjoint_core.errors import InputError, Progress, Shares, silent
+from conjoint_core.market import levels
+from conjoint_core.market.contest import Contest
+from conjoint_core.market.plan import Product
+from conjoint_core.threads import parallel_map
+
+GOALS = ("share", "revenue", "profit")
+_MOST_VALUES = 1_200_000_000  # products times respondents, in an exhaustive search
+_KERNEL_COST = 500  # of one value, against an additive model's
+_STARTS, _KEPT, _BATCH = 30, 10, 4_000
+
+
+@dataclass(frozen=True, eq=False)
+class Found:
+    """The best products first."""
+
+    products: list[Product]
+    outcomes: pd.DataFrame  # a row for each
+    possible: int  # products, forbidden ones included
+    is_exhaustive: bool  # otherwise a heuristic found them, and a better one may exist
+
+
+def _allowed(contest: Contest, offers: Floats) -> Flags:
+    def has(name: str, level: str) -> Flags:
+        index = levels.attribute_index(contest.study, name)
+        return np.asarray(
+            offers[:, index] == levels.position(contest.study.attributes[index], level)
+        )
+
+    pairs = (has(*pair[:2]) & has(*pair[2:]) for pair in contest.market.plan.forbidden)
+    return ~np.any([np.zeros(len(offers), dtype=np.bool_), *pairs], axis=0)
+
+
+def _every(options: list[Floats], score: Callable[[Floats], Floats], progress: Progress) -> Floats:
+    sizes = [len(own) for own in options]
+    firsts = range(0, total := math.prod(sizes), _BATCH)
+    shares = Shares(progress, len(firsts))
+
+    def best_from(first: int) -> Floats:
+        picks = np.unravel_index(np.arange(first, min(first + _BATCH, total)), sizes)
+        offers = np.column_stack([own[pick] for own, pick in zip(options, picks, strict=True)])
+        best = offers[np.argsort(-score(offers), kind="stable")[:_KEPT]]
+        shares.of(first // _BATCH)(1.0)
+        return best
+
+    return np.concatenate(parallel_map(best_from, firsts))
+
+
+def _climbs(options: list[Floats], score: Callable[[Floats], Floats], progress: Progress) -> Floats:
+    """From seeded random products, make the best change of one level until none helps."""
+    shares = Shares(progress, _STARTS)
+    columns = np.repeat(np.arange(len(options)), [len(own) for own in options])
+
+    def climb(seed: int) -> Floats:
+        rng, best = np.random.default_rng(seed), -np.inf
+        offer = np.array([rng.choice(own) for own in options])
+        while True:
+            offers = np.tile(offer, (len(columns), 1))
+            offers[np.arange(len(columns)), columns] = np.concatenate(options)
+            scores = score(offers)
+            shares.of(seed)(float(ended := not scores.max() > best + 1e-12))
+            if ended:
+                return offers[np.argsort(-scores, kind="stable")[: 2 * _KEPT]]
+            offer, best = offers[scores.argmax()], scores.max()
+
+    return np.concatenate(parallel_map(climb, range(_STARTS)))
+
+
+def search(
+    contest: Contest,
+    goal: str = "share",
+    *,
+    fixed: Collection[str] = (),
+    exhaustive: bool | None = None,
+    progress: Progress = silent,
+) -> Found:
+    """Try tested levels for the product, except of `fixed` attributes; all, if that is quick."""
+    market, study = contest.market, contest.study
+    if goal not in GOALS:
+        raise InputError(f"The goal must be {' or '.join(GOALS)}, not “{goal}”.")
+    if goal != "share" and market.plan.price is None:
+        raise InputError(f"A search for {goal} needs to know which attribute is the price.")
+    kept = {levels.attribute_index(study, name) for name in fixed}
+    options = [
+        contest.offer[[index]] if index in kept else levels.worth_trying(attribute)
+        for index, attribute in enumerate(study.attributes)
+    ]
+    possible = math.prod(map(len, options))
+    if exhaustive is None:
+        work = possible * len(market.row_weights) * (1 if market.is_additive else _KERNEL_COST)
+        exhaustive = work <= _MOST_VALUES
+
+    def score(offers: Floats) -> Floats:
+        return np.where(_allowed(contest, offers), contest.outcomes(offers)[goal], -np.inf)
+
+    offers = np.unique((_every if exhaustive else _climbs)(options, score, progress), axis=0)
+    if not len(offers := offers[_allowed(contest, offers)]):
+        raise InputError("Every product that was tried has a forbidden pair. Allow more.")
+    offers = offers[np.argsort(-score(offers), kind="stable")[:_KEPT]]
+    products = [
+        contest.product.with_levels(
+            {a.name: levels.level_at(a, x) for a, x in zip(study.attributes, offer, strict=True)}
+        )
+        for offer in offers
+    ]
+    return Found(products, pd.DataFrame(contest.outcomes(offers)), possible, exhaustive)

@@ -1,0 +1,87 @@
+"""Willingness to pay for each level, in place of the one that a product has."""
+
+import numpy as np
+import pandas as pd
+
+from conjoint_core.arrays import Floats
+from conjoint_core.errors import InputError
+from conjoint_core.market.contest import Contest
+from conjoint_core.market.levels import loadings
+from conjoint_core.market.market import TIE
+from conjoint_core.partworths import levels_of
+
+NO_SLOPE = (
+    "Under a kernel model, what a level is worth depends on the rest of the product, so there is "
+    "no simple figure. Use the one against competitors."
+)
+_HALVINGS = 20
+
+
+def _changes(contest: Contest) -> tuple[Floats, pd.MultiIndex]:
+    offers, names = contest.variants()
+    other = (offers != contest.offer).any(axis=1)
+    other &= names.get_level_values(0) != contest.price[1].name
+    if not other.any():
+        raise InputError("Willingness to pay needs an attribute beside the price.")
+    return offers[other], names[other]
+
+
+def price_slopes(contest: Contest) -> Floats:
+    """Each respondent's least-squares line through their price partworths."""
+    if not contest.market.is_additive:
+        raise InputError(NO_SLOPE)
+    attribute = contest.price[1]
+    prices = np.array(attribute.values)[[0, -1] if attribute.linear else slice(None)]
+    own = (levels_of(contest.study)["attribute"] == attribute.name).to_numpy()
+    centred = prices - prices.mean()
+    utilities = contest.market.partworths.values[:, own]
+    slopes = utilities @ centred / (centred @ centred)
+    return np.where(np.abs(slopes) * np.ptp(prices) < TIE, 0.0, slopes)
+
+
+def wrong_signed(contest: Contest) -> float:
+    """The share of people who are not put off by a higher price."""
+    return float(np.average(price_slopes(contest) >= 0, weights=contest.market.weights))
+
+
+def simple(contest: Contest) -> pd.Series:
+    """The weighted median, over respondents, of the change in utility ÷ −price slope."""
+    slopes, (offers, names), market = price_slopes(contest), _changes(contest), contest.market
+    changes = loadings(market.study, offers) - loadings(market.study, contest.offer[None])
+    gains, counted = market.partworths.values @ changes.T, market.weights > 0
+    with np.errstate(divide="ignore", invalid="ignore"):
+        worth = np.where(np.abs(gains) < TIE, 0.0, gains / (0.0 - slopes[:, None]))[counted]
+        # The middle of the two medians, as a spreadsheet gives it for an even count.
+        lower, upper = (
+            np.quantile(x, 0.5, axis=0, weights=market.weights[counted], method="inverted_cdf")
+            for x in (worth, -worth)
+        )
+        median = (lower - upper) / 2
+    return pd.Series(np.where(np.isfinite(median), median, np.nan), names, name="simple")
+
+
+def against_competitors(contest: Contest) -> pd.Series:
+    """The nearest change of price that returns the changed product to its old share.
+
+    It is infinite where no tested price does that.
+    """
+    (offers, names), grid = _changes(contest), contest.price_grid(2)
+    now = contest.prices(contest.offer[None])[0]
+    gains = contest.shares(offers) - contest.share
+    signs = np.sign(gains) * (np.abs(gains) > TIE)
+
+    def overshot(prices: Floats) -> Floats:
+        return signs * (contest.shares(contest.priced(offers, prices)) - contest.share) <= 0
+
+    steps = signs[:, None] * (grid - now)
+    reached = np.column_stack([overshot(np.full(len(offers), price)) for price in grid])
+    far = np.where(reached & (steps > 0), steps, np.inf).min(axis=1)
+    near = np.where(steps < far[:, None], steps, 0).max(axis=1)
+    found = np.isfinite(far)
+    far = np.where(found, far, near)
+    for _ in range(_HALVINGS):
+        middle = (near + far) / 2
+        past = overshot(now + signs * middle)
+        near, far = np.where(past, near, middle), np.where(past, middle, far)
+    change = np.where(found | (signs == 0), (near + far) / 2, np.inf)
+    return pd.Series(signs * change, names, name="against competitors")

@@ -1,0 +1,301 @@
+"""What the Simulator page shows about one product."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from conjoint_core.errors import Progress
+from conjoint_core.evaluation.sensitivity import near_best
+from conjoint_core.market import uncertainty, willingness
+from conjoint_core.market.contest import Contest
+from conjoint_core.market.market import Market
+from conjoint_core.market.plan import Scenario
+from conjoint_core.market.search import GOALS, Found, search
+from pages.shared import charts, market_charts, market_form, widgets
+from pages.shared.plotting import plain
+from pages.shared.state import session
+from pages.shared.waiting import compute
+from pages.shared.workspace import Workspace
+
+Result = TypeVar("Result")
+
+_RESAMPLES, _SLOW_RESAMPLES = 200, 100
+_TITLES = {
+    "share": "Share of preference, %",
+    "revenue": "Revenue per person",
+    "profit": "Profit per person",
+}
+_NO_PRICE = "Name the price attribute under **More settings**. Its levels must be amounts."
+
+
+@dataclass(frozen=True, eq=False)
+class Focus:
+    """The product that the views are about."""
+
+    workspace: Workspace
+    market: Market
+    scenario: Scenario
+    product: str
+
+    def contest(self, market: Market | None = None) -> Contest:
+        """Under the plan as it is now: a view may have just changed its costs."""
+        market = market or Market(self.market.estimate, self.workspace.plan, self.market.people)
+        return Contest(market, self.scenario, self.product)
+
+    def compute(
+        self, slot: str, doing: str, work: Callable[[Progress], Result], *more: Any
+    ) -> Result:
+        people = self.market.weights.tobytes()
+        key = self.market.estimate, self.workspace.plan, people, self.scenario, self.product, *more
+        return compute(self.workspace.jobs, slot, key, doing, work)
+
+    def resamples(self) -> uncertainty.Resamples | None:
+        """The refits, once the analyst has asked for them."""
+        jobs, model, final = self.workspace.jobs, self.workspace.model, self.market.estimate
+        count = _RESAMPLES if model.quick else _SLOW_RESAMPLES
+        wait = "" if model.quick else " With this model it can take minutes."
+        place = st.empty()
+        if not jobs.has("resamples", final) and not place.button(
+            "Work out intervals", help=f"Draws respondents anew and refits, {count} times.{wait}"
+        ):
+            return None
+        place.empty()
+        doing = f"Refitting on {count} resamples of the respondents…"
+        return compute(
+            jobs,
+            "resamples",
+            final,
+            doing,
+            lambda p: uncertainty.resample(final, model, count, progress=p),
+        )
+
+    def intervals(
+        self, name: str, measure: uncertainty.Measure, refits: uncertainty.Resamples | None
+    ) -> pd.DataFrame:
+        """The measure's `estimate`; and its interval, if there are refits."""
+
+        def work(progress: Progress) -> pd.DataFrame:
+            if refits is None:
+                return measure(self.market).to_frame("estimate")
+            return refits.intervals(self.market, measure, progress)
+
+        return self.compute(name, "Working out the figures…", work, refits)
+
+
+def _dots(table: pd.DataFrame, name: str) -> charts.Dots:
+    table = table.where(np.isfinite(table))
+    return charts.Dots(name, table["estimate"], table.get("low"), table.get("high"), "95% interval")
+
+
+def _needs_price(focus: Focus) -> bool:
+    if (name := focus.workspace.plan.price) is None:
+        st.info(_NO_PRICE)
+        return True
+    values = focus.contest().price[1].values or ()
+    if values == tuple(range(1, len(values) + 1)) and focus.contest().price[1].levels[0] == "1":
+        st.warning(
+            f"The levels of {widgets.literal(name)} are 1, 2, 3… If those are codes, enter the "
+            "real prices on the Data page first."
+        )
+    return False
+
+
+def levels(focus: Focus) -> None:
+    contest, name = focus.contest(), widgets.literal(focus.product)
+    shares = focus.compute("levels", "Trying each level…", lambda _: contest.sensitivity())
+    left, right = st.columns([3, 2], gap="large")
+    with left:
+        st.markdown(f"**{name}, with one level changed at a time**")
+        dots = charts.Dots("With this level", shares)
+        figure = charts.partworth_plot(
+            shares.index.to_frame(), [dots], "Share of preference", ".1%"
+        )
+        widgets.chart(
+            figure.add_vline(contest.share, line_dash="dot", name="Now", showlegend=True),
+            "share_by_level",
+        )
+        widgets.numbers(shares.to_frame(), "share_by_level.csv")
+    with right:
+        st.markdown(f"**Where its {contest.share:.1%} comes from**")
+        widgets.chart(market_charts.bars(contest.sources(), "Share taken from each"), "sources")
+        st.caption("What each option would gain if the product were withdrawn.")
+
+
+def price(focus: Focus) -> None:
+    if _needs_price(focus):
+        return
+    verdict, columns = st.container(), st.columns(3)
+    with st.container(width=620):
+        market_form.costs(focus.workspace)
+    contest = focus.contest()
+    curves = focus.compute("curves", "Trying each price…", lambda _: contest.curves())
+    now, name = contest.prices(contest.offer[None])[0], contest.price[1].name
+    for column, (goal, title) in zip(columns, _TITLES.items(), strict=True):
+        with column:
+            number = ".1%" if goal == "share" else ".3~r"
+            widgets.chart(market_charts.curve(curves[goal], name, title, now, number), goal)
+    best = curves[["revenue", "profit"]].idxmax()
+    costed = bool(contest.costs(contest.offer[None]).any())
+    said = f"Revenue peaks at a price of **{best['revenue']:.6g}**"
+    said += f", and profit at **{best['profit']:.6g}**." if costed else ". Enter costs for profit."
+    if best["profit"] in curves.index[[0, -1]]:
+        said += " That is the end of the tested range, so the true peak may lie beyond it."
+    verdict.markdown(f"{said} Competitors stay as they are; the dotted line is today's price.")
+    widgets.numbers(curves, "price_curves.csv")
+
+
+def worth(focus: Focus) -> None:
+    if _needs_price(focus):
+        return
+    st.markdown(f"What each level is worth, in place of {widgets.literal(focus.product)}'s own.")
+    refits = focus.resamples()
+    measures = {"Against competitors": willingness.against_competitors}
+    if focus.market.is_additive:
+        measures["Simple"] = willingness.simple
+
+    def on(find: Callable[[Contest], pd.Series]) -> uncertainty.Measure:
+        return lambda market: find(focus.contest(market))
+
+    tables = {name: focus.intervals(name, on(find), refits) for name, find in measures.items()}
+    first = tables["Against competitors"]
+    series = [_dots(table, name) for name, table in tables.items()]
+    title = f"Willingness to pay, in units of {focus.workspace.plan.price}"
+    figure = charts.partworth_plot(first.index.to_frame(), series, plain(title, width=90), "+.3~r")
+    widgets.chart(figure, "willingness_to_pay")
+    st.caption(
+        "**Against competitors** is the change of price that would bring the changed product back "
+        "to its old share: use it for pricing. A dot or an interval is missing where that price "
+        "lies outside the tested range. "
+        + (
+            "**Simple** is the median person's trade-off, ignoring competitors. "
+            f"{willingness.wrong_signed(focus.contest()):.0%} of people do not seem to mind a "
+            "higher price; above a fifth, distrust it."
+            if focus.market.is_additive
+            else willingness.NO_SLOPE
+        )
+    )
+    table = pd.concat([own.add_prefix(f"{name}: ") for name, own in tables.items()], axis=1)
+    widgets.numbers(table.where(np.isfinite(table)), "willingness_to_pay.csv")
+
+
+def _ranking(found: Found) -> pd.DataFrame:
+    shown = pd.DataFrame([product.levels for product in found.products]).astype(str)
+    figures = found.outcomes.assign(share=100 * found.outcomes["share"]).rename(columns=_TITLES)
+    table = pd.concat([figures.drop(columns=shown.columns, errors="ignore"), shown], axis=1)
+    return table.set_axis(pd.RangeIndex(1, len(table) + 1, name="Rank"))
+
+
+def best_product(focus: Focus) -> None:
+    workspace, key = focus.workspace, session().key
+    with st.container(horizontal=True):
+        goals = GOALS if workspace.plan.price else GOALS[:1]
+        goal = st.selectbox(
+            "Search for the most",
+            goals,
+            format_func=str.capitalize,
+            key=key("goal"),
+            persist_state="session",
+            width=170,
+        )
+        names = [each.name for each in workspace.study.attributes]
+        fixed = st.multiselect("Keep as they are", names, key=key("kept"), persist_state="session")
+    found_here = st.container()
+    left, right = st.columns(2, gap="large")
+    with left:
+        market_form.costs(workspace)
+    with right:
+        market_form.forbidden(workspace)
+    contest = focus.contest()
+    with found_here:
+        found = focus.compute(
+            "search",
+            "Searching…",
+            lambda p: search(contest, goal, fixed=fixed, progress=p),
+            goal,
+            fixed,
+        )
+        st.markdown(
+            f"The best of **all {found.possible:,} products**."
+            if found.is_exhaustive
+            else f"Trying all {found.possible:,} products would be slow, so this is a "
+            "**heuristic** search, which improves one level at a time. A better one may exist."
+        )
+        if goal != "profit" or not workspace.plan.costs:
+            st.caption("Without costs, a search simply takes the best features. Search for profit.")
+        table = _ranking(found)
+        st.dataframe(table.round(2), height=215)
+        products = (
+            found.products[0] if p is contest.product else p for p in focus.scenario.products
+        )
+        arguments = workspace, replace(focus.scenario, products=tuple(products)), f"Most {goal}"
+        with st.container(horizontal=True):
+            st.button(
+                "Make the first a scenario", on_click=market_form.add_scenario, args=arguments
+            )
+            widgets.download("Download this table", lambda: table, "best_products.csv")
+
+
+def _across_settings(focus: Focus) -> None:
+    tuning = focus.workspace.tuning
+    if not tuning:
+        st.caption("No settings were tuned for this model, so there are none to compare.")
+        return
+    if not st.toggle("Check whether the winner and the best price hold under near-best settings"):
+        return
+    models = near_best(tuning)
+    table = focus.compute(
+        "settings",
+        f"Refitting under {len(models)} settings…",
+        lambda p: uncertainty.across_settings(
+            focus.market, models, focus.scenario, focus.product, p
+        ),
+        tuning,
+    )
+    for name in table.columns[1:]:
+        counts = table[name].map(lambda x: x if isinstance(x, str) else f"{x:.6g}").value_counts()
+        found = ", ".join(f"{widgets.literal(x)} in {count}" for x, count in counts.items())
+        holds = "holds" if len(counts) == 1 else "depends on the settings"
+        st.markdown(f"- The {name} **{holds}**: {found} of {len(table)}.")
+    widgets.numbers(table, "across_settings.csv")
+
+
+def certainty(focus: Focus) -> None:
+    st.caption(
+        "Intervals show how the figures would move with another sample of people. They leave out "
+        "the model's own bias, so the truth lies outside them more often than one time in twenty."
+    )
+    if refits := focus.resamples():
+        market, name = focus.market, widgets.literal(focus.product)
+        shares = focus.intervals("shares", lambda each: each.shares(focus.scenario), refits)
+        importances = focus.intervals("importances", uncertainty.importances, refits)
+        if len(market.plan.scenarios) > 1:
+            gains = focus.compute(
+                "gains",
+                "Comparing the scenarios…",
+                lambda p: uncertainty.differences(refits, market, focus.product, p),
+                refits,
+            )
+            base = widgets.literal(market.plan.scenarios[0].name)
+            for scenario, (gain, low, high, wins) in (100 * gains).iterrows():
+                st.markdown(
+                    f"For {name}, **{widgets.literal(scenario)}** beats {base} in **{wins:.0f}% of "
+                    f"resamples**: {gain:+.1f} points ({low:+.1f} to {high:+.1f})."
+                )
+        shown = (
+            (shares, "Share of preference", ".1%", "share"),
+            (importances, "Importance (%)", ".1f", "importance"),
+        )
+        for column, (table, title, number, stem) in zip(
+            st.columns(2, gap="large"), shown, strict=True
+        ):
+            with column:
+                figure = charts.dot_plot(
+                    list(table.index), [_dots(table, "Estimate")], title, number=number, row_lines=2
+                )
+                widgets.chart(figure, f"{stem}_intervals")
+                widgets.numbers(table, f"{stem}_intervals.csv")
+    _across_settings(focus)

@@ -1,0 +1,62 @@
+"""The Simulator page, without a browser."""
+
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from conjoint_core import Plan, Product, Scenario
+from conjoint_core.models import MODELS
+from tests.test_pages import checked, go, labelled, upload, workspace
+
+
+def opened(table, model="svm"):
+    app = upload(checked(AppTest.from_string("import app; app.main()", default_timeout=120)), table)
+    workspace(app).switch_to(MODELS[model])
+    return go(app, "simulator")
+
+
+def view(app, name):
+    app.button_group(key="simulator-view").set_value(name)
+    assert not checked(app).error
+    return app
+
+
+@pytest.mark.parametrize("model", ["svm", "kernel-svm"])
+def test_every_view_draws(table, model):
+    app = opened(table, model)
+    for name in app.button_group(key="simulator-view").options[:-1]:
+        assert view(app, name).get("plotly_chart") or len(app.dataframe) > 1
+
+
+def test_the_best_product_becomes_a_scenario_that_beats_the_base_case(table):
+    app = view(opened(table), "Best product")
+    labelled(app.button, "Make the first a scenario").click()
+    assert [each.name for each in workspace(checked(app)).plan.scenarios] == [
+        "Base case",
+        "Most share",
+    ]
+    labelled(view(app, "How sure").button, "Work out intervals").click()
+    assert any("**100% of resamples**" in each.value for each in checked(app).markdown)
+    app.toggle[-1].set_value(True)
+    assert any("best scenario **holds**" in each.value for each in checked(app).markdown)
+    assert view(app, "Willingness to pay").get("plotly_chart")
+
+
+def test_scenarios_outlast_other_pages_and_a_new_reading(table):
+    app = opened(table)
+    labelled(app.button, "Copy").click()
+    plan = workspace(checked(app)).plan
+    assert (len(plan.scenarios), plan.price) == (2, "Monthly price")
+    go(app, "fit")
+    app.session_state["session"].amend(roles={"Monthly price": "linear"})
+    assert workspace(go(app, "simulator")).plan == plan
+    assert not app.error
+
+
+@pytest.mark.parametrize(
+    ("products", "message"),
+    [((), "no product"), ((Product("Old", {"Colour": "Red"}),), "It has no")],
+)
+def test_a_scenario_that_does_not_fit_the_study_gets_a_message(table, products, message):
+    app = go(opened(table), "fit")
+    workspace(app).plan = Plan((Scenario("Base", products),))
+    assert message in go(app, "simulator").error[0].value
