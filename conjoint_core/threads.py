@@ -45,6 +45,7 @@ class _OneBlasThread:
 
 
 _ONE_BLAS_THREAD = _OneBlasThread()
+_WORKER = threading.local()
 
 
 def parallel_map(
@@ -52,7 +53,8 @@ def parallel_map(
 ) -> list[Result]:
     """Apply `work` to each item. Results keep the items' order, and no thread outlives the call."""
     threads = min(threads or cores(), len(items))
-    if threads <= 1:
+    if threads <= 1 or getattr(_WORKER, "has_no_spare_core", False):
         return [work(item) for item in items]
-    with _ONE_BLAS_THREAD, ThreadPoolExecutor(threads) as pool:
+    mark = functools.partial(setattr, _WORKER, "has_no_spare_core", threads >= cores())
+    with _ONE_BLAS_THREAD, ThreadPoolExecutor(threads, initializer=mark) as pool:
         return list(pool.map(work, items))

@@ -167,7 +167,7 @@ class Predictions:
         }
         return pd.DataFrame(list(rates.values()), index=list(rates))
 
-    def logit_scale(self) -> float:
+    def logit_scale(self, near: float = 0.0) -> float:
         """The factor s ≥ 0 under which softmax(s·utilities) makes the choices likeliest."""
         study, firsts = self.study, self.study.task_starts[:-1]
         losses = self.utilities - np.repeat(self.utilities[study.chosen_rows], study.task_sizes)
@@ -175,7 +175,8 @@ class Predictions:
         if spread <= _TIE * np.abs(self.utilities).max():
             return 0.0
         # The log-likelihood is concave: Newton's method, kept inside a bracket.
-        scale, low, high = 0.0, 0.0, _WIDEST_SPREAD / spread
+        low, high = 0.0, _WIDEST_SPREAD / spread
+        scale = min(near, high)
         for _ in range(100):
             weighted = np.exp(_log_probabilities(study, scale * losses)) * losses
             expected = np.add.reduceat(weighted, firsts)

@@ -72,7 +72,7 @@ def resample(
         people = np.sort(rng.integers(study.n_respondents, size=study.n_respondents))
         drawn, rows = study.drawn(people), study.rows_of_people(people)
         fit = model.fit(drawn, progress=shares.of(seed))
-        scale = Predictions(drawn, final.validation.utilities[rows]).logit_scale()
+        scale = Predictions(drawn, final.validation.utilities[rows]).logit_scale(final.scale)
         if isinstance(fit, AdditiveFit):  # its partworths are enough, without the tasks
             bare = drawn.select(np.zeros(drawn.n_tasks, dtype=np.bool_))
             fit = AdditiveFit(bare, None, None, fit.coding, fit.weights)

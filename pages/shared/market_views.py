@@ -266,7 +266,8 @@ def _across_settings(focus: Focus) -> None:
 def certainty(focus: Focus) -> None:
     st.caption(
         "Intervals show how the figures would move with another sample of people. They leave out "
-        "the model's own bias, so the truth lies outside them more often than one time in twenty."
+        "the model's own bias: in simulated studies, the SVM's contained the true share 83% of the "
+        "time, and the true importance only 55%."
     )
     if refits := focus.resamples():
         market, name = focus.market, widgets.literal(focus.product)
