@@ -49,7 +49,7 @@ def measures(market: Market, seed: int) -> dict[str, Callable[[Market], pd.Serie
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", choices=MODELS, default="svm")
-    parser.add_argument("--studies", type=int, default=40)
+    parser.add_argument("--studies", type=int, default=30)
     parser.add_argument("--resamples", type=int, default=200)
     options, truth, tables = parser.parse_args(), true_market(), []
     for seed in range(100, 100 + options.studies):
