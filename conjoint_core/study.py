@@ -109,7 +109,9 @@ class Study:
 
     def select(self, tasks: Flags) -> "Study":
         """Keep the flagged tasks. Every respondent and level stays, even if left without any."""
-        rows = self.rows_of(tasks)
+        return self._taken(tasks, self.rows_of(tasks), starts_of(tasks)[self.respondent_starts])
+
+    def _taken(self, tasks: Flags | Integers, rows: Flags | Integers, starts: Integers) -> "Study":
         return replace(
             self,
             codes=self.codes[rows],
@@ -117,7 +119,7 @@ class Study:
             task_starts=starts_of(self.task_sizes[tasks]),
             chosen=self.chosen[tasks],
             task_ids=self.task_ids[tasks],
-            respondent_starts=starts_of(tasks)[self.respondent_starts],
+            respondent_starts=starts,
             follow_ups=None if self.follow_ups is None else self.follow_ups[tasks],
             places=None if self.places is None else self.places[rows],
         )
@@ -145,19 +147,10 @@ class Study:
     def drawn(self, people: Integers) -> "Study":
         """These respondents, by position and without their ids; a repeat is one more person."""
         tasks = ranges(self.respondent_starts[people], self.task_counts[people])
-        rows = self.rows_of_people(people)
         return replace(
-            self,
-            codes=self.codes[rows],
-            is_none=self.is_none[rows],
-            task_starts=starts_of(self.task_sizes[tasks]),
-            chosen=self.chosen[tasks],
-            task_ids=self.task_ids[tasks],
-            respondent_starts=starts_of(self.task_counts[people]),
+            self._taken(tasks, self.rows_of_people(people), starts_of(self.task_counts[people])),
             respondents=pd.RangeIndex(len(people)),
             weights=None if self.weights is None else self.weights[people],
-            follow_ups=None if self.follow_ups is None else self.follow_ups[tasks],
-            places=None,
         )
 
     def rows_of_people(self, people: Integers) -> Integers:

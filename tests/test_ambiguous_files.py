@@ -113,3 +113,10 @@ def test_availability_disputes_the_order_of_named_alternatives():
     frame = frame.assign(id=frame.index // 9, car_av=frame.index % 2, rail_av=1, bus_av=1)
     frame["choice"] = rng.integers(1, 3 + frame.car_av)
     assert set(question(csv("trips.csv", frame)).answers) == {"rail|bus|car", "bus|rail|car"}
+
+
+def test_one_cell_in_capitals_makes_no_attribute_of_a_small_studys_segment(table):
+    few = table[table.respondent <= 4].copy()
+    clean = read_study(few)
+    few.loc[0, "Household"] = few.loc[0, "Household"].upper()
+    assert_same_study(read_study(few), clean)

@@ -253,10 +253,12 @@ def _set_aside(roles: Roles, respondent: Column, answer: Column, chosen: Flags) 
 
 def same_per_person(column: Column, respondent: Column) -> bool:
     """Whether a column describes people. A few who differ are slips, to be reported later."""
+    count = len(respondent.values)
+    slips = max(count / _ENOUGH, count > 2 and len(column.codes) >= 8 * count)
     for rows in (slice(len(column.codes) // 10), slice(None)):  # a glance rules out most
         people, differing = respondent.codes[rows], np.zeros(len(respondent.labels), np.bool_)
         differing[people[structure.disagreeing(people, column.codes[rows])]] = True
-        if differing.sum() > len(respondent.values) / _ENOUGH:
+        if differing.sum() > slips:
             return False
     return len(column.values) > 1
 
