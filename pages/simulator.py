@@ -1,6 +1,6 @@
 """Simulator: how people would divide between products, and what to launch at what price."""
 
-from contextlib import suppress
+from dataclasses import replace
 
 import pandas as pd
 import streamlit as st
@@ -8,27 +8,29 @@ import streamlit as st
 from conjoint_core import InputError
 from conjoint_core.evaluation.analysis import NO_SIGNAL
 from conjoint_core.market.market import Market
+from conjoint_core.models.fits import AdditiveFit
 from conjoint_core.partworths import groups
 from pages.shared import market_charts, market_form, market_views, results, widgets
 from pages.shared.market_views import Focus
-from pages.shared.state import session
 
 
-def show_shares(focus: Focus) -> None:
-    base, scenarios = None, workspace.plan.scenarios
-    with suppress(InputError):  # it is reported when the base case itself is shown
-        base = market.shares(scenarios[0]) if place else None
+def show_shares(_focus: Focus) -> None:
+    scenarios, found, faults = workspace.plan.scenarios, {}, []
+    for each in scenarios:
+        try:
+            found[each.name] = shares if each is scenario else market.shares(each)
+        except InputError as fault:
+            faults.append(f"“{each.name}” is left out of the comparison. {fault}")
+    base = found.get(scenarios[0].name) if place else None
     widgets.chart(market_charts.bars(shares, "Share of preference", base), "shares")
     against = f" Changes are against {widgets.literal(scenarios[0].name)}." * (base is not None)
     st.caption(
         "These are shares of preference, not market shares: they assume that everyone knows of "
         f"every product and can get it.{against}"
     )
-    if len(scenarios) > 1:
-        table = pd.DataFrame({each.name: 100 * market.shares(each) for each in scenarios})
-        widgets.numbers(table, "shares.csv", "All scenarios, in percent")
-    else:
-        widgets.numbers((100 * shares).to_frame(focus.scenario.name), "shares.csv", "In percent")
+    for text in faults:
+        st.warning(widgets.literal(text))
+    widgets.numbers(100 * pd.DataFrame(found), "shares.csv", "All scenarios, in percent")
 
 
 def show_segments(focus: Focus) -> None:
@@ -72,22 +74,22 @@ market_form.start(workspace)
 place, who, people = market_form.controls(workspace, final)
 scenario = market_form.products(workspace, place)
 try:
-    market = Market(final, workspace.plan, people)
+    additive = isinstance(final.fit, AdditiveFit)
+    market = Market(
+        final, workspace.plan if additive else replace(workspace.plan, ordered={}), people
+    )
     weighted = study.weights is not None and workspace.plan.weighted
     base = (
         f", effective base {market.weights.sum() ** 2 / (market.weights**2).sum():,.0f}" * weighted
     )
     count = study.n_respondents if people is None else people.sum()
     facts.caption(f"{results.summary(workspace)} · {widgets.literal(who)}: {count:,} people{base}")
-    if changed := market_form.unusual(workspace.plan):
+    if changed := market_form.unusual(workspace.plan, additive=additive):
         st.caption(widgets.literal(f"Under More settings: {changed}."))
-    shares, names = market.shares(scenario), [product.name for product in scenario.products]
+    shares = market.shares(scenario)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        view, key = widgets.views(list(VIEWS), "simulator-view"), session().key("our-product")
-        if st.session_state.get(key) not in names:
-            st.session_state[key] = names[0]
-        if view not in ("Shares", "By segment"):
-            st.selectbox("Our product", names, key=key, persist_state="session", width=220)
-    VIEWS[view](Focus(workspace, market, scenario, st.session_state[key]))
+        view = widgets.views(list(VIEWS), "simulator-view")
+        product = market_form.our_product(scenario, shown=view not in ("Shares", "By segment"))
+    VIEWS[view](Focus(workspace, market, scenario, product))
 except InputError as error:
     st.error(widgets.literal(error))

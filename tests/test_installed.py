@@ -7,6 +7,7 @@ import subprocess
 import sys
 import sysconfig
 import venv
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +16,8 @@ import pytest
 from playwright.sync_api import expect
 
 from benchmarks.browser import chromium, dashboard, go_to, upload
-from conjoint_core import LinearSVM, estimate, read_study, tune
+from conjoint_core import LinearSVM, Market, estimate, read_study, tune
+from conjoint_core.market.plan import base_case
 from conjoint_core.resources import ROOT
 from conjoint_core.samples import SAMPLES
 from conjoint_core.simulation import paper_study
@@ -144,6 +146,46 @@ def test_a_click_on_the_map_adopts_its_cell(server, page, table, tmp_path):
     corner = {"x": 10, "y": area.bounding_box()["height"] - 5}
     area.click(position=corner, force=True, delay=100)
     expect(page.get_by_text(re.compile(r"C = 1/\d{3}, θ = 1/\d{3} \(not tuned\)"))).to_be_visible()
+
+
+def test_an_edited_price_reaches_the_report_and_a_reopened_project(server, page, table, tmp_path):
+    def downloaded(button):
+        with page.expect_download() as download:
+            page.get_by_role("button", name=button).first.click()
+        download.value.save_as(path := tmp_path / download.value.suggested_filename)
+        return path
+
+    study = read_study(table)
+    first, *others = (base := base_case(study)).products
+    edited = replace(base, products=(first.with_levels({"Monthly price": 11.5}), *others))
+    share = Market(estimate(study, tune(study, LinearSVM()).best)).shares(edited).iloc[0]
+    bar = page.locator(".st-key-shares .bartext").first
+
+    table.to_csv(tmp_path / "survey.csv", index=False)
+    page.goto(server)
+    upload(page, tmp_path / "survey.csv")
+    expect(page.get_by_text("Tuned and ready")).to_be_visible()
+    go_to(page, "Simulator")
+    expect(bar).to_be_visible()
+    page.get_by_test_id("stDataFrame").first.click(position={"x": 280, "y": 52})
+    page.keyboard.press("Enter", delay=200)
+    page.locator(".gdg-input").fill("11.5")
+    page.wait_for_timeout(300)
+    page.keyboard.press("Enter")
+    expect(bar).to_have_text(f"{share:.1%}")
+    page.get_by_role("button", name="Copy").click()
+    expect(bar).to_have_text(f"{share:.1%} (+0.0 points)")
+    page.get_by_text("More settings").click()
+    expect(page.get_by_role("spinbutton", name="Exponent")).to_have_value("1.00")
+
+    go_to(page, "Export")
+    assert f"{share:.1%}" in downloaded("Download report.html").read_text(encoding="utf-8")
+    project = downloaded("Save project")
+    page.goto(server)
+    upload(page, project)
+    expect(page.get_by_text("Tuned and ready")).to_be_visible()
+    go_to(page, "Simulator")
+    expect(bar).to_have_text(f"{share:.1%}")
 
 
 def test_installed_from_a_git_url_it_runs_with_its_samples(source, page, tmp_path):

@@ -123,6 +123,9 @@ def test_sensitivity_curves_and_sources():
     )
     share = logistic(-2.5)
     assert contest.curves().loc[25].tolist() == pytest.approx([share, 25 * share, 20 * share])
+    fine = np.linspace(10, 40, 30_001)
+    peak = fine[np.argmax((fine - 5) / (1 + np.exp(fine / 10)))]
+    assert contest.curves()["profit"].idxmax() == pytest.approx(peak, abs=0.01)
     sources = Contest(Market(by_hand([0] * 6)), replace(PAIR, none=True), "A").sources()
     assert sources.to_dict() == pytest.approx({"B": 1 / 6, "None": 1 / 6})
 

@@ -1,5 +1,7 @@
 """The Simulator page, without a browser."""
 
+from dataclasses import replace
+
 import pytest
 from streamlit.testing.v1 import AppTest
 
@@ -60,3 +62,25 @@ def test_a_scenario_that_does_not_fit_the_study_gets_a_message(table, products, 
     app = go(opened(table), "fit")
     workspace(app).plan = Plan((Scenario("Base", products),))
     assert message in go(app, "simulator").error[0].value
+
+
+def test_a_renamed_product_is_followed_and_wins_nothing_by_its_name(table):
+    app = view(opened(table), "How sure")
+    labelled(app.selectbox, "Our product").set_value("Product 3")
+    base = workspace(checked(app)).plan.scenarios[0]
+    renamed = replace(base, products=(*base.products[:2], replace(base.products[2], name="Ours")))
+    workspace(go(app, "fit")).plan = Plan((renamed, replace(base, name="Old")))
+    labelled(view(go(app, "simulator"), "How sure").button, "Work out intervals").click()
+    assert labelled(checked(app).selectbox, "Our product").value == "Ours"
+    assert "lack it: Old" in app.info[0].value
+    assert not any("of resamples" in each.value for each in app.markdown)
+
+
+def test_an_order_outlasts_a_kernel_model_and_a_faulty_scenario_is_named(table):
+    app = go(opened(table, "kernel-svm"), "fit")
+    scenarios = (*workspace(app).plan.scenarios, Scenario("Empty", ()))
+    workspace(app).plan = Plan(scenarios, ordered={"Monthly price": -1})
+    labelled(go(app, "simulator").toggle, "More settings").set_value(True)
+    assert not checked(app).error
+    assert workspace(app).plan.ordered == {"Monthly price": -1}
+    assert "“Empty” is left out" in app.warning[-1].value

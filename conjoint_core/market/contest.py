@@ -118,11 +118,19 @@ class Contest:
         )
         return np.unique([*even, *tested, *self.prices(self.offer[None])])
 
-    def curves(self) -> pd.DataFrame:
-        """Share, revenue and profit, by price."""
-        prices = self.price_grid(_CURVE_POINTS)
+    def _at(self, prices: Floats) -> pd.DataFrame:
         offers = self.priced(np.tile(self.offer, (len(prices), 1)), prices)
         return pd.DataFrame(self.outcomes(offers), pd.Index(prices, name="price"))
+
+    def curves(self) -> pd.DataFrame:
+        """Share, revenue and profit, by price; in steps a hundred times finer around the peaks."""
+        table = self._at(self.price_grid(_CURVE_POINTS))
+        for goal in 2 * ("revenue", "profit"):
+            prices, peak = table.index.to_numpy(), int(table[goal].argmax())
+            ends = prices[max(peak - 1, 0)], prices[min(peak + 1, len(prices) - 1)]
+            closer = np.setdiff1d(np.linspace(*ends, 21)[1:-1].round(9), prices)
+            table = pd.concat([table, self._at(closer)]).sort_index() if len(closer) else table
+        return table
 
     def sources(self) -> pd.Series:
         """What each other option would gain without the product; it adds up to its share."""

@@ -153,7 +153,7 @@ class Market:
 
     def split(self, values: Floats) -> Floats:
         odds = self.attraction(values.max(axis=1, keepdims=True) - values)
-        return np.asarray(self.row_weights / odds.sum(axis=1) @ odds)
+        return np.asarray(self.row_weights / odds.sum(axis=1) @ odds, dtype=np.float64)
 
     def shares(self, scenario: Scenario) -> pd.Series:
         """Fractions, by product and None. They are of preference, and not of a real market."""

@@ -3,7 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from conjoint_core.study import Study
+import numpy as np
+
+from conjoint_core.study import NOT_SHOWN, Study
 
 BASE_CASE = "Base case"
 RULES = {
@@ -47,12 +49,15 @@ class Plan:
 
 
 def base_case(study: Study) -> Scenario:
-    """Something to start from: three products that step through each attribute's levels."""
+    """Something to start from: three products that step through the levels, or common amounts."""
+    steps = {}
+    for attribute, codes in zip(study.attributes, study.codes.T, strict=True):
+        places = np.arange(3) * (len(attribute.levels) - 1) // 2
+        if attribute.linear and len(shown := codes[codes != NOT_SHOWN]):
+            places = np.quantile(shown, [0.4, 0.5, 0.6], method="lower")
+        steps[attribute.name] = [attribute.levels[place] for place in places]
     products = tuple(
-        Product(
-            f"Product {number + 1}",
-            {a.name: a.levels[number * (len(a.levels) - 1) // 2] for a in study.attributes},
-        )
+        Product(f"Product {number + 1}", {name: own[number] for name, own in steps.items()})
         for number in range(3)
     )
     return Scenario(BASE_CASE, products, study.has_none)

@@ -91,17 +91,22 @@ def importances(market: Market) -> pd.Series:
     )
 
 
+def offering(scenarios: Iterable[Scenario], product: str) -> list[Scenario]:
+    return [each for each in scenarios if product in [own.name for own in each.products]]
+
+
 def by_scenario(market: Market, scenarios: Iterable[Scenario], product: str) -> pd.Series:
-    """The product's share in each scenario; 0 where it is not offered."""
-    return pd.Series({each.name: market.shares(each).get(product, 0.0) for each in scenarios})
+    """The product's share in each scenario that has it."""
+    return pd.Series({s.name: market.shares(s)[product] for s in offering(scenarios, product)})
 
 
 def differences(
     resamples: Resamples, market: Market, product: str, progress: Progress = silent
 ) -> pd.DataFrame:
     """Each scenario's gain in the product's share over the base case, and how often it `wins`."""
-    if len(scenarios := market.plan.scenarios) < 2:
-        raise InputError("Add a second scenario, to compare it with the base case.")
+    scenarios = offering(market.plan.scenarios, product)
+    if len(scenarios) < 2 or scenarios[0] is not market.plan.scenarios[0]:
+        raise InputError(f"“{product}” must be in the base case, and in a scenario to compare.")
 
     def gains(market: Market) -> pd.Series:
         shares = by_scenario(market, scenarios, product)
@@ -126,7 +131,7 @@ def across_settings(
         )
         found = own.shares(scenario).iloc[: len(scenario.products)]
         row = {"share": found[product], "leading product": found.idxmax()}
-        if len(market.plan.scenarios) > 1:
+        if len(offering(market.plan.scenarios, product)) > 1:
             row["best scenario"] = by_scenario(own, market.plan.scenarios, product).idxmax()
         if market.plan.price:
             row["best price"] = Contest(own, scenario, product).curves()["profit"].idxmax()

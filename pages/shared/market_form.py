@@ -23,7 +23,7 @@ from pages.shared.state import session
 from pages.shared.workspace import Workspace
 
 _EVERYONE, _NO_PRICE = "Everyone", "(none)"
-_PRICE = re.compile(r"price|fee\b|fare|preis|prix|precio", re.IGNORECASE)
+_PRICE = re.compile(r"price|fee\b|fare|preis|prix|precio|^cost$", re.IGNORECASE)
 _ORDERS = {0: "As estimated", -1: "Each is worse than the last", 1: "Each is better than the last"}
 _RULE_HELP = (
     "Share of preference divides each person between the products. First choice gives their whole "
@@ -80,6 +80,15 @@ def add_scenario(workspace: Workspace, scenario: Scenario, name: str) -> None:
     show(workspace, [*scenarios, replace(scenario, name=free)], -1)
 
 
+def _copy(workspace: Workspace, place: int) -> None:
+    add_scenario(workspace, workspace.plan.scenarios[place], "New scenario")
+
+
+def _delete(workspace: Workspace, place: int) -> None:
+    scenarios = workspace.plan.scenarios
+    show(workspace, [*scenarios[:place], *scenarios[place + 1 :]], 0)
+
+
 def _rename(workspace: Workspace, place: int, name: str) -> None:
     scenarios, name = list(workspace.plan.scenarios), name.strip()
     if name and name not in [each.name for each in scenarios]:
@@ -96,8 +105,7 @@ def _put(workspace: Workspace, place: int, **changes: Any) -> None:
 
 
 def _pick_scenario(workspace: Workspace) -> int:
-    scenarios, key = list(workspace.plan.scenarios), session().key("scenario")
-    names = [each.name for each in scenarios]
+    names, key = [each.name for each in workspace.plan.scenarios], session().key("scenario")
     if st.session_state.get(key, names[0]) not in names:
         del st.session_state[key]
     place = names.index(
@@ -111,9 +119,8 @@ def _pick_scenario(workspace: Workspace) -> int:
         key="scenario-name",
         width=150,
     )
-    st.button("Copy", on_click=add_scenario, args=(workspace, scenarios[place], "New scenario"))
-    rest = scenarios[:place] + scenarios[place + 1 :]
-    st.button("Delete", on_click=show, args=(workspace, rest, 0), disabled=not place)
+    st.button("Copy", on_click=_copy, args=(workspace, place))
+    st.button("Delete", on_click=_delete, args=(workspace, place), disabled=not place)
     return place
 
 
@@ -133,7 +140,6 @@ def _people(workspace: Workspace) -> tuple[str, Flags | None]:
 def _orders(workspace: Workspace, final: Estimate) -> None:
     if not isinstance(final.fit, AdditiveFit):
         st.caption("A kernel model has no partworths to put in order.")
-        change(workspace, ordered={})
         return
     st.caption(
         "Noise makes some people seem to prefer, say, a higher price. Where the order is beyond "
@@ -170,10 +176,11 @@ def _setting(workspace: Workspace, widget: Any, label: str, name: str, **options
     )
 
 
-def unusual(plan: Plan) -> str:
+def unusual(plan: Plan, *, additive: bool) -> str:
     """The settings that change every share, which must not be forgotten while hidden."""
     said = [f"the exponent is {plan.exponent:g}"] * (plan.exponent != 1)
-    said += [f"{name} is held in order" for name in plan.ordered]
+    held = "is held in order" if additive else "cannot be held in order under a kernel model"
+    said += [f"{name} {held}" for name in plan.ordered]
     return "; ".join(said + ["weights are off"] * (not plan.weighted))
 
 
@@ -250,15 +257,35 @@ def products(workspace: Workspace, place: int) -> Scenario:
         )
     name = f"products-{place}-{_turn()}-{hash((attributes, workspace.plan.price))}"
     table = _editor(name, pd.DataFrame(cells), column_config=columns, num_rows="dynamic")
+    numbered = (f"Product {number}" for number in itertools.count(len(table)))
+    free = (name for name in numbered if name not in table["name"].tolist())
     edited = tuple(
         Product(
-            (title.strip() if isinstance(title, str) else "") or f"Product {number}",
+            (title.strip() if isinstance(title, str) else "") or next(free),
             {a.name: _level(a, x) for a, x in zip(attributes, row, strict=True) if pd.notna(x)},
         )
-        for number, (title, *row) in enumerate(table.itertuples(index=False), 1)
+        for title, *row in table.itertuples(index=False)
     )
     _put(workspace, place, products=edited)
     return workspace.plan.scenarios[place]
+
+
+def our_product(scenario: Scenario, *, shown: bool) -> str:
+    """The product that views are about. If it is renamed, the same row takes its place."""
+    names, key = [product.name for product in scenario.products], session().key("our-product")
+    name, place = st.session_state.get(key, ("", 0))
+    place = names.index(name) if name in names else min(place, len(names) - 1)
+    st.session_state[key] = names[place], place
+
+    def pick(name: str) -> None:
+        st.session_state[key] = name, names.index(name)
+
+    if shown:
+        menu = f"{key}-{hash(tuple(names))}"
+        widgets.bound(
+            st.selectbox, "Our product", names[place], pick, key=menu, options=names, width=220
+        )
+    return names[place]
 
 
 def costs(workspace: Workspace) -> None:

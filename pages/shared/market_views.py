@@ -43,7 +43,8 @@ class Focus:
 
     def contest(self, market: Market | None = None) -> Contest:
         """Under the plan as it is now: a view may have just changed its costs."""
-        market = market or Market(self.market.estimate, self.workspace.plan, self.market.people)
+        plan = replace(self.workspace.plan, ordered=self.market.plan.ordered)
+        market = market or Market(self.market.estimate, plan, self.market.people)
         return Contest(market, self.scenario, self.product)
 
     def compute(
@@ -89,6 +90,10 @@ class Focus:
 def _dots(table: pd.DataFrame, name: str) -> charts.Dots:
     table = table.where(np.isfinite(table))
     return charts.Dots(name, table["estimate"], table.get("low"), table.get("high"), "95% interval")
+
+
+def _amount(price: float) -> str:
+    return f"{price:,.0f}" if abs(price) >= 1000 else f"{price:.4g}"
 
 
 def _needs_price(focus: Focus) -> bool:
@@ -140,8 +145,10 @@ def price(focus: Focus) -> None:
             widgets.chart(market_charts.curve(curves[goal], name, title, now, number), goal)
     best = curves[["revenue", "profit"]].idxmax()
     costed = bool(contest.costs(contest.offer[None]).any())
-    said = f"Revenue peaks at a price of **{best['revenue']:.6g}**"
-    said += f", and profit at **{best['profit']:.6g}**." if costed else ". Enter costs for profit."
+    said = f"Revenue peaks at a price of **{_amount(best['revenue'])}**"
+    said += (
+        f", and profit at **{_amount(best['profit'])}**." if costed else ". Enter costs for profit."
+    )
     if best["profit"] in curves.index[[0, -1]]:
         said += " That is the end of the tested range, so the true peak may lie beyond it."
     verdict.markdown(f"{said} Competitors stay as they are; the dotted line is today's price.")
@@ -225,7 +232,13 @@ def best_product(focus: Focus) -> None:
             "**heuristic** search, which improves one level at a time. A better one may exist."
         )
         if goal != "profit" or not workspace.plan.costs:
-            st.caption("Without costs, a search simply takes the best features. Search for profit.")
+            st.caption(
+                "This favours costly features. Give levels their costs, and search for profit."
+            )
+        if any(each.linear for each in workspace.study.attributes):
+            st.caption(
+                "Amounts are tried at up to nine values. The Price view finds the exact price."
+            )
         table = _ranking(found)
         st.dataframe(table.round(2), height=215)
         products = (
@@ -255,11 +268,17 @@ def _across_settings(focus: Focus) -> None:
         ),
         tuning,
     )
-    for name in table.columns[1:]:
-        counts = table[name].map(lambda x: x if isinstance(x, str) else f"{x:.6g}").value_counts()
+    for name in table.columns[1:].drop("best price", errors="ignore"):
+        counts = table[name].value_counts()
         found = ", ".join(f"{widgets.literal(x)} in {count}" for x, count in counts.items())
         holds = "holds" if len(counts) == 1 else "depends on the settings"
         st.markdown(f"- The {name} **{holds}**: {found} of {len(table)}.")
+    if "best price" in table:
+        low, high = table["best price"].min(), table["best price"].max()
+        holds = "holds within 5%" if high - low <= 0.05 * abs(high) else "depends on the settings"
+        st.markdown(
+            f"- The best price **{holds}**: it runs from {_amount(low)} to {_amount(high)}."
+        )
     widgets.numbers(table, "across_settings.csv")
 
 
@@ -273,7 +292,13 @@ def certainty(focus: Focus) -> None:
         market, name = focus.market, widgets.literal(focus.product)
         shares = focus.intervals("shares", lambda each: each.shares(focus.scenario), refits)
         importances = focus.intervals("importances", uncertainty.importances, refits)
-        if len(market.plan.scenarios) > 1:
+        scenarios = market.plan.scenarios
+        offering = uncertainty.offering(scenarios, focus.product)
+        if lacking := ", ".join(each.name for each in scenarios if each not in offering):
+            st.info(
+                f"{name} is not compared in scenarios that lack it: {widgets.literal(lacking)}."
+            )
+        if len(offering) > 1 and offering[0] is scenarios[0]:
             gains = focus.compute(
                 "gains",
                 "Comparing the scenarios…",
