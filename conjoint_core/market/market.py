@@ -149,11 +149,11 @@ class Market:
 
     def attraction(self, gaps: Floats) -> Floats:
         """The odds of options that are `gaps` below the best one."""
-        return 1.0 * (gaps < TIE) if self.plan.rule == "first" else np.exp(-gaps)
+        return (gaps < TIE).astype(np.float64) if self.plan.rule == "first" else np.exp(-gaps)
 
     def split(self, values: Floats) -> Floats:
         odds = self.attraction(values.max(axis=1, keepdims=True) - values)
-        return np.asarray(self.row_weights / odds.sum(axis=1) @ odds, dtype=np.float64)
+        return np.asarray(self.row_weights / odds.sum(axis=1) @ odds)
 
     def shares(self, scenario: Scenario) -> pd.Series:
         """Fractions, by product and None. They are of preference, and not of a real market."""
