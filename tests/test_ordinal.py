@@ -234,17 +234,17 @@ def test_bad_options(snacks, tmp_path, capsys, options, message):
 
 
 def test_too_many_raters_are_sampled_and_not_pooled(monkeypatch):
-    monkeypatch.setattr(limits, "INDIVIDUAL_PATH_POINTS", 300)
-    ratings = read_ratings(snack_ratings(respondents=40, profiles=12).table)
+    monkeypatch.setattr(limits, "INDIVIDUAL_PATH_POINTS", 590)
+    ratings = read_ratings(snack_ratings(respondents=50, profiles=12).table)
     found = ordinal_path(ratings, constraints="implicit")
     assert found.path.design.individual
-    assert len(found.path.ratings.ranks) == 300
-    assert "a random 25 of the 40 people" in found.selection.notes[0]
+    assert len(found.path.ratings.ranks) == 288
+    assert "a random 24 of the 50 people" in found.selection.notes[0]
     assert found.cv_mae < ordinal_path(ratings, constraints="implicit", scope="pooled").cv_mae
 
 
 def test_raters_who_are_alike_are_all_pooled(monkeypatch):
-    monkeypatch.setattr(limits, "INDIVIDUAL_PATH_POINTS", 200)
+    monkeypatch.setattr(limits, "INDIVIDUAL_PATH_POINTS", 390)
     price = np.random.default_rng(0).integers(1, 4, 400)
     table = pd.DataFrame({"id": np.arange(400) // 8, "price": price, "rating": 4 - price})
     found = ordinal_path(read_ratings(table, roles={"price": "levels"}))

@@ -54,7 +54,7 @@ def _affordable(ratings: Ratings, model: SVOR) -> tuple[Ratings, list[str]]:
     if model.scope != AUTOMATIC or ratings.against is not None or counts.sum() <= most:
         return ratings, []
     order = np.random.default_rng(0).permutation(np.flatnonzero(counts))
-    taken = order[np.cumsum(counts[order]) <= most]
+    taken = order[np.cumsum(counts[order]) <= most / 2]  # near the limit, it takes minutes
     if len(taken) < _FEWEST_RATERS or counts.sum() < FOLDS * people:
         return ratings, []
     note = (
