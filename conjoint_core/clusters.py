@@ -50,7 +50,9 @@ class Segmentation:
 
     def shares(self) -> Floats:
         """Each segment's weighted share of those who have one."""
-        totals = np.array([_weights(self.study)[own].sum() for own in self.members().values()])
+        totals = np.array(
+            [self.study.weights_or_ones[own].sum() for own in self.members().values()]
+        )
         return totals / totals.sum()
 
     def verdicts(self) -> list[str]:
@@ -69,10 +71,6 @@ class Segmentation:
         """What `Study.with_clusters` takes."""
         assigned = self.membership().dropna()
         return dict(zip(assigned.index.tolist(), assigned.tolist(), strict=True))
-
-
-def _weights(study: Study) -> Floats:
-    return np.ones(study.n_respondents) if study.weights is None else study.weights
 
 
 def _points(partworths: Partworths) -> Floats:
@@ -130,7 +128,7 @@ def _clouds(partworths: Partworths, people: Integers) -> list[Floats]:
 
     Half are drawn before zero-centring and half after: either can be the easier to cut.
     """
-    rng, weights = np.random.default_rng(0), _weights(partworths.study)[people]
+    rng, weights = np.random.default_rng(0), partworths.study.weights_or_ones[people]
 
     def like(values: Floats) -> Floats:
         mean = np.average(values, axis=0, weights=weights)
@@ -160,7 +158,7 @@ def find_segments(
     from threadpoolctl import threadpool_limits
 
     study, points = partworths.study, _points(partworths)
-    weights, placed = _weights(study), ~partworths.indifferent()
+    weights, placed = study.weights_or_ones, ~partworths.indifferent()
     counted = np.flatnonzero(placed & (weights > 0))
     if len(counted) < 2 * PEOPLE_A_SEGMENT:
         raise InputError(
@@ -212,7 +210,7 @@ def suggested(found: dict[int, Segmentation]) -> int:
 
 def bases(study: Study, members: dict[str, Flags]) -> pd.DataFrame:
     """Each group's `respondents`, `effective_base` and weighted `share` of all these groups."""
-    totals = np.array([_weights(study)[people].sum() for people in members.values()])
+    totals = np.array([study.weights_or_ones[people].sum() for people in members.values()])
     figures = {
         "respondents": [int(people.sum()) for people in members.values()],
         "effective_base": [effective_base(study, people) for people in members.values()],
@@ -223,7 +221,7 @@ def bases(study: Study, members: dict[str, Flags]) -> pd.DataFrame:
 
 def make_up(study: Study, members: dict[str, Flags]) -> pd.DataFrame:
     """The weighted percentage of each of these groups in each group of the study's own columns."""
-    weights = _weights(study)
+    weights = study.weights_or_ones
     rows = {
         (column, label): [100 * weights[own & people].sum() for own in members.values()]
         for column in study.segments.columns.drop(CLUSTERS, errors="ignore")

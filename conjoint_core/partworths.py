@@ -112,7 +112,7 @@ class Partworths:
 
 
 def _weights(study: Study, people: Flags | None) -> Floats:
-    weights = np.ones(study.n_respondents) if study.weights is None else study.weights
+    weights = study.weights_or_ones
     return weights if people is None else weights * people
 
 

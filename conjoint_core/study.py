@@ -66,6 +66,10 @@ class Study:
         return len(self.respondents)
 
     @property
+    def weights_or_ones(self) -> Floats:
+        return np.ones(self.n_respondents) if self.weights is None else self.weights
+
+    @property
     def n_tasks(self) -> int:
         return len(self.chosen)
 

@@ -9,7 +9,7 @@ from conjoint_core import InputError
 from conjoint_core.evaluation.analysis import NO_SIGNAL
 from conjoint_core.market.market import Market
 from conjoint_core.models.fits import AdditiveFit
-from conjoint_core.partworths import groups
+from conjoint_core.partworths import effective_base, groups
 from pages.shared import market_charts, market_form, market_views, results, widgets
 from pages.shared.market_views import Focus
 
@@ -79,9 +79,7 @@ try:
         final, workspace.plan if additive else replace(workspace.plan, ordered={}), people
     )
     weighted = study.weights is not None and workspace.plan.weighted
-    base = (
-        f", effective base {market.weights.sum() ** 2 / (market.weights**2).sum():,.0f}" * weighted
-    )
+    base = f", effective base {effective_base(study, people):,.0f}" * weighted
     count = study.n_respondents if people is None else people.sum()
     facts.caption(f"{results.summary(workspace)} · {widgets.literal(who)}: {count:,} people{base}")
     if changed := market_form.unusual(workspace.plan, additive=additive):

@@ -134,7 +134,7 @@ class Predictions:
         observed = np.zeros(len(rows))
         observed[study.chosen_rows] = 1.0
         gaps = np.exp(_log_probabilities(study, self.scale * self.utilities)) - observed
-        weights = np.ones(study.n_respondents) if study.weights is None else study.weights
+        weights = study.weights_or_ones
         weights = np.repeat(weights[study.task_respondents], study.task_sizes)
         cells = [np.repeat(study.task_ids, study.task_sizes)[rows], study.positions[rows]]
         totals = (

@@ -21,15 +21,15 @@ class Contest:
 
     def __init__(self, market: Market, scenario: Scenario, product: str) -> None:
         self.market, self.scenario, self.study = market, scenario, market.study
-        self._values, names = market.values_in(scenario), [p.name for p in scenario.products]
+        values, names = market.values_in(scenario), [p.name for p in scenario.products]
         if product not in names:
             raise InputError(f"“{scenario.name}” has no product “{product}”.")
-        if self._values.shape[1] < 2:
+        if values.shape[1] < 2:
             raise InputError(f"“{product}” has no competitor, so it always wins. Add one.")
-        self._place = names.index(product)
-        self.product = scenario.products[self._place]
+        place = names.index(product)
+        self.product = scenario.products[place]
         self.offer = levels.offers_of(self.study, [self.product])[0]
-        self._rivals = np.delete(self._values, self._place, axis=1)
+        self._rivals = np.delete(values, place, axis=1)
         self._best = self._rivals.max(axis=1, keepdims=True)
         self._odds = market.attraction(self._best - self._rivals).sum(axis=1, keepdims=True)
 

@@ -12,7 +12,7 @@ from conjoint_core.arrays import Flags, Floats
 from conjoint_core.errors import InputError
 from conjoint_core.evaluation.analysis import Estimate
 from conjoint_core.market.levels import attribute_index, loadings, offers_of
-from conjoint_core.market.plan import RULES, Plan, Scenario
+from conjoint_core.market.plan import LEAST_EXPONENT, MOST_EXPONENT, RULES, Plan, Scenario
 from conjoint_core.models.fits import AdditiveFit
 from conjoint_core.models.settings import check_range
 from conjoint_core.partworths import NONE, Partworths, levels_of
@@ -72,11 +72,11 @@ class Market:
         self.is_additive = isinstance(estimate.fit, AdditiveFit)
         if self.plan.rule not in RULES:
             raise InputError(f"The rule must be {' or '.join(RULES)}, not “{self.plan.rule}”.")
-        check_range("The exponent", self.plan.exponent, 0.01, 100)
+        check_range("The exponent", self.plan.exponent, LEAST_EXPONENT, MOST_EXPONENT)
         if self.plan.ordered and not self.is_additive:
             raise InputError(_UNORDERED)
-        weights = self.study.weights if self.plan.weighted else None
-        weights = np.ones(self.study.n_respondents) if weights is None else weights
+        weights = self.study.weights_or_ones
+        weights = weights if self.plan.weighted else np.ones_like(weights)
         self.people, self.weights = people, weights if people is None else weights * people
         if not self.weights.any():
             raise InputError("Nobody who counts is in this group.")

@@ -7,6 +7,7 @@ import numpy as np
 
 from conjoint_core.study import NOT_SHOWN, Study
 
+LEAST_EXPONENT, MOST_EXPONENT = 0.01, 100
 BASE_CASE = "Base case"
 RULES = {
     "preference": "Share of preference",

@@ -48,9 +48,12 @@ class Resamples:
         self, market: Market, measure: Measure, progress: Progress = silent
     ) -> pd.DataFrame:
         """Each figure's `estimate`, and the `low` and `high` ends of its 95% interval."""
-        found, draws = measure(market), self.measure(market, measure, progress).to_numpy()
-        low, high = np.quantile(draws, [0.025, 0.975], axis=0, method="inverted_cdf")
-        return pd.DataFrame({"estimate": found, "low": low, "high": high})
+        return _with_interval(measure(market), self.measure(market, measure, progress))
+
+
+def _with_interval(found: pd.Series, draws: pd.DataFrame) -> pd.DataFrame:
+    low, high = np.quantile(draws.to_numpy(), [0.025, 0.975], axis=0, method="inverted_cdf")
+    return pd.DataFrame({"estimate": found, "low": low, "high": high})
 
 
 def resample(
@@ -112,8 +115,8 @@ def differences(
         shares = by_scenario(market, scenarios, product)
         return shares.iloc[1:] - shares.iloc[0]
 
-    wins = (resamples.measure(market, gains, progress) > TIE).mean()
-    return resamples.intervals(market, gains, progress).assign(wins=wins)
+    draws = resamples.measure(market, gains, progress)
+    return _with_interval(gains(market), draws).assign(wins=(draws > TIE).mean())
 
 
 def across_settings(

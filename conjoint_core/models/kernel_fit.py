@@ -86,7 +86,7 @@ class KernelFit(Fit):
         The `effect` is the weighted mean over respondents.
         """
         study = self.study
-        weights = np.ones(study.n_respondents) if study.weights is None else study.weights
+        weights = study.weights_or_ones
         average = self.shared + weights @ self._owners / weights.sum()
         rows = []
         for *pair, effects in self._averages.interactions(average):

@@ -91,7 +91,7 @@ class OrdinalPath:
         if not design.individual:
             return effects
         present = study.task_counts > 0
-        weights = present * (1.0 if study.weights is None else study.weights)
+        weights = present * study.weights_or_ones
         shares = weights[design.point_owners] / (weights.sum() or 1.0)
         return effects * self._blend(shares, np.full(1, 1 / present.sum()))[:, None]
 

@@ -8,7 +8,7 @@ import msgspec
 from conjoint_core.errors import InputError
 from conjoint_core.evaluation.metrics import Rate
 from conjoint_core.evaluation.tuning import Tuning
-from conjoint_core.market.plan import RULES, Plan
+from conjoint_core.market.plan import LEAST_EXPONENT, MOST_EXPONENT, RULES, Plan
 from conjoint_core.models import MODELS
 from conjoint_core.models.base import Model
 from conjoint_core.models.settings import check_range
@@ -68,6 +68,6 @@ def check_plan(plan: Plan) -> None:
     """Levels are left to the simulator: they may have been renamed since a product was made."""
     if plan.rule not in RULES:
         raise InputError(f"The simulator has no rule “{plan.rule}”.")
-    check_range("The simulator's exponent", plan.exponent, 0.01, 100)
+    check_range("The simulator's exponent", plan.exponent, LEAST_EXPONENT, MOST_EXPONENT)
     if not set(plan.ordered.values()) <= {1, -1}:
         raise InputError("An ordered attribute's direction must be 1 or -1.")

@@ -15,7 +15,7 @@ from xlsxwriter.utility import xl_col_to_name
 from conjoint_core.arrays import Floats
 from conjoint_core.market.levels import along, has_amounts, position
 from conjoint_core.market.market import TIE, Market
-from conjoint_core.market.plan import Level, Plan, Product, base_case
+from conjoint_core.market.plan import LEAST_EXPONENT, MOST_EXPONENT, Level, Plan, Product, base_case
 from conjoint_core.partworths import NONE, level_names
 from conjoint_core.report.contents import EVERYONE, NOT_MARKET_SHARE, Report
 from conjoint_core.report.sheets import Book, Sheet
@@ -29,7 +29,6 @@ NAMES, SWITCHES, PREFERENCE, FIRST_CHOICE, CHECKS, LEVELS = range(12, 18)
 _FEWEST_SLOTS, _SPARE_SLOTS = 6, 2
 _LINE = 18  # characters that fit across a product's column
 _ABSENT = -1e30  # the utility of what is not offered
-_LEAST_EXPONENT, _MOST_EXPONENT = 0.01, 100
 
 
 def _look_up(cell: str, labels: str, numbers: str) -> str:
@@ -114,8 +113,8 @@ class Simulator:
         rule = {
             "validate": "decimal",
             "criteria": "between",
-            "minimum": _LEAST_EXPONENT,
-            "maximum": _MOST_EXPONENT,
+            "minimum": LEAST_EXPONENT,
+            "maximum": MOST_EXPONENT,
         }
         front.cells.data_validation(EXPONENT, 1, EXPONENT, 1, rule)
         self._filter()
@@ -238,7 +237,7 @@ class Simulator:
         utility, None's, the survey's weight, the partworths, and the group in each segment.
         """
         sheet, study, count = self.workings, self.study, self.study.n_respondents
-        given = np.ones(count) if study.weights is None else study.weights
+        given = study.weights_or_ones
         weights = given if self.weighted else np.ones(count)
         totals = np.full((count, self.slots + 1), _ABSENT)
         totals[:, : self.offered] = self.utilities[:, : coding.shape[1]] @ coding[: self.offered].T
@@ -304,8 +303,8 @@ class Simulator:
         problems = {
             f"{on}=0": "Offer at least one product.",
             f"{ready}<{on}": "Pick a tested level, or an amount within the tested range.",
-            f"OR(N({exponent})<{_LEAST_EXPONENT},N({exponent})>{_MOST_EXPONENT})": (
-                f"The exponent must be from {_LEAST_EXPONENT} to {_MOST_EXPONENT}."
+            f"OR(N({exponent})<{LEAST_EXPONENT},N({exponent})>{MOST_EXPONENT})": (
+                f"The exponent must be from {LEAST_EXPONENT} to {MOST_EXPONENT}."
             ),
             f"{self.lists.at(1, 3)}<0": "Pick the respondents from the list.",
         }

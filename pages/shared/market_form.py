@@ -14,7 +14,16 @@ from conjoint_core.arrays import Flags
 from conjoint_core.evaluation.analysis import Estimate
 from conjoint_core.market import levels
 from conjoint_core.market.market import reversals
-from conjoint_core.market.plan import RULES, Level, Plan, Product, Scenario, base_case
+from conjoint_core.market.plan import (
+    LEAST_EXPONENT,
+    MOST_EXPONENT,
+    RULES,
+    Level,
+    Plan,
+    Product,
+    Scenario,
+    base_case,
+)
 from conjoint_core.models.fits import AdditiveFit
 from conjoint_core.partworths import groups, levels_of
 from conjoint_core.study import Attribute
@@ -189,7 +198,12 @@ def _more(workspace: Workspace, final: Estimate) -> None:
         amounts = [each.name for each in workspace.study.attributes if levels.has_amounts(each)]
         price = {"options": [None, *amounts], "format_func": lambda name: name or _NO_PRICE}
         _setting(workspace, st.selectbox, "The price attribute", "price", width=260, **price)
-        limits = {"min_value": 0.01, "max_value": 100.0, "step": 0.1, "width": 160}
+        limits = {
+            "min_value": LEAST_EXPONENT,
+            "max_value": float(MOST_EXPONENT),
+            "step": 0.1,
+            "width": 160,
+        }
         advice = "1 fits the survey's answers. Lower it to flatten the shares."
         _setting(workspace, st.number_input, "Exponent", "exponent", help=advice, **limits)
         if workspace.study.weights is not None:
