@@ -1,14 +1,11 @@
 """Simulator: how people would divide between products, and what to launch at what price."""
 
-from dataclasses import replace
-
 import pandas as pd
 import streamlit as st
 
 from conjoint_core import InputError
 from conjoint_core.evaluation.analysis import NO_SIGNAL
-from conjoint_core.market.market import Market
-from conjoint_core.models.fits import AdditiveFit
+from conjoint_core.market.market import Market, usable
 from conjoint_core.partworths import effective_base, groups
 from pages.shared import market_charts, market_form, market_views, results, widgets
 from pages.shared.market_views import Focus
@@ -74,15 +71,12 @@ market_form.start(workspace)
 place, who, people = market_form.controls(workspace, final)
 scenario = market_form.products(workspace, place)
 try:
-    additive = isinstance(final.fit, AdditiveFit)
-    market = Market(
-        final, workspace.plan if additive else replace(workspace.plan, ordered={}), people
-    )
+    market = Market(final, usable(workspace.plan, final), people)
     weighted = study.weights is not None and workspace.plan.weighted
     base = f", effective base {effective_base(study, people):,.0f}" * weighted
     count = study.n_respondents if people is None else people.sum()
     facts.caption(f"{results.summary(workspace)} · {widgets.literal(who)}: {count:,} people{base}")
-    if changed := market_form.unusual(workspace.plan, additive=additive):
+    if changed := market_form.unusual(workspace.plan, additive=market.is_additive):
         st.caption(widgets.literal(f"Under More settings: {changed}."))
     shares = market.shares(scenario)
     with st.container(horizontal=True, vertical_alignment="bottom"):

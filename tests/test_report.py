@@ -266,3 +266,10 @@ def test_the_export_page_builds_nothing_until_asked(table, monkeypatch):
     labels = {button.label for button in go(upload(app, table), "export").get("download_button")}
     names = ("report.xlsx", "report.html", "utilities.csv")
     assert {"Save project", *(f"Download {name}" for name in names)} <= labels
+
+
+def test_an_order_left_in_the_plan_does_not_cost_a_kernel_its_shares(study):
+    plain = report_of(study, model=KernelSVM())
+    ordered = replace(plain, plan=Plan(ordered={PRICE: -1}))
+    assert ordered.outcomes[0].problem == ""
+    assert ordered.outcomes[0].shares.equals(plain.outcomes[0].shares)

@@ -53,6 +53,11 @@ def reversals(partworths: Partworths, name: str, sign: int) -> Flags:
     return np.asarray((sign * steps < -TIE).any(axis=1))
 
 
+def usable(plan: Plan, estimate: Estimate) -> Plan:
+    """A plan keeps its orders when the model changes, but a kernel model cannot apply them."""
+    return plan if isinstance(estimate.fit, AdditiveFit) else replace(plan, ordered={})
+
+
 @lru_cache(maxsize=1)
 def _noise(rows: int, columns: int) -> Floats:
     return np.random.default_rng(0).standard_normal((rows, columns))

@@ -13,7 +13,7 @@ from conjoint_core.checks.design import design_problems
 from conjoint_core.errors import ConvergenceError, InputError
 from conjoint_core.evaluation.analysis import NO_SIGNAL, Assessment, Estimate
 from conjoint_core.evaluation.metrics import Predictions, chance
-from conjoint_core.market.market import Market
+from conjoint_core.market.market import Market, usable
 from conjoint_core.market.plan import Plan, Scenario, base_case
 from conjoint_core.models import PooledLogit
 from conjoint_core.models.base import Model
@@ -122,7 +122,7 @@ class Report:
         found = []
         for scenario in self.plan.scenarios or (base_case(self.study),):
             try:
-                shares = Market(self.final, self.plan).shares(scenario)
+                shares = Market(self.final, usable(self.plan, self.final)).shares(scenario)
                 found.append(Outcome(scenario, 100 * shares))
             except InputError as error:
                 found.append(Outcome(scenario, None, f"This scenario has no shares. {error}"))
@@ -158,7 +158,9 @@ class Report:
                 "Zero-centred diffs": partworths["mean"].rename_axis(["Attribute", "Level"]),
             }
             if base.shares is not None:
-                shares = Market(self.final, self.plan, people).shares(base.scenario)
+                shares = Market(self.final, usable(self.plan, self.final), people).shares(
+                    base.scenario
+                )
                 title = f"Preference share (%): {base.scenario.name}"
                 figures[title] = 100 * shares.rename_axis("Product")
             for title, column in figures.items():
