@@ -7,6 +7,7 @@ from conjoint_core.errors import ConjointError, ConvergenceError, InputError, Qu
 from conjoint_core.evaluation.analysis import assess, estimate
 from conjoint_core.evaluation.comparison import compare
 from conjoint_core.evaluation.tuning import tune
+from conjoint_core.loading import read_ratings, read_study
 from conjoint_core.market.contest import Contest
 from conjoint_core.market.market import Market
 from conjoint_core.market.plan import Plan, Product, Scenario
@@ -23,7 +24,6 @@ from conjoint_core.models import (
 )
 from conjoint_core.ordinal.analysis import ordinal_path
 from conjoint_core.ratings import Ratings
-from conjoint_core.reading import read_ratings, read_study
 from conjoint_core.study import Study
 
 __all__ = [

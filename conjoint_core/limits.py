@@ -1,12 +1,15 @@
 """Size limits, set well above real studies. `docs/data.md` lists them for users."""
 
+import math
+
 from conjoint_core.errors import InputError
 
 FILE_MEGABYTES = 500
 UNPACKED_MEGABYTES = 1_000
 ROWS = 10_000_000
 COLUMNS = 10_000
-CELLS = 100_000_000  # of a sheet or an SPSS file
+CELLS = 500_000_000  # of a text file, and of the long table that any layout becomes
+SHEET_CELLS = 100_000_000  # of a workbook or an SPSS file
 LEVELS = 200  # of one attribute
 ALL_LEVELS = 1_000
 ALTERNATIVES = 100  # in one task
@@ -20,11 +23,33 @@ INDIVIDUAL_PATH_POINTS = 4_000
 PATH_MEGABYTES = 600
 MODEL_MEGABYTES = 2_000  # for one fit; the linear and two-step SVMs and the logit need no limit
 
+FEWER_COLUMNS = "Remove the columns that the analysis does not need."
+
 
 def check(amount: float, limit: int, subject: str, unit: str, remedy: str) -> None:
     """Refuse an amount past its limit: “<subject> has <amount> <unit>…”."""
     if amount > limit:
-        raise InputError(f"{subject} has {amount:,.0f} {unit}; the limit is {limit:,}. {remedy}")
+        amount = math.ceil(amount)
+        raise InputError(f"{subject} has {amount:,} {unit}; the limit is {limit:,}. {remedy}")
+
+
+def check_rows(rows: float, subject: str) -> None:
+    check(rows, ROWS, subject, "rows", "Use a sample of the respondents.")
+
+
+def check_columns(columns: int, subject: str) -> None:
+    check(columns, COLUMNS, subject, "columns", FEWER_COLUMNS)
+
+
+def check_table(rows: int, columns: int, subject: str) -> None:
+    """Refuse the table with a row for each alternative that a file would become."""
+    subject += ", with a row for each alternative shown,"
+    check_rows(rows, subject)
+    check(rows * columns, CELLS, subject, "cells", FEWER_COLUMNS)
+
+
+def check_unpacked(size: int, subject: str, remedy: str) -> None:
+    check(size / 1e6, UNPACKED_MEGABYTES, subject, "MB unpacked", remedy)
 
 
 def check_memory(size: float, model: str) -> None:

@@ -357,7 +357,7 @@ def test_a_stray_cell_far_away_is_refused_before_the_sheet_is_built(tmp_path):
     book = openpyxl.Workbook()
     book.active["A1"] = book.active["XFD1000000"] = "x"
     book.save(tmp_path / "far.xlsx")
-    with pytest.raises(InputError, match=f"cells; the limit is {limits.CELLS:,}"):
+    with pytest.raises(InputError, match=f"cells; the limit is {limits.SHEET_CELLS:,}"):
         read_study(tmp_path / "far.xlsx")
 
 

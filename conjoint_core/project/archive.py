@@ -2,8 +2,8 @@
 
 import io
 import zipfile
-import zlib
 from collections.abc import Mapping
+from typing import IO
 
 import msgspec
 import numpy as np
@@ -15,11 +15,12 @@ from conjoint_core.evaluation.splits import holdout_tasks
 from conjoint_core.project import data, schema, work
 from conjoint_core.project.contents import Project, Results
 from conjoint_core.reading.files import PROJECT_MANIFEST, Source, Upload, load
+from conjoint_core.reading.formats.archives import UNREADABLE
 from conjoint_core.reading.long import build_study
 
 _DATA, _UTILITIES = "data.csv", "utilities.csv"
+_CHUNK = 2**20  # bytes
 _MEGABYTES = {PROJECT_MANIFEST: 100, _DATA: limits.UNPACKED_MEGABYTES, _UTILITIES: 500}
-_UNREADABLE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, OverflowError)
 
 
 class _NewerError(InputError):
@@ -70,7 +71,7 @@ def open_project(source: Source) -> Project:
         raise
     except (InputError, msgspec.MsgspecError) as error:
         raise _damaged(upload, str(error)) from error
-    except (*_UNREADABLE, ValueError) as error:
+    except UNREADABLE as error:
         raise _damaged(upload, "It is cut short, altered or another kind of file") from error
 
 
@@ -93,19 +94,19 @@ def _level_header(count: int) -> list[str]:
     return [f"level_{number + 1}" for number in range(count)]
 
 
-def _member(archive: zipfile.ZipFile, name: str) -> bytes:
+def _member(archive: zipfile.ZipFile, name: str) -> IO[bytes]:
     if name not in archive.namelist():
         raise InputError(f"It has no {name}.")
     item = archive.getinfo(name)
     if item.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         raise InputError(f"Its {name} is packed in an unknown way.")
     limits.check(item.file_size / 1e6, _MEGABYTES[name], f"Its {name}", "MB unpacked", "")
-    with archive.open(item) as member:
-        return member.read(item.file_size + 1)  # never more, whatever the stream holds
+    return archive.open(item)
 
 
 def _manifest(archive: zipfile.ZipFile, name: str) -> schema.Manifest:
-    text = _member(archive, PROJECT_MANIFEST)
+    with _member(archive, PROJECT_MANIFEST) as member:
+        text = member.read(_MEGABYTES[PROJECT_MANIFEST] * 10**6)  # whatever the stream holds
     header = msgspec.json.decode(text, type=schema.Header)
     if header.format != schema.FORMAT:
         raise InputError("It was not saved by Conjoint Lab.")
@@ -117,14 +118,25 @@ def _manifest(archive: zipfile.ZipFile, name: str) -> schema.Manifest:
     return msgspec.json.decode(text, type=schema.Manifest)
 
 
-def _numbers(archive: zipfile.ZipFile, name: str, header: list[str], kind: type) -> pd.DataFrame:
-    text = _member(archive, name)
-    first, _, body = text.partition(b"\n")
-    if first.strip() != ",".join(header).encode() or not body.strip():
+def _measure(archive: zipfile.ZipFile, name: str, header: list[str]) -> None:
+    """Count the rows and cells of a table without holding it."""
+    rows = commas = 0
+    with _member(archive, name) as member:
+        first = member.readline(_CHUNK)
+        while chunk := member.read(_CHUNK):
+            rows, commas = rows + chunk.count(b"\n"), commas + chunk.count(b",")
+            limits.check(rows, limits.ROWS, f"Its {name}", "rows or more", "")
+    if first.strip() != ",".join(header).encode() or not rows:
         raise InputError(f"Its {name} is empty, or has other columns than {PROJECT_MANIFEST}.")
-    limits.check(body.count(b"\n"), limits.ROWS, f"Its {name}", "rows", "")
+    if not 0 <= commas - rows * (len(header) - 1) < len(header):
+        raise InputError(f"Its {name} has a row with too few or too many cells.")
+
+
+def _numbers(archive: zipfile.ZipFile, name: str, header: list[str], kind: type) -> pd.DataFrame:
+    _measure(archive, name, header)
     try:
-        cells: np.ndarray = np.loadtxt(io.BytesIO(body), kind, None, ",", ndmin=2)
+        with io.TextIOWrapper(_member(archive, name), "utf-8") as text:
+            cells: np.ndarray = np.loadtxt(text, kind, None, ",", skiprows=1, ndmin=2)
         return pd.DataFrame(cells, columns=header, copy=False)
     except ValueError as error:
         raise InputError(f"Its {name} has a cell that is missing or no valid number.") from error
@@ -140,7 +152,7 @@ def _results(archive: zipfile.ZipFile, stored: schema.Results) -> Results:
 
 
 def _unpack(archive: zipfile.ZipFile, manifest: schema.Manifest) -> Project:
-    cells = _numbers(archive, _DATA, data.header(manifest.data), np.int64)
+    cells = _numbers(archive, _DATA, data.header(manifest.data), np.int32)
     roles, options = data.unpack(manifest.data, cells)
     whole = build_study(roles, options)
     if data.digest(whole) != manifest.data.choices_sha256:

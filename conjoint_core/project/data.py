@@ -104,11 +104,11 @@ def unpack(data: schema.Data, cells: pd.DataFrame) -> tuple[Roles, Options]:
         columns,
         tuple(data.files),
         (_within(cells["file"], 1, len(data.files)) - 1).astype(np.int16),
-        cells["row"].to_numpy(),
+        cells["row"].to_numpy(np.int64),
         data.decimal,
         tuple(data.notes),
         origin,
-        joined=None if joined is None else (joined, cells["joined_row"].to_numpy()),
+        joined=None if joined is None else (joined, cells["joined_row"].to_numpy(np.int64)),
     )
     options = Options(
         none=data.none,

@@ -1,46 +1,12 @@
 """Reading: files become tables of text, a layout makes one long, and roles build the study."""
 
-from collections.abc import Sequence
-from dataclasses import replace
-from typing import Any, cast
-
-from conjoint_core.ratings import Ratings
-from conjoint_core.reading.files import Source, Upload, load, lone_project, one_table, read_tables
-from conjoint_core.reading.guess import guess_roles, is_long
+from conjoint_core.reading.guess import guess_roles
 from conjoint_core.reading.layouts import labels, to_long
-from conjoint_core.reading.long import build_study
 from conjoint_core.reading.options import Options
-from conjoint_core.reading.rated import build_ratings, guess_rating_roles, rating_columns
-from conjoint_core.reading.roles import Role, Roles
+from conjoint_core.reading.rated import guess_rating_roles
+from conjoint_core.reading.roles import Roles
+from conjoint_core.reading.stacking import one_table
 from conjoint_core.reading.table import Table
-from conjoint_core.study import Study
-
-
-def read_study(source: Source | Sequence[Source], **options: Any) -> Study:
-    """Read choices from a file or DataFrame, or from several in any order.
-
-    The layout is recognised, and the keyword arguments of `Options` correct any guess. Raises
-    `InputError` with the cause, place and remedy, or its subclass `QuestionError` when an option
-    would settle it. The study's `notes` and `left_out` list what was decided and left out.
-
-    A project file gives its study as it was analysed, without the people who were excluded.
-    """
-    given, sources = Options(**options), _loaded(source)
-    if saved := lone_project(sources):
-        return _project_study(saved, given)
-    return build_study(choice_roles(read_tables(sources, given), given), given)
-
-
-def read_ratings(
-    source: Source | Sequence[Source], *, target: str | None = None, **options: Any
-) -> Ratings:
-    """Read a table with a row for each thing rated.
-
-    `target` is the column with the rating; by default one that is named like it. A text scale
-    raises a `QuestionError` that suggests its `order`, unless that is given.
-    """
-    given = with_target(Options(**options), target)
-    return build_ratings(rating_roles(read_tables(_loaded(source), given), given), given)
 
 
 def choice_roles(tables: list[Table], options: Options) -> Roles:
@@ -49,34 +15,3 @@ def choice_roles(tables: list[Table], options: Options) -> Roles:
 
 def rating_roles(tables: list[Table], options: Options) -> Roles:
     return guess_rating_roles(labels.rename(one_table(tables, options), options), options)
-
-
-def with_target(options: Options, target: str | None) -> Options:
-    return replace(options, roles={**options.roles, target: Role.ANSWER}) if target else options
-
-
-def read_ratings_or_choices(
-    sources: Sequence[Source], options: Options, *, rated: bool
-) -> Ratings | Study:
-    """Ratings if the caller says `rated`, or if a column is named like one and none has choices."""
-    sources = _loaded(sources)
-    if not rated and (saved := lone_project(sources)):
-        return _project_study(saved, options)
-    tables = read_tables(sources, options)
-    scales = [column for column in rating_columns(tables[0]) if not column.is_flag()]
-    if not rated and (not scales or is_long(tables[0], options.roles)):
-        roles = choice_roles(tables, options)
-        if len(roles.all(Role.RESPONDENT, Role.TASK, Role.ANSWER)) == 3:
-            return build_study(roles, options)
-    return build_ratings(rating_roles(tables, options), options)
-
-
-def _project_study(saved: Upload, options: Options) -> Study:
-    from conjoint_core.project import open_project  # which is itself built on this package
-
-    return open_project(saved).corrected(options).study
-
-
-def _loaded(source: Source | Sequence[Source]) -> Sequence[Source]:
-    several = isinstance(source, Sequence) and not isinstance(source, str)
-    return [load(each) for each in cast(Sequence[Source], source if several else [source])]

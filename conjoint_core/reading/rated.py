@@ -8,7 +8,7 @@ import pandas as pd
 from conjoint_core.arrays import starts_of
 from conjoint_core.errors import InputError
 from conjoint_core.ratings import Ratings
-from conjoint_core.reading import cells, guess, structure, variables
+from conjoint_core.reading import cells, kinds, structure, variables
 from conjoint_core.reading.options import Options
 from conjoint_core.reading.roles import Role, Roles, hinted
 from conjoint_core.reading.scales import scale
@@ -32,7 +32,6 @@ _RATING_NAMES = (  # the strongest first
 _NUMBERING = re.compile(
     r"(profile|card|concept|task|question|item|stimulus|partition|fold)(id|no|number)?"
 )
-_ENOUGH = 20  # rows, before a pattern is more than coincidence
 
 
 def _plain(column: Column) -> str:
@@ -75,12 +74,12 @@ def guess_rating_roles(table: Table, options: Options) -> Roles:
             roles.ignore(column, "it looks like an id")
         elif _follows_from(column, rating):
             roles.ignore(column, "it repeats or follows from the rating")
-        elif respondent and several and guess.same_per_person(column, respondent):
-            guess.about_respondents(roles, column, len(respondent.values))
-        elif guess.is_identifier(table, column, counters=False):
+        elif respondent and several and kinds.same_per_person(column, respondent):
+            kinds.about_respondents(roles, column, len(respondent.values))
+        elif kinds.is_identifier(table, column, counters=False):
             roles.ignore(column, "it looks like an id")
         else:
-            roles.of[column.name] = guess.attribute_role(table, column)
+            roles.of[column.name] = kinds.attribute_role(table, column)
     return roles
 
 
@@ -88,7 +87,7 @@ def _follows_from(column: Column, rating: Column) -> bool:
     """Such as the rating's label, or a top-box flag."""
     rated = rating.codes != BLANK
     cells_, groups = column.codes[rated] + 1, rating.codes[rated]
-    enough = rated.sum() >= max(_ENOUGH, 5 * len(rating.values))
+    enough = rated.sum() >= max(structure.ENOUGH, 5 * len(rating.values))
     return bool(enough and np.ptp(cells_) and not structure.disagreeing(groups, cells_).any())
 
 

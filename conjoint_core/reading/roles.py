@@ -26,6 +26,7 @@ class Role(StrEnum):
     IGNORE = "ignore"
 
 
+KEYS = (Role.RESPONDENT, Role.TASK, Role.ANSWER)
 ALTERNATIVES = (Role.ALTERNATIVE, Role.NAMED_ALTERNATIVE)
 ATTRIBUTES = (Role.NAMED_ALTERNATIVE, Role.LEVELS, Role.LINEAR)
 ONE_COLUMN = (  # roles that at most one column can have

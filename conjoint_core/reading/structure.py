@@ -10,6 +10,7 @@ from conjoint_core.arrays import Flags, Integers
 from conjoint_core.reading import cells
 from conjoint_core.reading.table import BLANK, Column
 
+ENOUGH = 20  # tasks, people or rows, before a pattern is more than coincidence
 _ZERO = re.compile(r"0+([.,]0*)?")
 _NONE_WORDS = re.compile(
     r"(none|neither|opt.?out|no.?(choice|purchase|buy)|i (would ?n.?t|would not|choose none))\b"
@@ -136,7 +137,7 @@ def none_rows(
     last = np.append(np.diff(tasks) != 0, True)
     alike = (
         len(attributes) > 1
-        and tasks.max() >= 20
+        and tasks.max() >= ENOUGH
         and all(np.ptp(c.codes[last]) == 0 for c in attributes)
     )
     if alike and not any((c.codes[~last] == c.codes[last][0]).any() for c in attributes):

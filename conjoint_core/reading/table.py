@@ -44,14 +44,13 @@ class Column:
         codes, distinct = pd.factorize(numbers)
         return Column.of(name, codes, list(map(str, distinct.tolist())))
 
-    @staticmethod
-    def texts(name: str, texts: Sequence[str]) -> "Column":
-        codes, distinct = pd.factorize(np.array(texts, dtype=object))
-        return Column.of(name, codes, distinct.tolist())
-
     def renamed(self, labels: Sequence[str]) -> "Column":
         """With a new label in place of each; equal ones merge."""
         return Column.of(self.name, self.codes, labels)
+
+    def without(self, label: str) -> "Column":
+        """With blanks in place of this label."""
+        return self.renamed([own * (own != label) for own in self.labels])
 
     @property
     def values(self) -> Sequence[str]:
@@ -127,10 +126,13 @@ class Table:
     notes: tuple[str, ...] = ()
     origin: Origin = field(default_factory=Origin)
     is_spare: bool = False  # a workbook's sheet other than its longest
-    uncoded: Mapping[str, Column] = field(
-        default_factory=dict
-    )  # SPSS's codes, for labelled columns
+    uncoded: Mapping[str, Column] = field(default_factory=dict)  # SPSS's codes behind labels
     joined: tuple[str, Integers] | None = None  # a second file, and each row's number there
+
+    @staticmethod
+    def of_file(name: str, columns: Sequence[Column], numbers: NDArray[np.integer]) -> "Table":
+        named, files = {column.name: column for column in columns}, np.zeros(len(numbers), np.int16)
+        return Table(named, (name,), files, numbers.astype(np.int64), ".")
 
     def __len__(self) -> int:
         return len(self.row_numbers)

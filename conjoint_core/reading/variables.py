@@ -13,7 +13,7 @@ from conjoint_core import limits
 from conjoint_core.arrays import Flags, Floats, Integers
 from conjoint_core.errors import InputError, QuestionError
 from conjoint_core.reading import structure
-from conjoint_core.reading.guess import MOST_NUMERIC_LEVELS
+from conjoint_core.reading.kinds import MOST_NUMERIC_LEVELS
 from conjoint_core.reading.roles import ATTRIBUTES, Role, Roles
 from conjoint_core.reading.table import BLANK, Column, Table
 from conjoint_core.study import BLANK_LABEL, Attribute
@@ -79,7 +79,7 @@ def _zero_as_absent(column: Column, is_none: Flags, task_starts: Integers) -> Co
     )
     if mixed.any() or zero.sum() < 10:
         return column
-    return column.renamed([label * (label != "0") for label in column.labels])
+    return column.without("0")
 
 
 def _blank_as_level(column: Column, is_none: Flags, task_starts: Integers) -> Column:

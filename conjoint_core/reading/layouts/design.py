@@ -9,7 +9,8 @@ import pandas as pd
 
 from conjoint_core.arrays import Integers, ranges
 from conjoint_core.errors import InputError, QuestionError
-from conjoint_core.reading import guess, structure
+from conjoint_core.reading import structure
+from conjoint_core.reading.keys import is_long
 from conjoint_core.reading.layouts import answers
 from conjoint_core.reading.layouts.people import People, without_extra_headers
 from conjoint_core.reading.options import Options
@@ -150,7 +151,7 @@ def _attributes(design: _Design, rows: Integers) -> list[Column]:
     found = []
     for column in design.attributes:
         if prefix := _PREFIX.match(column.name):
-            column = column.renamed([label * (label != "0") for label in column.labels])
+            column = column.without("0")
         found.append(replace(column.take(rows), name=column.name[prefix.end() if prefix else 0 :]))
     return found
 
@@ -218,7 +219,7 @@ def _joined(design: _Design, table: Table, options: Options) -> Table:
     keys, persons = np.where(fixed, -1, own)[order], np.flatnonzero(people.kept)
     wanted = np.column_stack([seen[persons], np.full(len(persons), -1)]).ravel()
     firsts, lasts = (np.searchsorted(keys, wanted, side) for side in ("left", "right"))
-    people.check_size(int((lasts - firsts).sum()))
+    people.check_size(int((lasts - firsts).sum()), len(design.attributes))
     rows, owners = (
         order[ranges(firsts, lasts - firsts)],
         np.repeat(np.repeat(persons, 2), lasts - firsts),
@@ -284,12 +285,7 @@ def refuse_half(table: Table) -> None:
             "file, which has a row for each version, task and concept."
         )
     nameless = not hinted(list(table.columns.values()), Role.RESPONDENT)
-    if (
-        nameless
-        and any(map(_VERSION.match, names))
-        and _design(table)
-        and not guess.is_long(table, {})
-    ):
+    if nameless and any(map(_VERSION.match, names)) and _design(table) and not is_long(table, {}):
         raise InputError(
             f"{table.name} is a design: it has no answers. Give it together with the file that "
             "has a row for each respondent."

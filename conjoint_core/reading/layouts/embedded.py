@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from conjoint_core import limits
 from conjoint_core.errors import InputError
 from conjoint_core.reading.layouts import answers
 from conjoint_core.reading.layouts.people import People, without_extra_headers
@@ -19,6 +20,7 @@ from conjoint_core.reading.table import Column, Origin, Table, gather
 
 _TOOL = re.compile(r"([a-z])[-._](\d{1,3})[-._](\d{1,3})(?:[-._](\d{1,3}))?")
 _OWN = re.compile(r"(.+)\.(\d{1,3})\.(\d{1,3})_cbconjoint")
+_MOST_ATTRIBUTES = 200
 
 
 class _Cell(NamedTuple):
@@ -62,11 +64,13 @@ def _attributes(
         )
         for code, name in enumerate(names.values, 1):
             if name.casefold() not in sources:
-                if len(sources) >= 200:
+                if len(sources) >= _MOST_ATTRIBUTES:
                     raise InputError(
                         f"“{names.name}” in {table.name} does not hold attribute names."
                     )
-                sources[name.casefold()] = name, np.full((people, len(slots)), len(cells))
+                limits.check_table(people * len(slots), len(sources) + 1, table.name)
+                unseen = np.full((people, len(slots)), len(cells), np.min_scalar_type(len(cells)))
+                sources[name.casefold()] = name, unseen
             sources[name.casefold()][1][names.codes == code, slots[cell.task, cell.profile]] = index
     columns, rows = (
         [*(cell.levels for cell in cells), None],
@@ -82,7 +86,7 @@ def to_long(table: Table, options: Options) -> Table | None:
     table = without_extra_headers(table)
     people, cells = People(table, options), _cells(table)
     pairs = sorted({(cell.task, cell.profile) for cell in cells})
-    people.check_size(len(table) * len(pairs))
+    people.check_size(len(table) * len(pairs), len(cells) // len(pairs))
     attributes = _attributes(table, cells, {pair: slot for slot, pair in enumerate(pairs)})
     numbers, slots = np.unique([task for task, _ in pairs], return_inverse=True)
     rows = np.repeat(np.arange(len(table)), len(pairs))

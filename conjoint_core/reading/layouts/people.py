@@ -10,7 +10,7 @@ import pandas as pd
 from conjoint_core import limits
 from conjoint_core.arrays import Flags, Integers
 from conjoint_core.errors import InputError, QuestionError
-from conjoint_core.reading import cells, guess, structure
+from conjoint_core.reading import cells, kinds, structure
 from conjoint_core.reading.layouts.answers import as_positions, zero_means
 from conjoint_core.reading.options import Options
 from conjoint_core.reading.roles import Role, hinted
@@ -75,13 +75,13 @@ class People:
     def note(self, rows: Integers, tasks: object, reason: str) -> None:
         self._left_out.append(self.table.listing(rows, self.ids, tasks, reason))
 
-    def check_size(self, rows: int) -> None:
+    def check_size(self, rows: int, attributes: int) -> None:
         if not self.kept.any():
             raise InputError(
                 f"Nobody in {self.table.name} is left: they did not finish, or have no design "
                 "version. Keep the unfinished, or export the completed interviews."
             )
-        limits.check(rows, limits.ROWS, self.table.name, "alternatives", "Use fewer respondents.")
+        limits.check_table(rows, attributes, self.table.name)
 
     def _further(self, used: Collection[str]) -> tuple[list[Column], dict[str, str]]:
         """The columns that may describe people, with the roles of those that are not guessed."""
@@ -92,11 +92,11 @@ class People:
             if name not in (*used, self.ids.name)
             and (
                 name.casefold() in named
-                or guess.is_timing(column)
+                or kinds.is_timing(column)
                 or not _BOOKKEEPING.match(name.casefold())
             )
         ]
-        special = {*hinted(found, Role.WEIGHT), *filter(guess.is_timing, found)}
+        special = {*hinted(found, Role.WEIGHT), *filter(kinds.is_timing, found)}
         ignored = [c for c in found if c not in special] if len(found) > _MOST_GUESSED else []
         return found, dict.fromkeys((column.name for column in ignored), Role.IGNORE)
 
@@ -151,6 +151,7 @@ class People:
             made[Role.FOLLOW_UP] = gather("Dual response", follow_ups, slots, rows)
         taken = {*used, *(column.name for column in (*answers, *follow_ups) if column)}
         further, roles = self._further(taken)
+        limits.check_table(len(rows), len(attributes) + len(further), table.name)
         shown = {column.name.casefold() for column in attributes}
         further = [
             replace(c, name=f"{c.name} (respondent)") if c.name.casefold() in shown else c

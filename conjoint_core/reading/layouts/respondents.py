@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from conjoint_core import limits
 from conjoint_core.errors import InputError
 from conjoint_core.reading.guess import guess_roles
 from conjoint_core.reading.layouts.people import without_extra_headers
@@ -45,6 +46,7 @@ def join(table: Table, about: Table, options: Options) -> Table | None:
         raise InputError(
             f"Respondent {key.text(row)} has a second row, {about.place(row)}. Keep one."
         )
+    limits.check_table(len(table), len(table.columns) + len(columns), about.name)
     places, added = np.array([-1, *rows])[ids.codes], {}
     for column in (each for each in columns if each is not key):
         name = f"{column.name} ({about.name})" if table.has(column.name) else column.name

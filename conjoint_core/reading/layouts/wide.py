@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice, permutations
 
 import numpy as np
@@ -10,7 +11,8 @@ import numpy as np
 from conjoint_core import limits
 from conjoint_core.arrays import Flags
 from conjoint_core.errors import InputError, QuestionError
-from conjoint_core.reading import cells, guess, structure
+from conjoint_core.reading import cells, kinds, structure
+from conjoint_core.reading.keys import is_long
 from conjoint_core.reading.layouts import answers
 from conjoint_core.reading.options import Options
 from conjoint_core.reading.roles import Role, hinted
@@ -39,6 +41,10 @@ class _Grid:
 
     keys: tuple[str, ...]  # the alternatives
     stems: dict[str, dict[str, Column]]
+
+    @cached_property
+    def names(self) -> set[str]:
+        return {column.name for own in self.stems.values() for column in own.values()}
 
     @property
     def is_numbered(self) -> bool:
@@ -91,8 +97,7 @@ def _grid(table: Table, scheme: re.Pattern[str]) -> _Grid | None:
 
 def _fit(table: Table, grid: _Grid, options: Options) -> tuple[int, Column | None] | None:
     """How much speaks for this grid, and its answer column; none if each alternative has a flag."""
-    inside = {column.name for own in grid.stems.values() for column in own.values()}
-    others = [column for name, column in table.columns.items() if name not in inside]
+    others = [column for name, column in table.columns.items() if name not in grid.names]
     score = 3 * bool(grid.available) + 3 * grid.is_numbered
     score += 2 * any(_ATTRIBUTE.fullmatch(stem.casefold()) for stem in grid.stems)
     given = [
@@ -139,7 +144,7 @@ def _recognise(table: Table, options: Options) -> tuple[_Grid, Column | None] | 
                 f"{', '.join(options.alternatives)}."
             )
     fits = [(*fit, grid) for grid in grids.values() if (fit := _fit(table, grid, options))]
-    if not fits or (options.layout != "wide" and guess.is_long(table, options.roles)):
+    if not fits or (options.layout != "wide" and is_long(table, options.roles)):
         return None
     best = [fit for fit in fits if fit[0] == max(score for score, *_ in fits)]
     if len(best) > 1:
@@ -192,7 +197,8 @@ def to_long(table: Table, options: Options) -> Table | None:
         return None
     (grid, answer), notes = found, []
     keys = grid.keys
-    limits.check(len(table) * len(keys), limits.ROWS, table.name, "alternatives", "Use fewer rows.")
+    width = len(table.columns) - len(grid.names) + len(grid.stems)
+    limits.check_table(len(table) * len(keys), width, table.name)
     offered = np.ones((len(table), len(keys)), dtype=np.bool_)
     for key, column in grid.available.items():
         if not column.is_flag():
@@ -218,8 +224,7 @@ def to_long(table: Table, options: Options) -> Table | None:
         )
     rows, places = np.nonzero(offered)
 
-    inside = {column.name for own in grid.stems.values() for column in own.values()}
-    rest = [c for name, c in table.columns.items() if name not in inside and c is not answer]
+    rest = [c for name, c in table.columns.items() if name not in grid.names and c is not answer]
     given = {role: table.column(n) for n, role in options.roles.items() if table.has(n)}
     person = given.get(Role.RESPONDENT) or next(iter(hinted(rest, Role.RESPONDENT)), None)
     kind = Role.ALTERNATIVE if grid.is_numbered else Role.NAMED_ALTERNATIVE
@@ -244,7 +249,7 @@ def to_long(table: Table, options: Options) -> Table | None:
         personal = [
             stem
             for stem, own in stems.items()
-            if all(guess.same_per_person(column, person) for column in own if column)
+            if all(kinds.same_per_person(column, person) for column in own if column)
         ]
         for stem in personal if len(personal) < len(stems) else []:
             roles[stem] = Role.IGNORE

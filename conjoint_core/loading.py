@@ -1,0 +1,68 @@
+"""One call from exports or a project file to a study, or to ratings."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, cast
+
+from conjoint_core.project import open_project
+from conjoint_core.ratings import Ratings
+from conjoint_core.reading import choice_roles, rating_roles
+from conjoint_core.reading.files import Source, load, lone_project, read_tables
+from conjoint_core.reading.keys import is_long
+from conjoint_core.reading.long import build_study
+from conjoint_core.reading.options import Options
+from conjoint_core.reading.rated import build_ratings, rating_columns
+from conjoint_core.reading.roles import KEYS, Role
+from conjoint_core.study import Study
+
+
+def read_study(source: Source | Sequence[Source], **options: Any) -> Study:
+    """Read choices from a file or DataFrame, or from several in any order.
+
+    The layout is recognised, and the keyword arguments of `Options` correct any guess. Raises
+    `InputError` with the cause, place and remedy, or its subclass `QuestionError` when an option
+    would settle it. The study's `notes` and `left_out` list what was decided and left out.
+
+    A project file gives its study as it was analysed, without the people who were excluded.
+    """
+    given, sources = Options(**options), _loaded(source)
+    if saved := lone_project(sources):
+        return open_project(saved).corrected(given).study
+    return build_study(choice_roles(read_tables(sources, given), given), given)
+
+
+def read_ratings(
+    source: Source | Sequence[Source], *, target: str | None = None, **options: Any
+) -> Ratings:
+    """Read a table with a row for each thing rated.
+
+    `target` is the column with the rating; by default one that is named like it. A text scale
+    raises a `QuestionError` that suggests its `order`, unless that is given.
+    """
+    given = with_target(Options(**options), target)
+    return build_ratings(rating_roles(read_tables(_loaded(source), given), given), given)
+
+
+def with_target(options: Options, target: str | None) -> Options:
+    return replace(options, roles={**options.roles, target: Role.ANSWER}) if target else options
+
+
+def read_ratings_or_choices(
+    sources: Sequence[Source], options: Options, *, rated: bool
+) -> Ratings | Study:
+    """Ratings if the caller says `rated`, or if a column is named like one and none has choices."""
+    sources = _loaded(sources)
+    if not rated and (saved := lone_project(sources)):
+        return open_project(saved).corrected(options).study
+    tables = read_tables(sources, options)
+    scales = [column for column in rating_columns(tables[0]) if not column.is_flag()]
+    if not rated and (not scales or is_long(tables[0], options.roles)):
+        roles = choice_roles(tables, options)
+        if all(map(roles.one, KEYS)):
+            return build_study(roles, options)
+    return build_ratings(rating_roles(tables, options), options)
+
+
+def _loaded(source: Source | Sequence[Source]) -> Sequence[Source]:
+    several = isinstance(source, Sequence) and not isinstance(source, str)
+    return [load(each) for each in cast(Sequence[Source], source if several else [source])]

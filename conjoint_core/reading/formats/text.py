@@ -1,0 +1,94 @@
+"""Text files: cells between separators, or Sawtooth's .cho."""
+
+import csv
+import io
+import re
+from collections import Counter
+from dataclasses import replace
+from itertools import islice
+
+import charset_normalizer
+import clevercsv
+import numpy as np
+import pandas as pd
+
+from conjoint_core import limits
+from conjoint_core.errors import InputError
+from conjoint_core.reading.formats import cho, grid
+from conjoint_core.reading.table import Table
+
+_SAMPLE_CHARACTERS = 200_000
+_SNIFFED_CHARACTERS = 8_000
+
+
+def read(name: str, content: bytes, encoding: str | None) -> Table:
+    rows = max(content.count(b"\n"), content.count(b"\r"))
+    if rows > limits.ROWS + grid.HEADER_WITHIN:
+        limits.check_rows(rows, name)
+    encoding, sample = _decode(name, content, encoding)
+    if cho.is_cho(name, sample[:_SNIFFED_CHARACTERS]):
+        return cho.to_long(name, sample)
+    sample = sample[:_SAMPLE_CHARACTERS]
+    dialect = clevercsv.Sniffer().sniff(
+        sample[:_SNIFFED_CHARACTERS], delimiters=[",", ";", "\t", "|"]
+    )
+    separator = (dialect and dialect.delimiter) or ","
+    try:
+        lines = csv.reader(
+            io.StringIO(sample, newline=""), delimiter=separator, skipinitialspace=True
+        )
+        widths = [len(line) for line in islice(lines, grid.HEADER_WITHIN)]
+        width = max(widths, default=0)
+        limits.check_columns(width, name)
+        limits.check(rows * width, limits.CELLS, name, "cells", limits.FEWER_COLUMNS)
+        frame = pd.read_csv(
+            io.BytesIO(content),
+            encoding=encoding,
+            sep=separator,
+            header=None,
+            names=range(width + 1),
+            dtype="category",
+            na_filter=False,
+            skip_blank_lines=False,
+            skipinitialspace=True,
+        )
+    except (csv.Error, pd.errors.ParserError) as error:
+        raise _malformed(name, str(error), separator) from error
+
+    columns = grid.columns_of(frame)
+    header = grid.find_header(name, columns)
+    for column in columns[widths[header] :]:
+        if len(overflowing := np.flatnonzero(column.codes[header:])):
+            raise _malformed(name, f"in line {header + overflowing[0] + 1}", separator)
+    table = grid.under_header(name, columns, header, np.arange(1, len(frame) + 1))
+    marks = Counter(filter(None, (column.own_mark() for column in table.columns.values())))
+    unproved = "." if separator == "," or len(marks) > 1 else None
+    return replace(table, decimal=next(iter(marks)) if len(marks) == 1 else unproved)
+
+
+def _decode(name: str, content: bytes, encoding: str | None) -> tuple[str, str]:
+    """The file's encoding and text."""
+    if encoding:
+        try:
+            return encoding, content.decode(encoding)
+        except UnicodeError as error:
+            raise InputError(f"{name} is not in the encoding {encoding}. Pick another.") from error
+    encodings = ["utf_8", "utf_16", "cp1252"]
+    match = charset_normalizer.from_bytes(content, cp_isolation=encodings).best()
+    if match is None or "\0" in str(match):
+        raise InputError(
+            f"{name} is neither a workbook nor text in UTF-8, UTF-16 or Windows-1252. "
+            "Save it as “CSV UTF-8” or as an Excel workbook, or pick its encoding."
+        )
+    return match.encoding, str(match)
+
+
+def _malformed(name: str, problem: str, separator: str) -> InputError:
+    if line := re.search(r"in line (\d+)", problem):
+        return InputError(
+            f"Row {line[1]} of {name} has more cells than the header. Put quotation marks around "
+            f"any text that contains “{separator}”, or save the file again from a spreadsheet."
+        )
+    row = re.search(r"at row (\d+)", problem)
+    place = f"row {int(row[1]) + 1} of {name}" if row else name
+    return InputError(f"A quotation mark in {place} is never closed. Close it or remove it.")
