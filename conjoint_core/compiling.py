@@ -6,6 +6,7 @@ the process when two browser tabs use it at once. They never allocate, so refere
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
@@ -17,7 +18,10 @@ _OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wra
 
 def compiled(function: Function) -> Function:
     """Compile a kernel that Python calls, and cache it on disk."""
-    return cast(Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
+    kernel = numba.njit(nogil=True, **_OPTIONS)(function)
+    with suppress(RuntimeError):  # no folder can be written, so each start compiles anew
+        kernel.enable_caching()
+    return cast(Function, kernel)
 
 
 def inlined(function: Function) -> Function:

@@ -4,10 +4,11 @@ import pandas as pd
 import streamlit as st
 
 from conjoint_core import Study
+from conjoint_core.reading.rated import rating_columns
 from conjoint_core.reading.table import Origin
 from conjoint_core.samples import SAMPLES, template
-from pages.shared import layout_form, reading_form, results, server, widgets
-from pages.shared.state import session
+from pages.shared import layout_form, navigation, reading_form, results, saving, server, widgets
+from pages.shared.state import ratings_session, session
 from pages.shared.workspace import Reading
 
 state = session()
@@ -71,6 +72,7 @@ def show_reading(reading: Reading, study: Study) -> None:
     origin = reading.roles.table.origin if reading.roles else Origin()
     parts = [f"{part}." for part in origin.parts if len(origin.parts) > 1]
     lines = [f"Read as {origin.title}.", *parts, *study.notes]
+    lines += reading_form.other_roles(reading)
     st.info("\n".join(f"- {widgets.literal(line)}" for line in lines), title="How it was read")
     if len(study.left_out):
         listed = study.left_out.set_index("respondent")
@@ -83,6 +85,15 @@ def show_corrections(reading: Reading) -> None:
     layout_form.layout(state, reading)
 
 
+def offer_ratings(reading: Reading) -> None:
+    if reading.tables and any(not each.is_flag() for each in rating_columns(reading.tables[0])):
+        st.info("This file seems to hold ratings, which have a page of their own.")
+        if st.button("Open it as ratings", type="primary"):
+            ratings_session().add(reading.uploads)
+            state.discard_reading()
+            navigation.switch_to("ordinal_path")
+
+
 st.title("Data")
 reading_form.choose_files(
     state,
@@ -91,19 +102,21 @@ reading_form.choose_files(
     template,
 )
 server.compile_in_background()
-
+saving.confirm_replacing(state)
 reading, workspace = state.reading, state.workspace
 if reading is None:
     st.info(
         "Start with your survey's choices, or a sample. Exports from Sawtooth, Qualtrics, "
         "Conjointly, JMP and SPSS are read as they are, and so are long and wide tables. Drop any "
-        "design, labels or respondent file together with the answers. It all stays on this "
-        "computer."
+        "design, labels or respondent file together with the answers. Nothing leaves the computer "
+        "that runs Conjoint Lab."
     )
+    navigation.overview()
     st.stop()
 
 st.header(widgets.literal(reading.name), anchor=False)
 if reading.problem or workspace is None:
+    offer_ratings(reading)
     reading_form.problem(state, reading)
     show_corrections(reading)
     reading_form.roles(state, reading, reading_form.CHOICE_ROLES)
@@ -121,14 +134,14 @@ show_counts(study)
 results.show_design_problems(workspace)
 status = st.container()
 show_reading(reading, study)
-with st.expander("Correct how the files are read"):
-    show_corrections(reading)
-st.subheader("Column roles", anchor=False)
-reading_form.roles(state, reading, reading_form.CHOICE_ROLES)
 st.subheader("Attributes", anchor=False)
 show_attributes(study)
+with st.expander("Change a column's role: attribute, segment, weight or not used"):
+    reading_form.roles(state, reading, reading_form.CHOICE_ROLES)
 with st.expander("Rename or reorder levels, or enter real prices"):
     layout_form.levels(state, reading, study)
+with st.expander("Correct how the files are read"):
+    show_corrections(reading)
 st.subheader("A task, as the respondent saw it", anchor=False)
 show_task(study)
 
@@ -137,6 +150,5 @@ with status:
     results.finish_tuning(workspace)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown("**Tuned and ready.**" if workspace.is_tuned else "**Ready.**", width="content")
-        widgets.link("check", "Check the data", "fact_check")
-        widgets.link("partworths", "See the partworths")
-        widgets.link("fit", "Adjust the fit", "tune")
+        navigation.link("check", "Check the data")
+        navigation.link("partworths", "Skip to the partworths")

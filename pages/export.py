@@ -9,7 +9,7 @@ from conjoint_core.export import to_csv
 from conjoint_core.report import Report, web_page, workbook
 from conjoint_core.report.method import method_note
 from conjoint_core.report.workbook import without_simulator
-from pages.shared import results, saving, widgets
+from pages.shared import navigation, results, saving, widgets
 
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
@@ -65,9 +65,9 @@ with project:
     st.caption(
         "Your data, settings and scenarios, to reopen here. Save it before you close the tab."
     )
-if not workspace.plan.scenarios:
+if workspace.plan.scenarios == workspace.example_plan.scenarios:
     st.info("You have set up no scenario yet, so the files show three example products.")
-    widgets.link("simulator", "Go to Simulator")
+    navigation.link("simulator")
 st.subheader("Method note")
 st.caption("The workbook and the report carry this note, ready to quote.")
 for paragraph in method_note(report):

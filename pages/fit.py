@@ -10,6 +10,7 @@ from conjoint_core.models import MODELS
 from conjoint_core.models.fits import AdditiveFit, Fit
 from conjoint_core.models.settings import spell
 from pages.shared import charts, results, tuning_form, widgets
+from pages.shared.slider import live_slider
 from pages.shared.waiting import compute
 from pages.shared.workspace import Workspace
 
@@ -48,9 +49,8 @@ def spell_option(value: object) -> str:
 def show_sliders(workspace: Workspace) -> None:
     for setting in workspace.model.settings:
         value = workspace.model.parameters[setting.name]
-        widgets.bound(
-            st.select_slider,
-            f"**{setting.symbol}: {setting.meaning}**",
+        live_slider(
+            f"{setting.symbol}: {setting.meaning}",
             value,
             partial(workspace.set_setting, setting.name),
             key=f"setting-{setting.name}",
@@ -81,13 +81,19 @@ def show_hit_rates(workspace: Workspace) -> None:
     guess.metric("Chance", f"{chance(tested.validation.study).hit_rate().value:.1%}")
 
 
-def show_surface(workspace: Workspace) -> None:
+def show_tuning(workspace: Workspace) -> None:
     if tuning := workspace.tuning:
-        tuning_form.show_map(workspace, tuning)
-        if not workspace.is_tuned:
-            st.button("Use the best settings", on_click=workspace.adopt, args=(tuning.best,))
+        st.button(
+            "Use the best settings",
+            on_click=workspace.adopt,
+            args=(tuning.best,),
+            disabled=workspace.is_tuned,
+        )
     elif workspace.model.settings:
-        st.info("Press Tune to find the settings that predict best, and to see a map of them.")
+        st.button("Find the best settings", on_click=workspace.start_tuning)
+    more = "Tune in another way, or change" if workspace.model.settings else "Change"
+    with st.expander(f"{more} the holdout"):
+        tuning_form.show(workspace)
 
 
 def show_check(workspace: Workspace, fit: Fit) -> None:
@@ -126,7 +132,7 @@ controls, picture = body.columns([5, 6], gap="large")
 with controls:
     show_sliders(workspace)
     hit_rates = st.container()
-    tuning_form.show(workspace)
+    show_tuning(workspace)
 with picture:
     fit = results.fit(workspace)
     summary = fit.by_level().zero_centred().summary()
@@ -137,7 +143,8 @@ with picture:
 with hit_rates:
     show_hit_rates(workspace)
 with controls:
-    show_surface(workspace)
+    if workspace.tuning:
+        tuning_form.show_map(workspace, workspace.tuning)
     if fit.duality_gap is not None:
         with st.expander("Is this fit exact?"):
             show_check(workspace, fit)

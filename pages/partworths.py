@@ -6,7 +6,6 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from conjoint_core.evaluation.analysis import NO_SIGNAL
 from conjoint_core.models.fits import Detail
 from conjoint_core.partworths import Partworths, describe, effective_base
 from pages.shared import charts, results, segment_views, widgets
@@ -106,7 +105,8 @@ def show_detail(detail: Detail, _shown: Partworths) -> None:
 
 st.title("Partworths")
 workspace = results.require_workspace()
-study, final = workspace.study, results.final(workspace)
+study, heading = workspace.study, st.empty()
+final = results.require_utilities(workspace)
 utilities, holdout = final.utilities, results.assessment(workspace).holdout
 facts = [results.summary(workspace), f"{study.n_respondents:,} respondents"]
 if study.weights is not None:
@@ -114,13 +114,7 @@ if study.weights is not None:
 if holdout:
     unweighted = " (not weighted)" * (study.weights is not None)
     facts.append(f"holdout hit rate {holdout.hit_rate().value:.1%}{unweighted}")
-st.caption(" · ".join(facts))
-if final.scale == 0:
-    st.warning(NO_SIGNAL)
-    widgets.link("fit", "Go to Fit")
-    st.stop()
-
-results.show_design_problems(workspace)
+heading.caption(" · ".join(facts))
 for note in final.fit.notes:
     st.info(note)
 VIEWS: dict[str, Callable[[Partworths], None]] = {

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from conjoint_core.evaluation.analysis import NO_SIGNAL
+from conjoint_core.study import CLUSTERS
 from pages.shared import results, segment_finder, segment_views, widgets
 
 BY_COLUMN, BY_PREFERENCE = "By a respondent column", "Preference segments"
@@ -10,8 +10,7 @@ BY_COLUMN, BY_PREFERENCE = "By a respondent column", "Preference segments"
 
 def show_by_column() -> None:
     with st.container(horizontal=True, vertical_alignment="bottom", gap="large"):
-        if not (members := segment_views.pick_groups(workspace.study)):
-            return
+        members = segment_views.pick_groups(workspace.study)
         shown = segment_views.scaled(final.utilities)
     segment_views.show_hit_rates(workspace.study, members, results.assessment(workspace))
     segment_views.show_partworths(shown, final.fit.measure, members)
@@ -23,18 +22,13 @@ def show_by_column() -> None:
 
 st.title("Segments")
 workspace = results.require_workspace()
-final = results.final(workspace)
 weighted = " · weighted" * (workspace.study.weights is not None)
 st.caption(
     f"{results.summary(workspace)} · {workspace.study.n_respondents:,} respondents{weighted}"
 )
-if final.scale == 0:
-    st.warning(NO_SIGNAL)
-    widgets.link("fit", "Go to Fit")
-    st.stop()
-
-results.show_design_problems(workspace)
-if widgets.views([BY_COLUMN, BY_PREFERENCE], "segment-view") == BY_COLUMN:
+final = results.require_utilities(workspace)
+has_columns = any(name != CLUSTERS for name in workspace.study.segments)
+if has_columns and widgets.views([BY_COLUMN, BY_PREFERENCE], "segment-view") == BY_COLUMN:
     show_by_column()
 else:
     segment_finder.show(workspace, final)

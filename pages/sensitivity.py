@@ -11,7 +11,7 @@ from conjoint_core.evaluation.sensitivity import pooling, rankings, vary
 from conjoint_core.evaluation.tuning import Tuning
 from conjoint_core.models.base import Model
 from conjoint_core.models.settings import Setting, spell
-from pages.shared import charts, results, setting_charts, tuning_form, widgets
+from pages.shared import charts, navigation, results, setting_charts, tuning_form, widgets
 from pages.shared.state import session
 from pages.shared.waiting import compute
 from pages.shared.workspace import Search, Tuned
@@ -160,7 +160,7 @@ study, model, holdout = workspace.study, workspace.model, workspace.holdout
 st.caption(results.summary(workspace))
 if not model.settings:
     st.info(f"{model.title} has no settings to tune. Choose another model to see what they do.")
-    widgets.link("fit", "Go to Fit")
+    navigation.link("fit")
     st.stop()
 VIEWS = {
     "One setting at a time": show_curves,

@@ -4,7 +4,6 @@ import pandas as pd
 import streamlit as st
 
 from conjoint_core import InputError
-from conjoint_core.evaluation.analysis import NO_SIGNAL
 from conjoint_core.market.market import Market, usable
 from conjoint_core.partworths import effective_base, groups
 from pages.shared import market_charts, market_form, market_views, results, widgets
@@ -62,14 +61,15 @@ VIEWS = {
 
 st.title("Simulator")
 workspace = results.require_workspace()
-study, final, facts = workspace.study, results.final(workspace), st.empty()
-if final.scale == 0:
-    st.warning(NO_SIGNAL)
-    st.stop()
-results.show_design_problems(workspace)
-market_form.start(workspace)
+study, facts = workspace.study, st.empty()
+final = results.require_utilities(workspace)
 place, who, people = market_form.controls(workspace, final)
 scenario = market_form.products(workspace, place)
+if scenario.products == workspace.example_plan.scenarios[0].products:
+    st.caption(
+        "These products are only examples. Double-click a cell to enter yours and its "
+        "competitors; the last row adds one."
+    )
 try:
     market = Market(final, usable(workspace.plan, final), people)
     weighted = study.weights is not None and workspace.plan.weighted

@@ -79,7 +79,7 @@ def page():
 def test_a_link_opens_its_page_on_a_cold_server(server, page):
     page.goto(f"{server}/partworths")
     expect(page.get_by_text("There is no study yet")).to_be_visible()
-    page.get_by_role("link", name="Go to Data").click()
+    page.get_by_role("link", name="load the survey").click()
     expect(page.get_by_text("Start with your")).to_be_visible()
 
 
@@ -95,6 +95,7 @@ def test_upload_tune_partworths_download(server, page, table, tmp_path):
     expect(page.get_by_test_id("stTable").get_by_role("link")).to_have_count(0)
 
     go_to(page, "Fit")
+    page.get_by_text("Tune in another way").click()
     page.get_by_role("combobox", name="Search").click()
     page.get_by_role("option", name="The paper's full grid").click()
     page.get_by_role("button", name="Tune", exact=True).click()
@@ -121,6 +122,7 @@ def test_tuning_survives_a_page_switch_and_can_be_cancelled(server, page, tmp_pa
     upload(page, tmp_path / "large.csv")
     expect(page.get_by_text("Tuned and ready")).to_be_visible()
     go_to(page, "Fit")
+    page.get_by_text("Tune in another way").click()
     page.get_by_role("combobox", name="Search").click()
     page.get_by_role("option", name="The paper's full grid").click()
     page.get_by_role("button", name="Tune", exact=True).click()

@@ -1,5 +1,6 @@
 """The pages' logic, without a browser."""
 
+import json
 import threading
 import tomllib
 from unittest import mock
@@ -10,7 +11,7 @@ from streamlit.testing.v1 import AppTest
 from conjoint_core import LinearSVM, assess, compare, flag_respondents, limits, ordinal_path
 from conjoint_core.errors import Cancelled
 from conjoint_core.models import MODELS
-from conjoint_core.rating_simulation import INTENT, intent_ratings
+from conjoint_core.rating_simulation import INTENT, intent_ratings, snack_ratings
 from conjoint_core.reading.roles import Role
 from conjoint_core.resources import ROOT
 from pages.shared import jobs, server
@@ -53,6 +54,18 @@ def workspace(app):
     return app.session_state["session"].workspace
 
 
+def slide(app, **settings):
+    """AppTest cannot move a component, so this calls its callback. Chromium drags it for real."""
+    for name, value in settings.items():
+        workspace(app).set_setting(name, value)
+    return go(app, "fit")
+
+
+def sliders(app):
+    shown = [json.loads(each.proto.json) for each in app.get("bidi_component")]
+    return [each["stops"][each["place"]]["value"] for each in shown]
+
+
 def visit_every_view(app):
     views = {
         "check": "check",
@@ -85,12 +98,11 @@ def test_empty_pages_say_what_to_do(app, page):
 
 def test_a_slider_refits_and_survives_page_switches(loaded, study):
     assert workspace(loaded).is_tuned
-    go(loaded, "fit").select_slider(key="setting-theta").set_value(0.0)
-    checked(loaded).select_slider(key="setting-C").set_value(0.25)
+    slide(loaded, C=0.25, theta=0.0)
     expected = assess(study, LinearSVM(C=0.25, theta=0))
     assert checked(loaded).metric[0].value == f"{expected.validation.hit_rate().value:.1%}"
     assert go(loaded, "hit_rates").metric[0].value == f"{expected.holdout.hit_rate().value:.1%}"
-    assert go(loaded, "fit").select_slider(key="setting-C").value == 0.25
+    assert sliders(go(loaded, "fit")) == [0.25, 0]
     labelled(loaded.button, "Use the best settings").click()
     assert workspace(checked(loaded)).is_tuned
 
@@ -106,7 +118,7 @@ def test_own_grid_and_the_independent_check(loaded):
     loaded.text_input(key=f"grid-theta-{LinearSVM.label}").set_value("0 5")
     labelled(checked(loaded).button, "Tune").click()
     assert len(workspace(checked(loaded)).tuning.hit_rates) == 4
-    assert loaded.select_slider(key="setting-C").value in (0.3, 3)
+    assert sliders(loaded)[0] in (0.3, 3)
     labelled(loaded.button, "Check with an independent solver").click()
     assert "cvxpy finds" in checked(loaded).success[0].value
 
@@ -123,7 +135,7 @@ def test_a_new_holdout_is_never_judged_with_settings_that_saw_it(loaded):
 
 def test_a_change_of_segments_keeps_the_settings(loaded):
     go(loaded, "fit").number_input(key="holdout").set_value(4)
-    checked(loaded).select_slider(key="setting-theta").set_value(0.0)
+    slide(checked(loaded), theta=0.0)
     labelled(go(checked(loaded), "data").selectbox, "Region").set_value(Role.IGNORE)
     assert list(workspace(checked(loaded)).study.segments) == ["Household"]
     assert (workspace(loaded).holdout, workspace(loaded).model.theta) == (4, 0)
@@ -141,14 +153,14 @@ def test_every_model_works_on_every_page(loaded, name):
     model = workspace(checked(loaded)).model
     assert type(model) is MODELS[name]
     assert workspace(loaded).is_tuned == bool(model.settings)
-    assert [slider.value for slider in loaded.select_slider] == list(model.parameters.values())
+    assert sliders(loaded) == list(model.parameters.values())
     visit_every_view(loaded)
 
 
 def test_each_model_and_kernel_keeps_its_settings(loaded):
-    go(loaded, "fit").select_slider(key="setting-theta").set_value(0.0)
+    slide(loaded, theta=0.0)
     checked(loaded).selectbox(key="model").set_value("kernel-svm")
-    checked(loaded).select_slider(key="setting-sigma").set_value(16.0)
+    slide(checked(loaded), sigma=16.0)
     checked(loaded).selectbox(key="option-kernel").set_value("polynomial")
     assert list(workspace(checked(loaded)).model.parameters) == ["C", "theta", "degree"]
     loaded.selectbox(key="option-kernel").set_value("gaussian")
@@ -265,17 +277,36 @@ def test_a_confounded_design_is_named_beside_the_results(app, table):
     assert "confounded" in go(app, "partworths").warning[0].value
 
 
-def test_new_data_clears_old_results(loaded, table):
-    go(loaded, "fit").select_slider(key="setting-theta").set_value(0.0)
-    checked(loaded)
-    upload(loaded, table[table.respondent > 14], "second.csv")
-    assert workspace(loaded).is_tuned
+def test_new_data_asks_before_it_clears_unsaved_work(loaded, table):
+    before = workspace(slide(loaded, theta=0.0))
+    assert "is not saved" in upload(loaded, table[table.respondent > 14]).warning[0].value
+    labelled(loaded.button, "Keep working on this one").click()
+    assert workspace(checked(loaded)) is before
+    assert loaded.metric[0].value == "24"
+    labelled(upload(loaded, table[table.respondent > 14]).button, "Open the new file").click()
+    assert workspace(checked(loaded)).is_tuned
     assert "10 respondents" in go(loaded, "partworths").caption[0].value
+
+
+def test_only_looking_is_no_unsaved_work(loaded, table):
+    for page in PAGES:
+        assert not workspace(go(loaded, page)).has_unsaved_work
+    assert upload(loaded, table[table.respondent > 14]).metric[0].value == "10"
+
+
+def test_ratings_dropped_on_the_data_page_find_their_page(loaded):
+    before = workspace(loaded)
+    upload(loaded, snack_ratings(respondents=4).table, "snacks.csv")
+    labelled(loaded.button, "Open it as ratings").click()
+    assert checked(loaded).title[0].value == "Ordinal path"
+    assert loaded.session_state["ratings-session"].loaded.name == "snacks.csv"
+    assert loaded.session_state["session"].reading is before.reading
 
 
 def test_roles_can_be_corrected(loaded):
     labelled(loaded.selectbox, "Monthly price").set_value(Role.LINEAR)
     assert workspace(checked(loaded)).study.attributes[0].linear
+    assert "Segment: Household, Region." in loaded.info[0].value.replace("\\", "")
     assert any("straight line" in caption.value for caption in go(loaded, "partworths").caption)
 
 

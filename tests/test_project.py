@@ -235,7 +235,6 @@ def sign(app):
 
 
 def test_the_app_reopens_tuned_and_shows_unsaved_work(loaded):
-    assert "Unsaved work" in sign(loaded)
     before = workspace(loaded)
     with mock.patch("pages.shared.results.tune", side_effect=AssertionError):
         after = workspace(drop(loaded, saving.file(before)))

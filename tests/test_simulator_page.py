@@ -54,6 +54,19 @@ def test_scenarios_outlast_other_pages_and_a_new_reading(table):
     assert not app.error
 
 
+def test_scenarios_and_costs_follow_a_renamed_level(table):
+    app = opened(table)
+    shares = app.dataframe[-1].value
+    never = ("Offline viewing", "No", "Screens at once", "4")
+    costs = {"Offline viewing": {"Yes": 2.0}}
+    workspace(app).plan = replace(workspace(app).plan, costs=costs, forbidden=(never,))
+    go(app, "fit")
+    app.session_state["session"].amend(levels={"Offline viewing": {"Yes": "No", "No": "Never"}})
+    plan = workspace(go(app, "simulator")).plan
+    assert (plan.costs, plan.forbidden[0][1]) == ({"Offline viewing": {"No": 2.0}}, "Never")
+    assert app.dataframe[-1].value.to_numpy() == pytest.approx(shares.to_numpy(), abs=0.01)
+
+
 @pytest.mark.parametrize(
     ("products", "message"),
     [((), "no product"), ((Product("Old", {"Colour": "Red"}),), "It has no")],

@@ -78,7 +78,7 @@ def dot_plot(
                 "y": np.repeat(y, 3),
                 "mode": "lines",
                 "line": {"color": marker["color"], "width": 6},
-                "opacity": 0.4,
+                "opacity": 0.45,
                 "hoverinfo": "skip",
                 "name": dots.range_name,
                 "showlegend": bool(dots.range_name),

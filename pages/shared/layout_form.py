@@ -30,7 +30,8 @@ def _pick(
 ) -> None:
     """A menu for one option, whose first entry leaves it to the reader."""
     value = getattr(reading.options, option) or ""
-    names = {"": guess, value: value or guess, **choices}
+    names = {"": f"{guess} (automatic)" if guess in choices.values() else guess}
+    names |= {value: names.get(value, value), **choices}
     widgets.bound(
         st.selectbox,
         label,
@@ -102,7 +103,7 @@ def layout(session: Reader, reading: Reading) -> None:
                 {n: n for n in widest},
                 guess,
             )
-            people = {"skip": "Leave them out", "keep": "Use their answers"}
+            people = {"keep": "Use their answers"}
             _pick(session, reading, "unfinished", "Unfinished people", people, "Leave them out")
         meanings = {"none": "They chose None", "skip": "They were skipped"}
         _pick(session, reading, "unanswered", "Tasks without a choice", meanings)

@@ -1,7 +1,6 @@
 """The controls that edit the simulator's plan: scenarios, products, rules and costs."""
 
 import itertools
-import re
 from dataclasses import replace
 from textwrap import shorten
 from typing import Any
@@ -14,6 +13,7 @@ from conjoint_core.arrays import Flags
 from conjoint_core.evaluation.analysis import Estimate
 from conjoint_core.market import levels
 from conjoint_core.market.market import reversals
+from conjoint_core.market.opening import possible_prices
 from conjoint_core.market.plan import (
     LEAST_EXPONENT,
     MOST_EXPONENT,
@@ -22,7 +22,6 @@ from conjoint_core.market.plan import (
     Plan,
     Product,
     Scenario,
-    base_case,
 )
 from conjoint_core.models.fits import AdditiveFit
 from conjoint_core.partworths import groups, levels_of
@@ -32,7 +31,6 @@ from pages.shared.state import session
 from pages.shared.workspace import Workspace
 
 _EVERYONE, _NO_PRICE = "Everyone", "(none)"
-_PRICE = re.compile(r"price|fee\b|fare|preis|prix|precio|^cost$", re.IGNORECASE)
 _ORDERS = {0: "As estimated", -1: "Each is worse than the last", 1: "Each is better than the last"}
 _RULE_HELP = (
     "Share of preference divides each person between the products. First choice gives their whole "
@@ -42,22 +40,6 @@ _RULE_HELP = (
 
 def change(workspace: Workspace, **changes: Any) -> None:
     workspace.plan = replace(workspace.plan, **changes)
-
-
-def start(workspace: Workspace) -> None:
-    """Give a new plan its base case, and drop what an old one says of vanished attributes."""
-    plan, study = workspace.plan, workspace.study
-    amounts = [each.name for each in study.attributes if levels.has_amounts(each)]
-    if not plan.scenarios:
-        price = next(filter(_PRICE.search, amounts), None)
-        change(workspace, scenarios=(base_case(study),), price=price)
-        return
-    known = {each.name: each.levels for each in study.attributes}
-    change(
-        workspace,
-        price=plan.price if plan.price in amounts else None,
-        ordered={name: sign for name, sign in plan.ordered.items() if name in known},
-    )
 
 
 def _editor(name: str, frame: pd.DataFrame, **options: Any) -> pd.DataFrame:
@@ -195,7 +177,7 @@ def unusual(plan: Plan, *, additive: bool) -> str:
 
 def _more(workspace: Workspace, final: Estimate) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        amounts = [each.name for each in workspace.study.attributes if levels.has_amounts(each)]
+        amounts = possible_prices(workspace.study)
         price = {"options": [None, *amounts], "format_func": lambda name: name or _NO_PRICE}
         _setting(workspace, st.selectbox, "The price attribute", "price", width=260, **price)
         limits = {

@@ -13,6 +13,7 @@ from conjoint_core.evaluation.sensitivity import near_best
 from conjoint_core.market import uncertainty, willingness
 from conjoint_core.market.contest import Contest
 from conjoint_core.market.market import Market
+from conjoint_core.market.opening import possible_prices
 from conjoint_core.market.plan import Scenario
 from conjoint_core.market.search import GOALS, Found, search
 from pages.shared import charts, market_charts, market_form, widgets
@@ -29,7 +30,11 @@ _TITLES = {
     "revenue": "Revenue per person",
     "profit": "Profit per person",
 }
-_NO_PRICE = "Name the price attribute under **More settings**. Its levels must be amounts."
+_NO_PRICE = "Name the price attribute under **More settings**."
+_NO_AMOUNTS = (
+    "No attribute of this study has amounts as its levels, so there is no price. If one is a "
+    "price in words or codes, enter the real prices on the Data page."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,7 +103,7 @@ def _amount(price: float) -> str:
 
 def _needs_price(focus: Focus) -> bool:
     if (name := focus.workspace.plan.price) is None:
-        st.info(_NO_PRICE)
+        st.info(_NO_PRICE if possible_prices(focus.workspace.study) else _NO_AMOUNTS)
         return True
     values = focus.contest().price[1].values or ()
     if values == tuple(range(1, len(values) + 1)) and focus.contest().price[1].levels[0] == "1":
@@ -133,21 +138,23 @@ def levels(focus: Focus) -> None:
 def price(focus: Focus) -> None:
     if _needs_price(focus):
         return
-    verdict, columns = st.container(), st.columns(3)
+    verdict, pictures = st.container(), st.container()
     with st.container(width=620):
         market_form.costs(focus.workspace)
     contest = focus.contest()
     curves = focus.compute("curves", "Trying each price…", lambda _: contest.curves())
     now, name = contest.prices(contest.offer[None])[0], contest.price[1].name
-    for column, (goal, title) in zip(columns, _TITLES.items(), strict=True):
+    costed = bool(contest.costs(contest.offer[None]).any())
+    for column, (goal, title) in zip(pictures.columns(2 + costed), _TITLES.items(), strict=False):
         with column:
             number = ".1%" if goal == "share" else ".3~r"
             widgets.chart(market_charts.curve(curves[goal], name, title, now, number), goal)
     best = curves[["revenue", "profit"]].idxmax()
-    costed = bool(contest.costs(contest.offer[None]).any())
     said = f"Revenue peaks at a price of **{_amount(best['revenue'])}**"
     said += (
-        f", and profit at **{_amount(best['profit'])}**." if costed else ". Enter costs for profit."
+        f", and profit at **{_amount(best['profit'])}**."
+        if costed
+        else ". For profit, enter costs below."
     )
     if best["profit"] in curves.index[[0, -1]]:
         said += " That is the end of the tested range, so the true peak may lie beyond it."

@@ -6,8 +6,8 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-# Okabe and Ito's palette. Series also differ in their symbol.
-BLUE, ORANGE, RED, GREY = "#0072B2", "#E69F00", "#D55E00", "#8A8F98"
+# Okabe and Ito's palette, with a blue that shows on dark too. Series also differ in their symbol.
+BLUE, ORANGE, RED, GREY = "#1B84C6", "#E69F00", "#D55E00", "#8A8F98"
 _COLOURS = (BLUE, ORANGE, "#009E73", "#CC79A7", "#56B4E9", RED, GREY)
 _SYMBOLS = ("circle", "diamond", "square", "triangle-up", "x", "star")
 _LABEL_WIDTH = 38  # characters

@@ -10,12 +10,13 @@ from conjoint_core.reading import rated
 from conjoint_core.reading.files import Upload
 from conjoint_core.reading.roles import ONE_COLUMN, Role
 from conjoint_core.samples import Sample
-from pages.shared import widgets
+from pages.shared import server, widgets
 from pages.shared.state import Reader
 from pages.shared.workspace import Reading
 
 _PER_ROW = 4
 _EXAMPLES = 3
+_MOST_NAMED = 10
 _MOST_SHOWN = 32  # columns, past which the unused ones are folded away
 CHOICE_ROLES = {
     Role.RESPONDENT: "Respondent id",
@@ -71,6 +72,7 @@ def choose_files(
     if uploads := [Upload(sample.file_name, sample.path.read_bytes())] if sample else uploads:
         with st.spinner("Reading…"):
             session.add(tuple(uploads))
+        server.forget_uploads()
         st.session_state["uploads"] += 1
         st.rerun()
 
@@ -119,6 +121,16 @@ def problem(session: Reader, reading: Reading) -> None:
             st.button("Back to the loaded study", on_click=session.discard_reading)
             loaded = widgets.literal(session.loaded.name)
             st.caption(f"{loaded} stays loaded as it was last read.")
+
+
+def other_roles(reading: Reading) -> list[str]:
+    """What became of the columns that are neither the choices nor an attribute."""
+    said = []
+    for role in (Role.SEGMENT, Role.WEIGHT, Role.TIME, Role.IGNORE):
+        if names := reading.roles and [n for n, own in reading.roles.of.items() if own == role]:
+            more = f", and {len(names) - _MOST_NAMED:,} more" * (len(names) > _MOST_NAMED)
+            said.append(f"{CHOICE_ROLES[role]}: {', '.join(names[:_MOST_NAMED])}{more}.")
+    return said
 
 
 def roles(session: Reader, reading: Reading, names: dict[Role, str]) -> None:

@@ -4,10 +4,10 @@ import streamlit as st
 
 from conjoint_core import ConjointError, assess, design_problems, tune
 from conjoint_core.errors import Progress
-from conjoint_core.evaluation.analysis import Assessment, Estimate, calibrate
+from conjoint_core.evaluation.analysis import NO_SIGNAL, Assessment, Estimate, calibrate
 from conjoint_core.models.base import Model
 from conjoint_core.models.fits import Fit
-from pages.shared import server, widgets
+from pages.shared import navigation, server, widgets
 from pages.shared.state import session
 from pages.shared.waiting import compute, wait_for
 from pages.shared.workspace import Tuned, Workspace
@@ -18,7 +18,7 @@ def require_workspace(*, tuned: bool = True) -> Workspace:
     workspace = session().workspace
     if workspace is None:
         st.info("There is no study yet. Upload your survey's choices, or pick a sample.")
-        widgets.link("data", "Go to Data")
+        navigation.link("data")
         server.compile_in_background()
         st.stop()
     with st.container():
@@ -109,6 +109,17 @@ def final(workspace: Workspace) -> Estimate:
     return compute(
         workspace.jobs, "final", model, doing, lambda p: calibrate(found, model, progress=p)
     )
+
+
+def require_utilities(workspace: Workspace) -> Estimate:
+    """The final estimate, under any warnings. If it says nothing, say why and stop."""
+    found = final(workspace)
+    if found.scale == 0:
+        st.warning(NO_SIGNAL)
+        navigation.link("fit")
+        st.stop()
+    show_design_problems(workspace)
+    return found
 
 
 def assessment(workspace: Workspace) -> Assessment:

@@ -2,23 +2,16 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from conjoint_core import ConjointError, assess, estimate
 from conjoint_core.project import FILE_NAME, Results, to_bytes
-from pages.shared.state import session
+from pages.shared import widgets
+from pages.shared.state import Session, session
 from pages.shared.workspace import Workspace
-
-# The bar sits beside the page's title, where it takes no room from the page.
-_STYLE = """<style>
-@media (min-width: 800px) {
-  .st-key-saving { position: absolute; top: 4.9rem; right: 3rem; width: auto; z-index: 10; }
-}
-[data-testid="stMainBlockContainer"] { position: relative; }
-@media (min-width: 800px) { div:has(> .st-key-saving) { display: contents; } }
-</style>"""
 
 
 def _results(workspace: Workspace) -> Results | None:
@@ -63,17 +56,32 @@ def button(workspace: Workspace, key: str = "download-project") -> None:
     )
 
 
+def confirm_replacing(state: Session) -> None:
+    """Ask before newly chosen files take the place of unsaved work."""
+    if not (state.offered and state.workspace):
+        return
+    new, old = state.offered.reading.name, state.workspace.reading.name
+    lost = "" if state.workspace.is_saved else ", and your work on it is not saved"
+    st.warning(widgets.literal(f"Opening {new} closes {old}{lost}."), icon=":material/help:")
+    with st.container(horizontal=True):
+        button(state.workspace)
+        st.button("Open the new file", type="primary", on_click=state.accept)
+        st.button("Keep working on this one", on_click=state.discard_reading)
+    st.stop()
+
+
 def _sign(place: DeltaGenerator, workspace: Workspace) -> None:
-    if workspace.is_saved:
+    if workspace.has_unsaved_work:
+        place.badge("Unsaved work", icon=":material/edit:", color="orange")
+    elif workspace.is_saved:
         place.badge("Saved", icon=":material/check:", color="gray")
     else:
-        place.badge("Unsaved work", icon=":material/edit:", color="orange")
+        place.empty()
 
 
 @contextmanager
 def bar() -> Iterator[None]:
     """Show the button around a page. It comes first, since nothing is drawn after `st.stop`."""
-    st.html(_STYLE)
     row = st.container(key="saving", horizontal=True, vertical_alignment="center", width="content")
     if (workspace := session().workspace) is None:
         yield
@@ -82,5 +90,6 @@ def bar() -> Iterator[None]:
         place = st.empty()
         _sign(place, workspace)
         button(workspace, "save-project")
+        st.html(Path(__file__).with_name("leaving.html"), unsafe_allow_javascript=True)
     yield
     _sign(place, workspace)  # the page may have changed something

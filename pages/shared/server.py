@@ -1,9 +1,11 @@
-"""What is done once for the whole server, whatever the number of browser tabs."""
+"""What Streamlit's server needs beyond its settings, and the compiling that all tabs share."""
 
 import functools
 import threading
 
+import streamlit as st
 from streamlit import net_util
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from conjoint_core import LinearSVM, ordinal_path, read_ratings, read_study
 from conjoint_core.errors import silent
@@ -12,6 +14,7 @@ from conjoint_core.models.base import Model
 from conjoint_core.ordinal.model import SVOR
 from conjoint_core.rating_simulation import snack_ratings
 from conjoint_core.simulation import camera_study
+from pages.shared.state import RatingsSession, Session, ratings_session, session
 
 PREPARED: set[type] = set()
 
@@ -24,6 +27,34 @@ def stay_offline() -> None:
     """
     for look_up in ("get_internal_ip", "get_external_ip"):
         setattr(net_util, look_up, lambda: None)
+
+
+def forget_uploads() -> None:
+    """Drop this tab's uploaded files, which Streamlit would keep for as long as the tab is open."""
+    if context := get_script_run_ctx():
+        context.uploaded_file_mgr.remove_session_files(context.session_id)
+
+
+def _stop_work(tab: tuple[Session, RatingsSession]) -> None:
+    tab[0].stop_work()
+    tab[1].jobs.close()
+
+
+@st.cache_resource(scope="session", on_release=_stop_work, show_spinner=False)
+def stop_work_when_the_tab_goes() -> tuple[Session, RatingsSession]:
+    """Streamlit releases a tab's cache as its connection ends, and has no other sign of that."""
+    return session(), ratings_session()
+
+
+def apologise(error: Exception) -> bool:
+    """Show words in place of a traceback, which Streamlit still prints in the terminal."""
+    cause = (
+        "This computer ran out of memory."
+        if isinstance(error, MemoryError)
+        else "That is a fault in Conjoint Lab; the terminal that started it has the details."
+    )
+    st.error(f"This page could not be finished. {cause} Your study is still loaded.")
+    return True
 
 
 def prepare(kind: type[Model]) -> None:

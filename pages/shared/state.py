@@ -44,7 +44,8 @@ class Reader(ABC):
     ) -> None:
         """Read the files, unless their tables are given."""
         reading, old = Reading(uploads, options), self.loaded
-        same = bool(old and old.uploads is uploads and old.options.sheet == options.sheet)
+        kept = old and {*map(id, old.uploads)} <= {*map(id, uploads)}
+        same = bool(old and kept and old.options.sheet == options.sheet)
         if old and old.project and old.uploads is uploads:
             reading, tables = replace(reading, project=old.project), old.tables
             same = True
@@ -92,6 +93,7 @@ class Session(Reader):
     """The choice study in use."""
 
     workspace: Workspace | None = None
+    offered: Workspace | None = None  # new data that waits for leave to replace unsaved work
 
     @property
     def loaded(self) -> Reading | None:
@@ -101,6 +103,7 @@ class Session(Reader):
         return choice_roles(tables, options)
 
     def add(self, uploads: tuple[Upload, ...]) -> None:
+        self.offered = None
         if (saved := lone_project(uploads)) is None:
             super().add(uploads)
             return
@@ -111,21 +114,40 @@ class Session(Reader):
             return
         roles = project.roles
         self.reading = Reading(uploads, project.options, [roles.table], roles, project=project)
-        self._replace(Workspace.of(self.reading, project))
+        self._offer(Workspace.of(self.reading, project))
         self.loads += 1
 
-    def _replace(self, workspace: Workspace) -> None:
+    def stop_work(self) -> None:
         if self.workspace:
             self.workspace.jobs.close()
             self.workspace.cleaning.close()
-        self.workspace = workspace
+
+    def _replace(self, workspace: Workspace) -> None:
+        self.stop_work()
+        self.workspace, self.offered = workspace, None
+
+    def _offer(self, workspace: Workspace) -> None:
+        if self.workspace and self.workspace.has_unsaved_work:
+            self.offered = workspace
+        else:
+            self._replace(workspace)
+
+    def accept(self) -> None:
+        if self.offered:
+            self._replace(self.offered)
+            self.loads += 1
+
+    def discard_reading(self) -> None:
+        self.reading, self.offered = self.loaded, None
 
     def _load(self, reading: Reading, roles: Roles, *, same_table: bool) -> None:
         study = build_study(roles, reading.options)
         old, new = self.workspace, Workspace(reading, study, default_holdout(study))
-        self._replace(new)
         if old and same_table:
+            self._replace(new)
             new.inherit(old)
+        else:
+            self._offer(new)
 
 
 @dataclass

@@ -11,7 +11,6 @@ from streamlit.delta_generator import DeltaGenerator
 
 from conjoint_core import Study
 from conjoint_core.export import to_csv
-from conjoint_core.resources import ROOT
 
 Value = TypeVar("Value")
 
@@ -22,10 +21,6 @@ def literal(text: object) -> str:
     """Text that Markdown shows as it is. A word joiner stops links, emoji and arrows forming."""
     escaped = re.sub(r"[!-/:-@\[-`{-~]", lambda match: "\\" + match[0], str(text))
     return re.sub(r"(\\[:@<=~-]|(?<=www))(?=\S)", "\\1\u2060", escaped)
-
-
-def link(page: str, label: str, icon: str = "arrow_forward") -> None:
-    st.page_link(ROOT / "pages" / f"{page}.py", label=label, icon=f":material/{icon}:")
 
 
 def bound(

@@ -3,12 +3,14 @@
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from conjoint_core import InputError, LinearSVM, Study
 from conjoint_core.evaluation.comparison import Trial
-from conjoint_core.evaluation.splits import largest_holdout
+from conjoint_core.evaluation.splits import default_holdout, largest_holdout
 from conjoint_core.evaluation.tuning import Grid, Tuning
+from conjoint_core.market.opening import carried_over, opening_plan
 from conjoint_core.market.plan import Plan
 from conjoint_core.models.base import Model
 from conjoint_core.project import Project, Results, Searched
@@ -77,7 +79,12 @@ class Workspace:
     _earlier: dict[Model, Model] = field(default_factory=dict)  # as last used, the latest last
 
     def __post_init__(self) -> None:
-        self.study = self.whole
+        self.study, self.plan = self.whole, opening_plan(self.whole, self.plan)
+
+    @cached_property
+    def example_plan(self) -> Plan:
+        """The plan before the analyst has touched it."""
+        return opening_plan(self.whole, Plan())
 
     @staticmethod
     def of(reading: Reading, project: Project) -> "Workspace":
@@ -132,6 +139,15 @@ class Workspace:
     @property
     def is_saved(self) -> bool:
         return self.saved == self._work()
+
+    @property
+    def has_unsaved_work(self) -> bool:
+        """Whether anything would be lost that reading the same files again does not give back."""
+        tuned = self.tuned.get(LinearSVM())
+        automatic = tuned.tuning.best if tuned and tuned.search.is_automatic else LinearSVM()
+        untouched = automatic, Options(), default_holdout(self.whole), self.example_plan
+        found = self.model, self.reading.options, self.holdout, self.plan
+        return bool(self.excluded or self.clusters or found != untouched) and not self.is_saved
 
     def set_clusters(self, clusters: Mapping[str, str]) -> None:
         """Make these preference segments a segment of the study; none removes it."""
@@ -212,7 +228,8 @@ class Workspace:
         """Keep what still holds after the same files were read with other options."""
         with suppress(InputError):  # the same ids may now be nobody, or everybody
             self.exclude(old.excluded)
-        self.plan = old.plan
+        if old.plan != old.example_plan:
+            self.plan = carried_over(old.plan, old.whole, self.whole)
         self.set_clusters(old.clusters)
         self.holdout, self.compared = min(old.holdout, largest_holdout(self.study)), old.compared
         self.model, self.search = old.model.untuned, old._search_again()
