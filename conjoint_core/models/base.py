@@ -1,12 +1,12 @@
 """What every model offers: settings, a fit, and the refits that validation needs."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
-from conjoint_core.arrays import Flags
-from conjoint_core.errors import Progress, silent
+from conjoint_core.arrays import Flags, Integers
+from conjoint_core.errors import Progress, Shares, silent
 from conjoint_core.models.fits import Fit
 from conjoint_core.models.settings import Option, Setting, spell
 from conjoint_core.study import Study
@@ -80,3 +80,12 @@ class Model(ABC):
     @abstractmethod
     def folds(self, study: Study, progress: Progress) -> Folds:
         """Do the work that all validation folds share, for this model and its other settings."""
+
+    def refits(
+        self, study: Study, samples: Sequence[Integers], progress: Progress
+    ) -> Iterator[Fit]:
+        """Fit to each sample of the respondents in turn. A fit's study may lack the tasks."""
+        shares = Shares(progress, len(samples))
+        for index, people in enumerate(samples):
+            yield self.fit(study.drawn(people), progress=shares.of(index))
+            shares.of(index)(1.0)

@@ -1,13 +1,14 @@
 """The linear heterogeneity-controlled SVM."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from conjoint_core.arrays import Flags
+from conjoint_core.arrays import Flags, Integers
 from conjoint_core.coding import Pairs, centre, coding_of
-from conjoint_core.errors import InputError, Progress, silent
+from conjoint_core.errors import InputError, Progress, part, silent
 from conjoint_core.models.base import Climb, Folds, Model, Refit
 from conjoint_core.models.fits import AdditiveFit
 from conjoint_core.models.settings import (
@@ -106,6 +107,19 @@ class LinearSVM(SVMSettings):
             return refit
 
         return without
+
+    def refits(
+        self, study: Study, samples: Sequence[Integers], progress: Progress
+    ) -> Iterator[AdditiveFit]:
+        """One solver serves all samples, and solves someone who was drawn twice only once."""
+        pairs = Pairs(study, coding_of(study))
+        solver = Solver(pairs, pairs.respondent_starts)
+        bare = study.select(np.zeros(study.n_tasks, dtype=np.bool_))
+        for index, people in enumerate(samples):
+            solver.resample(people)
+            report = part(progress, index / len(samples), (index + 1) / len(samples))
+            fit = _fit(pairs, solver.solve(self.C, self.theta, tol=self.tol, progress=report))
+            yield replace(fit, study=bare.drawn(people), weights=fit.weights[people])
 
     def reference_fit(self, study: Study) -> AdditiveFit:
         """The same fit by cvxpy and Clarabel: an independent check, hundreds of times slower."""

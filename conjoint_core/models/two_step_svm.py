@@ -1,8 +1,9 @@
 """Separate SVMs, blended afterwards with their mean."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from conjoint_core.arrays import Flags
+from conjoint_core.arrays import Flags, Integers
 from conjoint_core.errors import Progress, silent
 from conjoint_core.models.base import Climb, Folds, Model, Refit
 from conjoint_core.models.fits import AdditiveFit, Fit
@@ -67,3 +68,8 @@ class TwoStepSVM(Model):
             return lambda model, report: model._blend(refit(model._separate, report))
 
         return without
+
+    def refits(
+        self, study: Study, samples: Sequence[Integers], progress: Progress
+    ) -> Iterator[AdditiveFit]:
+        return map(self._blend, self._separate.refits(study, samples, progress))

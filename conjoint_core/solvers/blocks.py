@@ -38,6 +38,7 @@ class Blocks(NamedTuple):
     differences: Floats  # (r, padded columns)
     targets: Floats  # (r,) the margin that m + u should reach: 1, less any part that m leaves out
     starts: Integers  # (n + 1,) each respondent's first row
+    counts: Floats  # (n,) how often each respondent counts; one who does not is not solved
     bounds: Floats  # (r,) zero for a row that is left out
     multipliers: Floats  # (r,) a
     free: Flags  # (r,)
@@ -211,9 +212,9 @@ def _set_deviation(u: Floats, a: Floats, rows: Floats) -> None:
 
 @inlined
 def _add_projector(
-    blocks: Blocks, tableau: Floats, rows: Floats, count: int, total: Floats
+    blocks: Blocks, tableau: Floats, rows: Floats, count: int, times: float, total: Floats
 ) -> None:
-    """Add D_Fᵀ·G_FF⁻¹·D_F, the projector on the free rows, skipping the zeros in D."""
+    """Add times·D_Fᵀ·G_FF⁻¹·D_F, the projector on the free rows, skipping the zeros in D."""
     members, places = blocks.members[0, :count], blocks.members[1]
     dual = blocks.scratch[0, : rows.shape[1]]
     for j in members:
@@ -225,7 +226,7 @@ def _add_projector(
             places[filled] = place
             filled += rows[j, place] != 0.0
         for place in places[:filled]:
-            add_scaled(total[place], rows[j, place], dual)
+            add_scaled(total[place], times * rows[j, place], dual)
 
 
 @inlined
@@ -265,6 +266,9 @@ def solve_blocks(blocks: Blocks, centre: Floats, effort: float, sums: Floats) ->
     """
     mass = square = skipped = 0.0
     for i in range(len(blocks.deviations)):
+        times = blocks.counts[i]
+        if times == 0.0:
+            continue
         own, w, x = _respondent(blocks, i, centre, 1.0)
         rows, u = blocks.differences[own], blocks.deviations[i]
         a, bounds, free = blocks.multipliers[own], blocks.bounds[own], blocks.free[own]
@@ -280,14 +284,14 @@ def solve_blocks(blocks: Blocks, centre: Floats, effort: float, sums: Floats) ->
             )
             blocks.pivots[i] += pivots
             if count <= effort:
-                _add_projector(blocks, tableau, rows, count, sums)
+                _add_projector(blocks, tableau, rows, count, times, sums)
             else:
-                skipped += count
+                skipped += times * count
         _set_deviation(u, a, rows)
         for j in range(len(rows)):
-            mass += a[j]
-        square += dot(u, u)
-        add_scaled(sums[-2], 1.0, u)
+            mass += times * a[j]
+        square += times * dot(u, u)
+        add_scaled(sums[-2], times, u)
     sums[-1, 0] += mass
     sums[-1, 1] += square
     sums[-1, 2] += skipped
@@ -298,9 +302,12 @@ def hinge_loss(blocks: Blocks, centre: Floats, shrink: float) -> float:
     """The used rows' total shortfall under the partworths centre + shrink·u."""
     total = 0.0
     for i in range(len(blocks.deviations)):
+        times = blocks.counts[i]
+        if times == 0.0:
+            continue
         own, w, x = _respondent(blocks, i, centre, shrink)
         bounds = blocks.bounds[own]
         _shortfalls(blocks.differences[own], blocks.targets[own], w, x)
         for j in range(len(bounds)):
-            total += max(x[j], 0.0) * (bounds[j] > 0.0)
+            total += times * max(x[j], 0.0) * (bounds[j] > 0.0)
     return total

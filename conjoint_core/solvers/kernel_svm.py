@@ -14,11 +14,11 @@ import numpy as np
 from scipy.linalg.lapack import dpstrf
 
 from conjoint_core.arrays import Flags, Floats, Integers
-from conjoint_core.errors import ConvergenceError, Progress, part, silent
+from conjoint_core.errors import Progress, part, silent
 from conjoint_core.solvers.batches import KEPT_BYTES, Batch, split
-from conjoint_core.solvers.blocks import UNBUILT, hinge_loss, set_bounds, solve_blocks
+from conjoint_core.solvers.blocks import hinge_loss, set_bounds, solve_blocks
 from conjoint_core.solvers.kernel_sums import KernelSums, Tables, difference_gram
-from conjoint_core.solvers.linear_svm import CERTIFIED_GAP
+from conjoint_core.solvers.linear_svm import CERTIFIED_GAP, certified
 from conjoint_core.solvers.simd import aligned, padded
 from conjoint_core.threads import parallel_map
 
@@ -26,7 +26,6 @@ DEFAULT_GAP = 1e-9
 _MEMORY = 30  # steps that L-BFGS remembers
 _PATIENCE = 300  # steps, after which a certified gap will do
 _MOST_STEPS = 10_000
-_ATTEMPTS = 8  # each with fresh tableaus
 _MOST_TRIALS = 40  # in one line search
 _FLAT_ENOUGH = 0.3  # of the slope at the start of a line search
 
@@ -121,17 +120,12 @@ class KernelSolver:
         """
         for batch in self._batches:
             set_bounds(batch.blocks(), C / (1 + theta), self._used[batch.rows])
-        for _ in range(_ATTEMPTS):
+
+        def attempt() -> KernelSolution:
             centre, steps = self._descend(theta, tol, progress)
-            solution = self._certify(C, theta, centre, steps, part(progress, 1, 1))
-            if solution.duality_gap <= max(tol, CERTIFIED_GAP):
-                return solution
-            for batch in self._batches:
-                batch.state.pivots[:] = UNBUILT
-        raise ConvergenceError(
-            f"The kernel fit at C = {C:g} and θ = {theta:g} could not be proved optimal (duality "
-            f"gap {solution.duality_gap:.1e}). Try less extreme settings."
-        )
+            return self._certify(C, theta, centre, steps, part(progress, 1, 1))
+
+        return certified(attempt, self._batches, C, theta, tol)
 
     def _function(self, coefficients: Floats, progress: Progress) -> Floats:
         return np.stack([coefficients, self.problem.sums(coefficients, self._threads, progress)])

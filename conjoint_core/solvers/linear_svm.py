@@ -6,9 +6,10 @@ gradient m − θ·mean(uᵢ), which `newton` minimises in a handful of steps.
 """
 
 import copy
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple, Self
+from typing import NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
 
@@ -27,7 +28,7 @@ _SMALLEST_BOUND = 1e-9  # below it, uᵢ drowns in the rounding of m
 _PILOT_STRIDE = 8
 _SMALLEST_PILOT = 100
 _WEAK_PULL = 0.5
-_ATTEMPTS = 3  # each with fresh tableaus
+_ATTEMPTS = 8
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,30 @@ class Solution:
     objective: float
     duality_gap: float  # (primal − dual) / primal
     passes: int
+
+
+class _Bounded(Protocol):
+    @property
+    def duality_gap(self) -> float: ...
+
+
+Found = TypeVar("Found", bound=_Bounded)
+
+
+def certified(
+    attempt: Callable[[], Found], batches: Sequence[Batch], C: float, theta: float, tol: float
+) -> Found:
+    """The first attempt within `tol` or `CERTIFIED_GAP`; later ones have fresh tableaus."""
+    for _ in range(_ATTEMPTS):
+        found = attempt()
+        if found.duality_gap <= max(tol, CERTIFIED_GAP):
+            return found
+        for batch in batches:
+            batch.state.pivots[:] = UNBUILT
+    raise ConvergenceError(
+        f"The fit at C = {C:g} and θ = {theta:g} could not be proved optimal (duality gap "
+        f"{found.duality_gap:.1e}). Try less extreme settings."
+    )
 
 
 class _Pass(NamedTuple):
@@ -75,6 +100,15 @@ class Solver:
         twin._used = self._used & ~rows
         return twin
 
+    def resample(self, people: Integers) -> None:
+        """From now on, count each respondent as often as these positions name them.
+
+        There is one position for each respondent. The partworths of the others have no meaning.
+        """
+        counts = np.bincount(people, minlength=len(people))
+        for batch in self._batches:
+            batch.state.counts[:], counts = np.split(counts, [len(batch.state.counts)])
+
     def multipliers(self) -> Floats:
         """The last solution's α as shares of C, from which anyone can recompute the gap."""
         states = [batch.state for batch in self._batches]
@@ -96,17 +130,12 @@ class Solver:
         C, theta = float(C), float(theta)  # an int would compile the kernels again
         # Past this θ the multipliers no longer change; the certificate uses the true one.
         working = min(theta, C / _SMALLEST_BOUND)
-        for _ in range(_ATTEMPTS):
+
+        def attempt() -> Solution:
             last = self._descend(C, working, tol, threads, progress)
-            solution = self._certify(C, theta, working, last, threads)
-            if solution.duality_gap <= max(tol, CERTIFIED_GAP):
-                return solution
-            for batch in self._batches:
-                batch.state.pivots[:] = UNBUILT
-        raise ConvergenceError(
-            f"The fit at C = {C:g} and θ = {theta:g} could not be proved optimal (duality gap "
-            f"{solution.duality_gap:.1e}). Try a less extreme C."
-        )
+            return self._certify(C, theta, working, last, threads)
+
+        return certified(attempt, self._batches, C, theta, tol)
 
     def _pilot(self, C: float, theta: float, threads: int | None, progress: Progress) -> Floats:
         """A first w₀. In a large study it comes from a sample of respondents."""
