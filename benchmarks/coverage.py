@@ -1,12 +1,13 @@
-"""How often the simulator's 95% intervals contain the truth, in simulated camera studies.
+"""How often the simulator's 95% intervals contain the truth, in simulated studies.
 
-The truth is the same figure on the true partworths of 50,000 people. Each study has its own
-respondents, tuning and random scenario of four products.
+The truth is the same figure on the true partworths of 20,000 people. Each study has its own
+respondents, tuning and five random scenarios of four products.
 """
 
 import argparse
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -19,46 +20,73 @@ from conjoint_core.evaluation.metrics import chance
 from conjoint_core.market import uncertainty, willingness
 from conjoint_core.models import MODELS
 from conjoint_core.models.fits import AdditiveFit
-from conjoint_core.simulation import camera_study
+from conjoint_core.simulation import Simulated, camera_study, paper_study, streaming_study
 
-PLAN = Plan(price="Price")
+Design = Callable[..., Simulated]
+DESIGNS: dict[str, tuple[Design, str | None]] = {  # each with its price
+    "cameras": (camera_study, "Price"),
+    "streaming": (streaming_study, "Monthly price"),
+    "paper": (partial(paper_study, beta=0.5), None),
+}
 
 
-def true_market() -> Market:
-    population = camera_study(respondents=50_000, seed=999)
-    study = read_study(camera_study(respondents=2).table).drawn(np.zeros(50_000, dtype=np.int64))
+def market_of(final: Estimate, table: pd.DataFrame, price: str | None, group: str) -> Market:
+    """Of everyone, or of one kind of household."""
+    people = (table.groupby("respondent")["Household"].first() == group) if group else None
+    return Market(final, Plan(price=price), None if people is None else people.to_numpy())
+
+
+def true_market(design: Design, price: str | None, group: str) -> Market:
+    population = design(respondents=20_000, seed=999)
+    study = read_study(population.table)
     fit = AdditiveFit(study, None, None, coding_of(study), population.partworths)
-    return Market(Estimate(fit, 1.0, chance(study)), PLAN)
+    return market_of(Estimate(fit, 1.0, chance(study)), population.table, price, group)
 
 
-def measures(market: Market, seed: int) -> dict[str, Callable[[Market], pd.Series]]:
+def measures(market: Market, seed: int) -> dict[str, uncertainty.Measure]:
+    """The change is of the first attribute, from its third level to its second: a price cut."""
     rng, attributes = np.random.default_rng(seed), market.study.attributes
-    first, *rivals = (
-        Product(str(k), {a.name: str(rng.choice(a.levels)) for a in attributes}) for k in range(4)
-    )
-    base = Scenario("Base", (first.with_levels({"Price": 350.0}), *rivals))
-    cheaper = replace(base, products=(first.with_levels({"Price": 250.0}), *rivals))
-    return {
-        "Shares, points": lambda m: 100 * m.shares(base),
-        "A price cut's gain, points": lambda m: 100 * (m.shares(cheaper) - m.shares(base))[:1],
+    name, levels = attributes[0].name, attributes[0].levels
+    bases, changed = [], []
+    for _ in range(5):
+        first, *rivals = (
+            Product(str(k), {a.name: str(rng.choice(a.levels)) for a in attributes})
+            for k in range(4)
+        )
+        bases.append(Scenario("Base", (first.with_levels({name: levels[2]}), *rivals)))
+        changed.append(replace(bases[-1], products=(first.with_levels({name: levels[1]}), *rivals)))
+
+    def shares(market: Market, scenarios: list[Scenario] = bases) -> pd.Series:
+        return pd.Series(100 * np.concatenate([market.shares(each) for each in scenarios]))
+
+    found: dict[str, uncertainty.Measure] = {
+        "Shares, points": shares,
+        "One change's gain, points": lambda m: (shares(m, changed) - shares(m))[::4],
         "Importances, points": uncertainty.importances,
-        "Simple willingness to pay, $": lambda m: willingness.simple(Contest(m, base, "0")),
     }
+    if market.plan.price and market.is_additive:
+        found["Simple willingness to pay, $"] = lambda m: willingness.simple(
+            Contest(m, bases[0], "0")
+        )
+    return found
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", choices=MODELS, default="svm")
+    parser.add_argument("--design", choices=DESIGNS, default="cameras")
+    parser.add_argument("--household", default="", help="one kind, in the streaming design")
+    parser.add_argument("--respondents", type=int, default=200)
     parser.add_argument("--studies", type=int, default=30)
     parser.add_argument("--resamples", type=int, default=200)
-    options, truth, tables = parser.parse_args(), true_market(), []
+    options, tables = parser.parse_args(), []
+    design, price = DESIGNS[options.design]
+    truth = true_market(design, price, options.household)
     for seed in range(100, 100 + options.studies):
-        study, model = (
-            read_study(camera_study(respondents=200, seed=seed).table),
-            MODELS[options.model](),
-        )
+        table = design(respondents=options.respondents, seed=seed).table
+        study, model = read_study(table), MODELS[options.model]()
         model = tune(study, model).best if model.settings else model
-        market = Market(estimate(study, model), PLAN)
+        market = market_of(estimate(study, model), table, price, options.household)
         refits = uncertainty.resample(market.estimate, model, options.resamples)
         tables += [
             refits.intervals(market, measure).assign(truth=measure(truth), figure=name)

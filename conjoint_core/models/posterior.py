@@ -1,0 +1,94 @@
+"""Partworths that the respondents might really have, given their answers.
+
+A fit shrinks each person towards the average, so its people are more alike than real ones. Draws
+from the posterior of the mixed logit in `tastes` are not shrunken.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from conjoint_core import limits
+from conjoint_core.arrays import Floats, Integers
+from conjoint_core.coding import Coding, level_utilities
+from conjoint_core.errors import Progress, Shares, part
+from conjoint_core.models.directions import Directions
+from conjoint_core.models.fits import AdditiveFit, Fit
+from conjoint_core.models.tastes import _contrasts
+from conjoint_core.partworths import Partworths
+from conjoint_core.solvers.langevin import Singles
+from conjoint_core.solvers.logit import Tasks, solve_logit
+from conjoint_core.solvers.mcmc import ROUND, Chain, Sampler, bytes_needed
+from conjoint_core.solvers.simd import with_padding
+from conjoint_core.study import Study
+from conjoint_core.threads import parallel_map
+
+_CHAINS = 2
+_SETTLING, _DRAWING = 600, 1_000  # iterations of each chain
+
+
+class _Walk(Chain):
+    def further(self, rounds: int) -> Singles:
+        """Everyone's weights after some more rounds."""
+        for _ in range(rounds):
+            self._round(0.0)
+        return self._walkers.weights[self._sampler.blocks, :, self._sampler.lanes]
+
+
+@dataclass(frozen=True, eq=False)
+class _WithInteractions(Fit):
+    """A kernel fit, times `scale`, with other main effects in place of its own."""
+
+    kernel: Fit
+    scale: float
+    main: AdditiveFit
+
+    def utilities(self, study: Study) -> Floats:
+        coding = self.main.coding
+        to_weights = np.linalg.pinv(level_utilities(coding, study, np.eye(coding.width)))
+        own = self.scale * self.kernel.by_level().values @ to_weights
+        change = replace(self.main, weights=self.main.weights - own)
+        return self.scale * self.kernel.utilities(study) + change.utilities(study)
+
+    def by_level(self) -> Partworths:
+        return self.main.by_level()
+
+
+@dataclass(frozen=True, eq=False)
+class Posterior:
+    """Draws of everyone's weights, on the logit scale."""
+
+    coding: Coding
+    draws: list[Singles]  # each (respondents, coded columns)
+
+    def in_place_of(self, fit: Fit, scale: float, draw: int, people: Integers) -> Fit:
+        """A draw of the `people` whom the fit has. Only its interactions stay, times `scale`."""
+        weights = self.draws[draw][people].astype(np.float64)
+        main = AdditiveFit(fit.study, None, None, self.coding, weights)
+        if isinstance(fit, AdditiveFit):
+            return main
+        return _WithInteractions(fit.study, None, None, fit, scale, main)
+
+
+def posterior(study: Study, count: int, progress: Progress) -> Posterior:
+    """At least `count` draws, with seeds that are fixed."""
+    directions = Directions(study, "An interval")
+    tasks, rows = directions.tasks, directions.tasks.differences[:, : directions.count]
+    size, remedy = bytes_needed(tasks, directions.count, _CHAINS), "Use fewer people or levels."
+    limits.check(size / 1e6, limits.MODEL_MEGABYTES, "The intervals' mixed logit", "MB", remedy)
+    pooled = solve_logit(rows, tasks.starts, tasks.respondent_starts).weights
+    contrasts, groups = _contrasts(directions, directions.basis @ pooled)
+    turned = Tasks(with_padding(rows @ (directions.basis.T @ contrasts)), *tasks[1:])
+    sampler, shares = Sampler(turned, len(groups), np.array(groups)), Shares(progress, _CHAINS)
+    each, back = -(-count // _CHAINS), contrasts.T.astype(np.float32)
+
+    def run(index: int) -> list[Singles]:
+        chain, report, draws = _Walk(sampler, np.random.default_rng(index)), shares.of(index), []
+        chain.run_to(_SETTLING, np.empty((len(groups), 0)), part(report, 0, 0.5))
+        for number in range(each):
+            report(0.5 + number / each / 2)
+            draws.append(chain.further(-(-_DRAWING // (ROUND * each))) @ back)
+        return draws
+
+    chains = parallel_map(run, range(_CHAINS))
+    return Posterior(directions.coding, [draw for draws in chains for draw in draws])
