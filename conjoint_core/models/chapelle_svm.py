@@ -30,7 +30,8 @@ class ChapelleSVM(DenseModel):
 
         minimise ‖w‖² + C/q Σ_own max(0, 1 − w·d)² + Ĉ/(Q − q) Σ_others max(0, 1 − w·d)²
 
-    The objective is the sum over respondents. Time grows with the square of their number.
+    The objective is the sum over respondents. Time grows with their number times that of the
+    distinct differences, which stops growing once a design's versions repeat.
 
     Parameters
     ----------

@@ -1,9 +1,12 @@
 """The solver of Chapelle and Harchaoui's model, in which everyone learns from every answer.
 
 Respondent i minimises ‖w‖² + Σ price·max(0, 1 − d·w)² over all rows d, where the price is one
-number for i's own rows and another for the rest. A pass costs respondents × rows, by the model's
-nature. The steps are Newton's, with the others' part of the Hessian shared by all at first. The
-duality gap of each problem is ‖gradient‖²/4.
+number for i's own rows and another for the rest. The steps are Newton's, with the others' part of
+the Hessian shared by all at first. The duality gap of each problem is ‖gradient‖²/4.
+
+A pass costs respondents × distinct rows, since each row's hinge may bend between any two people.
+A design has only so many distinct rows, and those that leave everyone short of the margin, as
+most do, add up to one quadratic.
 """
 
 from itertools import pairwise
@@ -12,7 +15,7 @@ import numpy as np
 
 from conjoint_core.arrays import Floats, Integers
 from conjoint_core.errors import ConvergenceError, Progress, part, silent
-from conjoint_core.solvers.linear_svm import Solution
+from conjoint_core.solvers.linear_svm import CERTIFIED_GAP, Solution
 
 _ENTRIES_AT_ONCE = 2**17  # of the respondents × rows matrix, so that they stay in cache
 _PEOPLE_AT_ONCE = 256
@@ -21,34 +24,56 @@ _MOST_PASSES = 500
 _NO_PROGRESS = 1e-13  # of the objective
 
 
+class _Everyone:
+    """Σ max(0, 1 − d·w)² over all rows."""
+
+    def __init__(self, rows: Floats) -> None:
+        whole = np.ascontiguousarray(rows).view(f"V{rows.shape[1] * rows.itemsize}")
+        _, firsts, counts = np.unique(whole, return_index=True, return_counts=True)
+        # A row's product with (w, 1) is its shortfall, times the root of its count.
+        self._rows = np.column_stack([-rows[firsts], np.ones(len(firsts))])
+        self._rows *= np.sqrt(counts)[:, None]
+
+    def evaluate(
+        self, weights: Floats, exact: bool, progress: Progress
+    ) -> tuple[Floats, Floats, Floats]:
+        """For each of the weights: the sum, minus half its gradient, and half its Hessian."""
+        points = np.column_stack([weights, np.ones(len(weights))])
+        people, width = points.shape
+        values, slopes, shared = np.zeros(people), np.zeros_like(points), np.zeros((width, width))
+        hessians = np.zeros((people if exact else 1, width, width))
+        size = _ENTRIES_AT_ONCE // people
+        for first in range(0, len(self._rows), size):
+            progress(0.0)
+            rows = self._rows[first : first + size]
+            slack = rows @ points.T
+            bends = slack.min(axis=1) <= 0
+            plain, rows, slack = rows[~bends], rows[bends], np.maximum(slack[bends], 0.0).T
+            shared += plain.T @ plain
+            values += np.einsum("ij,ij->i", slack, slack)
+            slopes += slack @ rows
+            # Unless it is exact, a sample of the people stands for all.
+            counted = slack > 0 if exact else (slack[:: people // 16 + 1] > 0).mean(axis=0)[None]
+            for hessian, share in zip(hessians, counted, strict=True):
+                hessian += (rows.T * share) @ rows
+        values += np.einsum("ij,ij->i", points @ shared, points)
+        return values, -(slopes + points @ shared)[:, :-1], (hessians + shared)[:, :-1, :-1]
+
+
 class _Group:
     """Some consecutive respondents' problems."""
 
-    def __init__(self, rows: Floats, starts: Integers, own: Floats, others: Floats) -> None:
-        self._rows, self._starts, self._others = rows, starts, others
+    def __init__(
+        self, everyone: _Everyone, rows: Floats, starts: Integers, own: Floats, others: Floats
+    ) -> None:
+        self._everyone, self._rows, self._starts, self._others = everyone, rows, starts, others
         self._extra = own - others  # on one's own rows, which the sum over all rows has too
 
     def evaluate(
         self, people: Integers, weights: Floats, exact: bool, progress: Progress
     ) -> tuple[Floats, Floats, Floats]:
         """These people's objectives, gradients and Hessians."""
-        columns = weights.shape[1]
-        values, pulls = np.zeros(len(people)), np.zeros_like(weights)
-        hessians = np.zeros((len(people) if exact else 1, columns, columns))
-        size = _ENTRIES_AT_ONCE // len(people)
-        for first in range(0, len(self._rows), size):
-            progress(0.0)
-            rows = self._rows[first : first + size]
-            slack = weights @ rows.T
-            np.subtract(1.0, np.minimum(slack, 1.0, out=slack), out=slack)
-            values += np.einsum("ij,ij->i", slack, slack)
-            pulls += slack @ rows
-            # Unless it is exact, a sample of the people stands for all.
-            counted = (
-                slack > 0 if exact else (slack[:: len(slack) // 16 + 1] > 0).mean(axis=0)[None]
-            )
-            for hessian, share in zip(hessians, counted, strict=True):
-                hessian += (rows.T * share) @ rows
+        values, pulls, hessians = self._everyone.evaluate(weights, exact, progress)
         others, extra = self._others[people], self._extra[people]
         values, pulls = values * others, pulls * others[:, None]
         hessians = hessians * others[:, None, None]
@@ -63,7 +88,7 @@ class _Group:
         )
         pulls += np.einsum("ir,irj->ij", extra[:, None] * slack, rows)
         prices = (extra if exact else np.maximum(extra, 0.0))[:, None] * (slack > 0)
-        hessians += (rows * prices[..., None]).transpose(0, 2, 1) @ rows + np.eye(columns)
+        hessians += (rows * prices[..., None]).transpose(0, 2, 1) @ rows + np.eye(weights.shape[1])
         return values, 2 * (weights - pulls), 2 * hessians
 
     def solve(self, weights: Floats, tol: float, progress: Progress) -> tuple[float, float, int]:
@@ -103,18 +128,18 @@ def solve_squared_hinge(
     progress: Progress = silent,
 ) -> Solution:
     """Respondent i owns `rows[starts[i]:starts[i + 1]]`, and pays `own[i]` and `others[i]`."""
-    weights, people = start.copy(), len(start)
+    weights, people, everyone = start.copy(), len(start), _Everyone(rows)
     cuts = np.linspace(0, people, -(-people // _PEOPLE_AT_ONCE) + 1).astype(int)
     results = [
-        _Group(rows, starts[first : last + 1], own[first:last], others[first:last]).solve(
+        _Group(everyone, rows, starts[first : last + 1], own[first:last], others[first:last]).solve(
             weights[first:last], tol, part(progress, first / people, last / people)
         )
         for first, last in pairwise(cuts)
     ]
     objectives, gaps, passes = zip(*results, strict=True)
     gap = sum(gaps) / sum(objectives) if sum(objectives) else 0.0
-    if not gap <= max(tol, 1e-6):
+    if not gap <= max(tol, CERTIFIED_GAP):
         raise ConvergenceError(
-            f"The fit could not be proved optimal (duality gap {gap:.1e}). Try a smaller C."
+            f"The fit could not be proved optimal (duality gap {gap:.1e}). Try a smaller C or Ĉ."
         )
     return Solution(weights, sum(objectives), gap, max(passes))
