@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from itertools import product
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from conjoint_core.simulation import (
     with_random_responders,
 )
 
-SHARE, SEEDS, CUTS = 0.15, range(100, 105), (0.95, 0.8, 0.5)
+SHARES, SEEDS, CUTS = (0.15, 0), range(100, 105), (None, 0.95)
 STUDIES: dict[str, Callable[..., Simulated]] = {
     "Cameras, 16 tasks": partial(camera_study, respondents=300),
     "Streaming, 10 tasks": streaming_study,
@@ -25,21 +26,23 @@ STUDIES: dict[str, Callable[..., Simulated]] = {
 
 
 def main() -> None:
-    header(["Study", *(f"Cut {cut:.0%}: caught, lost" for cut in CUTS), "Seconds"])
-    for name, make in STUDIES.items():
+    cuts = ("Default" if cut is None else f"Cut {cut:.0%}" for cut in CUTS)
+    header(["Study", "Planted", *(f"{cut}: caught, lost" for cut in cuts), "Seconds"])
+    for (name, make), share in product(STUDIES.items(), SHARES):
         shares, times = [], []
         for seed in SEEDS:
-            table, planted = with_random_responders(make(seed=seed).table, SHARE, seed=seed + 1)
+            table, planted = with_random_responders(make(seed=seed).table, share, seed=seed + 1)
             seconds, flags = timed(partial(flag_respondents, read_study(table)))
             good = flags.study.n_respondents - len(planted)
             flagged = [set(flags.flagged(["random"], cut)) for cut in CUTS]
             shares.append(
-                [(len(x & planted) / len(planted), len(x - planted) / good) for x in flagged]
+                [(len(x & planted) / (len(planted) or 1), len(x - planted) / good) for x in flagged]
             )
             times.append(seconds)
         row(
             name,
-            *(f"{a:.0%}, {b:.0%}" for a, b in np.mean(shares, axis=0)),
+            f"{share:.0%}",
+            *(f"{f'{a:.0%}' if share else '–'}, {b:.1%}" for a, b in np.mean(shares, axis=0)),
             f"{np.median(times):.1f}",
         )
 

@@ -50,10 +50,7 @@ class Segmentation:
 
     def shares(self) -> Floats:
         """Each segment's weighted share of those who have one."""
-        totals = np.array(
-            [self.study.weights_or_ones[own].sum() for own in self.members().values()]
-        )
-        return totals / totals.sum()
+        return bases(self.study, self.members())["share"].to_numpy()
 
     def verdicts(self) -> list[str]:
         """Each segment's stability in a word."""

@@ -137,6 +137,11 @@ def effective_base(study: Study, people: Flags | None = None) -> float:
     return float(weights.sum() ** 2 / (weights @ weights))
 
 
+def _span(numbers: pd.Series) -> str:
+    ends = dict.fromkeys(map(float, (numbers.min(), numbers.max())))
+    return " to ".join(np.format_float_positional(x, 7, fractional=False, trim="-") for x in ends)
+
+
 def groups(study: Study, segment: str) -> dict[str, Flags]:
     """The people in each of a segment's groups; numbers are cut into quarters.
 
@@ -148,6 +153,6 @@ def groups(study: Study, segment: str) -> dict[str, Flags]:
     else:
         quarters = np.searchsorted(column.quantile([0.25, 0.5, 0.75]), column)
         bands = [(quarters == quarter) & column.notna().to_numpy() for quarter in range(4)]
-        members = {f"{column[b].min():g} to {column[b].max():g}": b for b in bands}
+        members = {_span(column[band]): band for band in bands}
     members[BLANK_LABEL] = members.get(BLANK_LABEL, False) | column.isna().to_numpy()
     return {label: people for label, people in members.items() if _weights(study, people).any()}

@@ -89,6 +89,11 @@ class Study:
         return np.ones(self.n_tasks, np.bool_) if self.follow_ups is None else ~self.follow_ups
 
     @property
+    def product_picks(self) -> Flags:
+        """Flag the picks that went to a product, and not to None."""
+        return self.picks & ~self.is_none[self.chosen_rows]
+
+    @property
     def pick_counts(self) -> Integers:
         return np.diff(starts_of(self.picks)[self.respondent_starts])
 

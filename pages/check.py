@@ -5,7 +5,7 @@ import streamlit as st
 
 from conjoint_core import InputError, Study, assess, flag_respondents, level_counts
 from conjoint_core.checks.counts import position_bias
-from conjoint_core.checks.respondents import CUT, FEWEST_TASKS, FLAGS, SPEEDING, RespondentFlags
+from conjoint_core.checks.respondents import FEWEST_TASKS, FLAGS, SPEEDING, RespondentFlags
 from conjoint_core.errors import Progress, part
 from conjoint_core.evaluation.metrics import Rate
 from pages.shared import charts, results, widgets
@@ -13,11 +13,15 @@ from pages.shared.state import session
 from pages.shared.waiting import compute
 
 UNBALANCED = 0.25  # off the mean of an attribute's levels
+CUTS = {
+    "Clear cases (recommended)": None,
+    **{f"Enough to catch {cut:.0%} of random responders": cut for cut in (0.5, 0.8, 0.95)},
+}
 MEANINGS = {
     "speeder": f"They took under {SPEEDING:.0%} of the median time.",
     "same-position": f"They picked one position in all their tasks, at least {FEWEST_TASKS}.",
     "always-none": "They would buy nothing. That may be their true answer, and matters for demand.",
-    "random": "Their left-out answers are no more predictable than random ones can be.",
+    "random": "Their left-out answers are as hard to predict as guesses.",
 }
 
 
@@ -73,7 +77,7 @@ def exclude(ids: set[str]) -> None:
         st.toast(widgets.literal(error))
 
 
-def show_flags(flags: RespondentFlags, cut: float) -> None:
+def show_flags(flags: RespondentFlags, cut: float | None) -> None:
     excluded = set(workspace.excluded)
     for column, (name, title) in zip(
         st.columns(len(FLAGS), border=True), FLAGS.items(), strict=True
@@ -139,22 +143,19 @@ def show_respondents() -> None:
     )
     top, (left, right) = st.container(), st.columns(2, gap="large")
     with left:
-        cut = st.select_slider(
-            "Share of random responders to catch",
-            [0.5, 0.8, 0.9, CUT],
-            CUT,
-            format_func="{:.0%}".format,
-            key=session().key("cut"),
-            persist_state="session",
-        )
-        if len(flags.fakes):
+        key = session().key("cut")
+        cut = CUTS[st.selectbox("Flag as random", list(CUTS), key=key, persist_state="session")]
+        if cut is None:
+            st.markdown(flags.verdict)
+        else:
             share = len(flags.flagged(["random"], cut)) / whole.n_respondents
+            st.warning(
+                f"This cut flags {share:.0%} of your respondents. Careful people with mild "
+                "tastes score low too, so compare the results before and after excluding them."
+            )
+        if len(flags.fakes):
             widgets.chart(
                 charts.consistency(flags.scores, flags.fakes, flags.threshold(cut)), "consistency"
-            )
-            st.caption(
-                f"This cut costs {share:.0%} of your respondents. With few tasks a person, many "
-                "careful people score as low as random ones, so prefer a lower cut to losing them."
             )
     with top:
         show_flags(flags, cut)

@@ -13,6 +13,7 @@ from conjoint_core import (
     read_study,
 )
 from conjoint_core.checks.counts import position_bias
+from conjoint_core.checks.mixture import mix_of
 from conjoint_core.cli import main
 from conjoint_core.simulation import camera_study, with_random_responders
 from tests import exports
@@ -95,9 +96,25 @@ def test_planted_random_responders_are_caught():
     table, planted = with_random_responders(
         camera_study(respondents=200, seed=1).table, 0.2, seed=1
     )
-    flagged = set(flag_respondents(read_study(table)).flagged(["random"]))
-    assert len(flagged & planted) >= 0.85 * 40
-    assert len(flagged - planted) <= 0.15 * 160
+    flags = flag_respondents(read_study(table))
+    for cut, caught, lost in ((None, 0.7, 0.02), (0.95, 0.85, 0.15)):
+        flagged = set(flags.flagged(["random"], cut))
+        assert len(flagged & planted) >= caught * 40
+        assert len(flagged - planted) <= lost * 160
+
+
+@pytest.mark.parametrize(("guessers", "lead"), [(0, 3), (200, 3), (200, 1), (1000, 3)])
+def test_the_mix_flags_only_what_it_can_tell_apart(guessers, lead):
+    rng = np.random.default_rng(0)
+    scores = rng.normal(np.where(np.arange(1000) < guessers, 0, lead))
+    mix = mix_of(scores, rng.normal(size=400))
+    if lead < 2 or guessers == 1000:
+        assert mix is None
+    else:
+        assert mix.share == pytest.approx(guessers / 1000, abs=0.04)
+        flagged = scores < mix.threshold
+        assert flagged[guessers:].mean() < 0.01
+        assert flagged[:guessers].sum() >= guessers / 2
 
 
 def test_exclusion_equals_reading_without_those_people(table, study):

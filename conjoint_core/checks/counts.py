@@ -59,7 +59,9 @@ class PositionBias(NamedTuple):
 
     @property
     def verdict(self) -> str:
-        if not self.p_value < _NOTICEABLE:
+        if np.isnan(self.p_value):
+            return "Too few people chose between products to test for a favoured position."
+        if self.p_value >= _NOTICEABLE:
             return "No position is picked noticeably more often than the others."
         lead = 1 + int(np.argmax(self.table["share"] - self.table["expected"]))
         share, expected = self.table.iloc[lead - 1]
@@ -73,7 +75,7 @@ def position_bias(study: Study) -> PositionBias:
     """The test is Hotelling's, across respondents, since one person's tasks are not independent."""
     from scipy.special import fdtrc
 
-    study = study.select(study.picks & ~study.is_none[study.chosen_rows])
+    study = study.select(study.product_picks)
     if not study.n_tasks:
         return PositionBias(pd.DataFrame(columns=["share", "expected"], dtype=float), np.nan)
     positions, products = study.positions, ~study.is_none

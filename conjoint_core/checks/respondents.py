@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from conjoint_core.arrays import Floats, sums
+from conjoint_core.checks.mixture import Mix, mix_of
 from conjoint_core.errors import InputError, Progress, part, silent
 from conjoint_core.evaluation.metrics import Predictions
 from conjoint_core.evaluation.splits import holdout_tasks
@@ -20,12 +22,12 @@ FLAGS = {
     "speeder": "Speeders",
     "same-position": "Always the same position",
     "always-none": "Always None",
-    "random": "Possibly random",
+    "random": "Likely random",
 }
 SPEEDING = 0.4  # of the median time
 FEWEST_TASKS = 4  # before “always” means anything
-CUT = 0.95  # of the simulated random responders score below it
 _FAKES, _SHARE_OF_FAKES = 400, 0.2  # in all; and in one fit, of the real people
+_MOST_TUNED = 500  # people
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,15 +39,40 @@ class RespondentFlags:
     scores: Floats  # how much better than chance their left-out answers were predicted
     fakes: Floats  # the same, of simulated people who answer at random
 
-    def threshold(self, cut: float = CUT) -> float:
+    @cached_property
+    def _mix(self) -> Mix | None:
+        return mix_of(self.scores, self.fakes)
+
+    @property
+    def verdict(self) -> str:
+        """What the study can say about random responders."""
+        if self._mix is None:
+            return (
+                "This study cannot tell random responders from careful people, because it "
+                "predicts too few of anyone's answers. So nobody is flagged as random unasked."
+            )
+        if not self._mix.share:
+            return "The scores give no clear sign of random responders."
+        return (
+            f"About {self._mix.share:.0%} of respondents or more score like random responders. "
+            "Only the clear cases are flagged, so that few careful people are lost."
+        )
+
+    def threshold(self, cut: float | None = None) -> float:
+        """The score below which someone is very likely a guesser; NaN if there is none.
+
+        With a `cut`, the score that catches this share of guessers, whoever else it catches.
+        """
+        if cut is None:
+            return self._mix.threshold if self._mix else np.nan
         return float(np.quantile(self.fakes, cut)) if len(self.fakes) else np.nan
 
-    def table(self, cut: float = CUT) -> pd.DataFrame:
+    def table(self, cut: float | None = None) -> pd.DataFrame:
         """A column of 1 and 0 for each of `FLAGS`, and the `consistency` score."""
         flags = self.plain.assign(random=self.scores < self.threshold(cut)).astype(int)
         return flags.assign(consistency=self.scores)
 
-    def flagged(self, names: Iterable[str], cut: float = CUT) -> list[str]:
+    def flagged(self, names: Iterable[str], cut: float | None = None) -> list[str]:
         """The ids of those with any of these flags."""
         if unknown := set(names := list(names)) - FLAGS.keys():
             raise InputError(f"There is no flag “{min(unknown)}”; use {', '.join(FLAGS)}.")
@@ -90,17 +117,15 @@ def flag_respondents(
 ) -> RespondentFlags:
     """Flag everyone. Scoring `random` responders tunes and cross-validates the linear SVM."""
     seen = study.select(~holdout_tasks(study, holdout))
-    picks, times = seen.select(seen.picks), study.times
+    picks = seen.select(seen.picks)
     places = pd.Series(picks.positions[picks.chosen_rows]).groupby(picks.task_respondents)
     ends = places.agg(["min", "max", "size"]).reindex(range(study.n_respondents))
     always = (ends["min"] == ends["max"]) & (ends["size"] >= FEWEST_TASKS)
     declined = sums(seen.task_respondents, 1.0 * seen.chosen * ~seen.picks, study.n_respondents)
-    timed = times is not None and not np.isnan(times).all()
+    times = pd.Series(study.times, range(study.n_respondents), dtype=float)
     plain = pd.DataFrame(
         {
-            "speeder": times < SPEEDING * np.nanmedian(times)
-            if times is not None and timed
-            else False,
+            "speeder": times < SPEEDING * times.dropna().median(),
             "same-position": always & (ends["min"] >= 0),
             "always-none": (always & (ends["min"] < 0))
             | (declined >= ends["size"].clip(FEWEST_TASKS)),
@@ -108,5 +133,7 @@ def flag_respondents(
     ).set_axis(study.respondents)
     if not random or picks.n_tasks < 2:
         return RespondentFlags(study, plain, np.full(study.n_respondents, np.nan), np.empty(0))
-    model = tune(picks, LinearSVM(), holdout=0, progress=part(progress, 0, 0.6)).best
+    answered = np.flatnonzero(picks.task_counts)
+    some = picks.drawn(np.sort(np.random.default_rng(0).permutation(answered)[:_MOST_TUNED]))
+    model = tune(some, LinearSVM(), holdout=0, progress=part(progress, 0, 0.6)).best
     return RespondentFlags(study, plain, *_scores(picks, model, part(progress, 0.6, 1)))

@@ -58,10 +58,12 @@ def run(options: argparse.Namespace) -> None:
     lines += [*_described(study, summary), position_bias(study).verdict]
     lines += [f"Design: {problem}" for problem in problems]
     tables = {"counts": counts, "left_out": study.left_out.set_index("respondent")}
+    notes = list(study.notes)
     if options.flags:
-        flags = flag_respondents(study)
+        flags = flag_respondents(study, holdout=project.holdout)
         result["flags"] = {name: flags.flagged([name]) for name in FLAGS}
         lines += [f"{FLAGS[name]}: {len(ids):,}" for name, ids in result["flags"].items()]
+        notes.append(flags.verdict)
         tables["flagged"] = flags.table().loc[flags.flagged(FLAGS)]
     lines += write_tables(options.out, tables) if options.out else []
-    report(options, result, lines, study.notes)
+    report(options, result, lines, notes)

@@ -11,7 +11,7 @@ from conjoint_core.checks.design import design_problems
 from conjoint_core.checks.respondents import FLAGS, flag_respondents
 from conjoint_core.cli.common import flag, read, records, report, write_files, write_tables
 from conjoint_core.errors import InputError
-from conjoint_core.evaluation.analysis import NO_SIGNAL, Assessment, Estimate, assess, estimate
+from conjoint_core.evaluation.analysis import Assessment, Estimate, assess, estimate
 from conjoint_core.evaluation.metrics import Predictions, chance
 from conjoint_core.evaluation.splits import default_holdout
 from conjoint_core.evaluation.tuning import tune
@@ -72,20 +72,24 @@ def _ids_in(path: Path) -> list[str]:
     return [text.strip('" ').removeprefix("'") for text in table.iloc[:, 0]]
 
 
-def _with_sample(project: Project, options: argparse.Namespace, saved: bool) -> Project:
-    """The project with the exclusions and holdout that flags give in place of its own."""
+def _with_sample(
+    project: Project, options: argparse.Namespace, saved: bool
+) -> tuple[Project, list[str]]:
+    """The project with the exclusions and holdout that flags give in place of its own; notes."""
     holdout = project.holdout if saved and options.holdout is None else options.holdout
-    ids = set(_ids_in(options.exclude_ids)) if options.exclude_ids else set()
+    ids, notes = set(_ids_in(options.exclude_ids)) if options.exclude_ids else set(), []
     if options.exclude:
-        flags = flag_respondents(project.whole, holdout=holdout, random="random" in options.exclude)
+        random = "random" in options.exclude
+        flags = flag_respondents(project.whole, holdout=holdout, random=random)
         ids |= set(flags.flagged(options.exclude))
+        notes += [flags.verdict] * random
     excluded = frozenset(ids) if options.exclude or options.exclude_ids else project.excluded
     new = replace(project, excluded=excluded)
     new = replace(new, holdout=default_holdout(new.study) if holdout is None else holdout)
     if (new.excluded, new.holdout) == (project.excluded, project.holdout):
-        return new
+        return new, notes
     # Settings that were tuned on other tasks may have seen the new holdout.
-    return replace(new, tunings=(), awaits_tuning=project.awaits_tuning or project.is_tuned)
+    return replace(new, tunings=(), awaits_tuning=project.awaits_tuning or project.is_tuned), notes
 
 
 def _model(project: Project, options: argparse.Namespace) -> tuple[Model, dict[str, list[float]]]:
@@ -135,7 +139,7 @@ def _hand_over(folder: Path, project: Project, final: Estimate, tested: Assessme
 
 def run(options: argparse.Namespace) -> None:
     opened, saved = read(options)
-    sampled = _with_sample(opened, options, saved)
+    sampled, notes = _with_sample(opened, options, saved)
     project = _settled(sampled, options)
     study, model, excluded = project.study, project.model, sorted(project.excluded)
     tested, final = assess(study, model, project.holdout), estimate(study, model)
@@ -174,7 +178,7 @@ def run(options: argparse.Namespace) -> None:
         options,
         result,
         lines,
-        [*study.notes, *design_problems(study), *fit.notes, *[NO_SIGNAL] * (final.scale == 0)],
+        [*study.notes, *notes, *design_problems(study), *fit.notes, *final.warnings],
     )
 
 

@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from conjoint_core.errors import Progress, part, silent
 from conjoint_core.evaluation.metrics import Predictions
@@ -13,8 +14,14 @@ from conjoint_core.partworths import Partworths
 from conjoint_core.study import Study
 
 NO_SIGNAL = (
-    "At these settings the model predicts left-out answers no better than chance, so every "
-    "utility is zero. Tune the settings, and check that the answers were read correctly."
+    "The model cannot tell products apart, so every utility is zero: either it predicts left-out "
+    "answers no better than chance, or every answer is None. Check that the answers were read "
+    "correctly, and tune the settings."
+)
+_WEAK_SIGNAL = (
+    "The model does not find the picked product clearly more often than a guess would, so the "
+    "partworths, shares and prices may be noise. Check that the answers were read correctly, and "
+    "tune the settings; otherwise the study needs more answers."
 )
 
 
@@ -23,7 +30,7 @@ class Estimate:
     """A fit, and the factor that turns its scores into logit utilities.
 
     The factor comes from out-of-fold scores. Fitted on the training tasks it is several times
-    too large. It is 0 when the model predicts no better than chance.
+    too large. It is 0 when the model predicts no better than chance, or nobody picked a product.
     """
 
     fit: Fit
@@ -34,6 +41,13 @@ class Estimate:
     def utilities(self) -> Partworths:
         """Partworths on the logit scale."""
         return self.fit.by_level().scaled(self.scale)
+
+    @cached_property
+    def warnings(self) -> tuple[str, ...]:
+        """Why the utilities cannot be trusted, if they cannot."""
+        if self.scale == 0:
+            return (NO_SIGNAL,)
+        return () if self.validation.tells_products_apart() else (_WEAK_SIGNAL,)
 
     @property
     def details(self) -> tuple[Detail, ...]:
@@ -69,7 +83,7 @@ def estimate(study: Study, model: Model, *, progress: Progress = silent) -> Esti
 def calibrate(fit: Fit, model: Model, *, progress: Progress = silent) -> Estimate:
     """Find the logit scale of a fit of this model."""
     validation = Validation(fit.study).predictions(model, progress)
-    scale = validation.logit_scale()
+    scale = validation.logit_scale() if fit.study.product_picks.any() else 0.0
     return Estimate(fit, scale, replace(validation, scale=scale))
 
 

@@ -11,6 +11,7 @@ from conjoint_core.compiling import compiled
 from conjoint_core.study import Study
 
 _TIE = 1e-9  # of the largest utility
+_CLEARLY = 3  # standard errors, since tuning flatters validation a little
 _WIDEST_SPREAD = 20.0  # logits within a typical task; reached only if no choice is ever missed
 
 
@@ -68,6 +69,8 @@ def rate(totals: Floats, counts: Integers, floor: float = 0.0) -> Rate:
         return Rate(value, np.nan, np.nan, tasks, np.nan)
     error = np.sqrt(people / (people - 1) * np.sum((totals - value * counts) ** 2)) / tasks
     margin = float(stdtrit(people - 1, 0.975) * error)
+    if floor == 0 and value in (0, 1):  # no spread to go by: the exact binomial bound, on people
+        margin = 1 - 0.025 ** (1 / people)
     return Rate(value, max(value - margin, floor), min(value + margin, 1.0), tasks, float(error))
 
 
@@ -124,6 +127,20 @@ class Predictions:
         gains = self._log_likelihoods() - other._log_likelihoods()
         leads = self.lead_over(other), rate(gains, self.study.pick_counts, floor=-np.inf)
         return all(lead.value > 0 for lead in leads) and any(lead.low > 0 for lead in leads)
+
+    def tells_products_apart(self) -> bool:
+        """Whether it finds the picked product clearly more often than a guess among products.
+
+        Knowing how often people choose None beats chance too, but says nothing about levels.
+        """
+        study, picked = self.study, self.study.product_picks
+        lowest = -1 - 2 * np.abs(self.utilities).max()
+        hits = task_hits(study, np.where(study.is_none, lowest, self.utilities))[picked]
+        guesses = 1 / np.add.reduceat(~study.is_none, study.task_starts[:-1], dtype=int)[picked]
+        if (guesses == 1).all():  # one product against None: only that choice reveals levels
+            hits, declined = self.hits, 1 - picked.mean()
+            guesses = np.full(len(hits), max(declined, 1 - declined))
+        return bool((hits - guesses).sum() > _CLEARLY * np.sqrt(guesses @ (1 - guesses)))
 
     def share_error(self) -> float:
         """The mean gap between predicted and observed weighted shares, over tasks of each id.

@@ -71,15 +71,21 @@ def offers_of(study: Study, products: Sequence[Product]) -> Floats:
     return offers
 
 
+def reported_places(attribute: Attribute, places: Floats) -> Floats:
+    """Positions among all the levels, as positions among the reported ones."""
+    if attribute.linear and (values := attribute.values):
+        return (along(values, places) - values[0]) / (values[-1] - values[0])
+    return places
+
+
 def loadings(study: Study, offers: Floats) -> Floats:
     """(offers, partworths): how much of each partworth goes into an offer's utility."""
     found = np.zeros(
         (len(offers), sum(len(a.reported_levels) for a in study.attributes) + study.has_none)
     )
     rows, first = np.arange(len(offers)), 0
-    for attribute, places in zip(study.attributes, offers.T, strict=True):
-        if attribute.linear and (values := attribute.values):
-            places = (along(values, places) - values[0]) / (values[-1] - values[0])
+    for attribute, own in zip(study.attributes, offers.T, strict=True):
+        places = reported_places(attribute, own)
         lower, upper = np.floor(places).astype(int), np.ceil(places).astype(int)
         found[rows, first + upper] = places - lower
         found[rows, first + lower] += 1 - (places - lower)

@@ -1,5 +1,6 @@
 """The figures of a report, worked out once for all its files."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,21 +8,25 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from conjoint_core.arrays import Flags
 from conjoint_core.checks.design import design_problems
+from conjoint_core.clusters import bases
 from conjoint_core.errors import ConvergenceError, InputError
-from conjoint_core.evaluation.analysis import NO_SIGNAL, Assessment, Estimate
+from conjoint_core.evaluation.analysis import Assessment, Estimate
 from conjoint_core.evaluation.metrics import Predictions, chance
 from conjoint_core.market.market import Market, usable
 from conjoint_core.market.plan import Plan, Scenario, base_case
 from conjoint_core.models import PooledLogit
 from conjoint_core.models.base import Model
-from conjoint_core.partworths import Partworths, effective_base, groups
+from conjoint_core.partworths import Partworths, describe, groups
 from conjoint_core.study import Study
 
 MOST_GROUPS = 50  # of one segment
 EVERYONE = "Everyone"
+EXAMPLES = "These products are examples that step through each attribute's levels."
+NO_UTILITIES = "Every utility is zero, so there is nothing to simulate."
 NOT_MARKET_SHARE = (
     "These are preference shares, not market shares: they assume that everyone knows every "
     "product and can buy it."
@@ -79,8 +84,7 @@ class Report:
     @cached_property
     def warnings(self) -> list[str]:
         """What a reader must know before trusting the figures."""
-        no_signal = [NO_SIGNAL] * (self.final.scale == 0)
-        return [*no_signal, *design_problems(self.study), *self.final.fit.notes]
+        return [*self.final.warnings, *design_problems(self.study), *self.final.fit.notes]
 
     def averages(self, partworths: Partworths) -> pd.DataFrame:
         table = partworths.summary().set_index(["attribute", "level"])
@@ -116,14 +120,18 @@ class Report:
         columns = ["Hit rate (%)", "95% interval: from", "95% interval: to", "RLH", "Tasks"]
         return pd.DataFrame.from_dict(figures, "index", columns=columns).rename_axis("Test")
 
+    def _market(self, people: Flags | None = None) -> Market:
+        if self.final.scale == 0:
+            raise InputError(NO_UTILITIES)
+        return Market(self.final, usable(self.plan, self.final), people)
+
     @cached_property
     def outcomes(self) -> list[Outcome]:
         """Of every scenario, the base case first."""
         found = []
         for scenario in self.plan.scenarios or (base_case(self.study),):
             try:
-                shares = Market(self.final, usable(self.plan, self.final)).shares(scenario)
-                found.append(Outcome(scenario, 100 * shares))
+                found.append(Outcome(scenario, 100 * self._market().shares(scenario)))
             except InputError as error:
                 found.append(Outcome(scenario, None, f"This scenario has no shares. {error}"))
         return found
@@ -144,25 +152,30 @@ class Report:
         return {name: self._by_group(members) for name, members in self.groups.items()}
 
     def _by_group(self, members: dict[str, Flags]) -> dict[str, pd.DataFrame]:
-        columns: dict[str, dict[str, pd.Series]] = {}
-        base = self.outcomes[0]
-        for label, people in members.items():
-            sizes = {"Respondents": float(people.sum())}
-            if self.study.weights is not None:
-                sizes["Effective base"] = effective_base(self.study, people)
-            importances = self.raw.importance_summary(people).set_index("attribute")
-            partworths = self.centred.summary(people).set_index(["attribute", "level"])
-            figures = {
-                "Base sizes": pd.Series(sizes),
-                "Importance (%)": importances["mean"].rename_axis("Attribute"),
-                "Zero-centred diffs": partworths["mean"].rename_axis(["Attribute", "Level"]),
-            }
-            if base.shares is not None:
-                shares = Market(self.final, usable(self.plan, self.final), people).shares(
-                    base.scenario
-                )
-                title = f"Preference share (%): {base.scenario.name}"
-                figures[title] = 100 * shares.rename_axis("Product")
-            for title, column in figures.items():
-                columns.setdefault(title, {})[f"{label} (n = {people.sum():,})"] = column
-        return {title: pd.DataFrame(table) for title, table in columns.items()}
+        sizes, base = bases(self.study, members), self.outcomes[0]
+        named = {f"{name} (n = {own.sum():,})": own for name, own in members.items()}
+        counts = {"Respondents": sizes["respondents"]}
+        if self.study.weights is not None:
+            counts["Effective base"] = sizes["effective_base"].round().astype(int)
+
+        def table(figures: Callable[[Flags], ArrayLike], rows: pd.Index) -> pd.DataFrame:
+            return pd.DataFrame({x: np.asarray(figures(own)) for x, own in named.items()}, rows)
+
+        importances = self.raw.importances().rename_axis(columns="Attribute")
+        tables = {
+            "Base sizes": pd.DataFrame(counts).set_axis(list(named)).T,
+            "Importance (%)": table(
+                lambda own: describe(self.study, importances.to_numpy(), own)["mean"],
+                importances.columns,
+            ),
+            "Zero-centred diffs": table(
+                lambda own: self.centred.summary(own)["mean"], self.averages(self.centred).index
+            ),
+        }
+        if base.shares is not None:
+            values = self._market().values_in(base.scenario)
+            tables[f"Preference share (%): {base.scenario.name}"] = table(
+                lambda own: 100 * self._market(own).split(values),
+                base.shares.index.rename("Product"),
+            )
+        return tables

@@ -1,5 +1,7 @@
 """The method note: what was done, in words that a client's report can quote."""
 
+import math
+
 from conjoint_core.evaluation.metrics import chance
 from conjoint_core.market.plan import RULES
 from conjoint_core.partworths import effective_base
@@ -49,9 +51,9 @@ def _estimation(report: Report) -> str:
 def _accuracy(report: Report) -> str:
     tested = report.tested
     rate, guess = tested.honest.hit_rate(), chance(tested.honest.study).hit_rate().value
+    interval = "" if math.isnan(rate.low) else f" (95% interval: {rate.interval})"
     result = (
-        f"{rate.value:.1%} of {rate.tasks:,} choices (95% interval: {rate.interval}), where "
-        f"chance would give {guess:.1%}"
+        f"{rate.value:.1%} of {rate.tasks:,} choices{interval}, where chance would give {guess:.1%}"
     )
     if tested.holdout:
         text = (

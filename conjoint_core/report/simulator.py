@@ -13,11 +13,11 @@ import numpy as np
 from xlsxwriter.utility import xl_col_to_name
 
 from conjoint_core.arrays import Floats
-from conjoint_core.market.levels import along, has_amounts, position
+from conjoint_core.market.levels import along, has_amounts, loadings, offers_of, reported_places
 from conjoint_core.market.market import TIE, Market
-from conjoint_core.market.plan import LEAST_EXPONENT, MOST_EXPONENT, Level, Plan, Product, base_case
+from conjoint_core.market.plan import LEAST_EXPONENT, MOST_EXPONENT, Plan, Product, base_case
 from conjoint_core.partworths import NONE, level_names
-from conjoint_core.report.contents import EVERYONE, NOT_MARKET_SHARE, Report
+from conjoint_core.report.contents import EVERYONE, EXAMPLES, NOT_MARKET_SHARE, Report
 from conjoint_core.report.sheets import Book, Sheet
 from conjoint_core.study import Attribute
 
@@ -39,15 +39,6 @@ def _look_up(cell: str, labels: str, numbers: str) -> str:
 def _amounts(attribute: Attribute) -> tuple[float, ...] | None:
     """Its levels' amounts, if there is a line between them."""
     return attribute.values if attribute.linear or has_amounts(attribute) else None
-
-
-def _reported_place(attribute: Attribute, level: Level) -> float:
-    """Where a level lies among the reported ones, from 1."""
-    place = position(attribute, level)
-    if attribute.linear and (values := attribute.values):
-        amount = along(values, np.array(place))
-        place = float(amount - values[0]) / (values[-1] - values[0])
-    return place + 1
 
 
 class Simulator:
@@ -93,8 +84,8 @@ class Simulator:
         front.line(f"Edit the yellow cells. {NOT_MARKET_SHARE}")
         notes = [
             f"Utilities for {', '.join(plan.ordered)} are forced into order." * bool(plan.ordered),
-            "The base case could not be simulated, so these products are examples."
-            * (not self.is_as_planned),
+            "The base case could not be simulated." * (not self.is_as_planned),
+            EXAMPLES * (not (self.is_as_planned and plan.scenarios)),
             "Randomised first choice is on the Scenarios sheet only." * (plan.rule == "randomised"),
             "Read the warnings on the Method sheet." * bool(self.report.warnings),
         ]
@@ -171,7 +162,7 @@ class Simulator:
             front.cells.data_validation(row, 1, row, self.slots, rule)
 
     def _place(self, number: int, cell: str, amount: str) -> str:
-        """The formula of `_reported_place`, which gives 0 for what was not tested."""
+        """The formula for a level's place among the reported ones, from 1; 0 if not tested."""
         attribute = self.study.attributes[number]
         labels, numbers, amounts = (self._level_list(number, part) for part in range(3))
         found = _look_up(cell, labels, numbers)
@@ -202,22 +193,23 @@ class Simulator:
         places, amounts = 1 + len(names), 1 + len(names) + len(attributes)
         kinds = [f"{kind} of {each.name}" for kind in ("Place", "Amount") for each in attributes]
         sheet.across(0, 0, ["Product", *names, *kinds], "header")
-        weights = np.zeros((self.slots, len(names)))
-        for row, product in enumerate(self.products, 1):
+        offers = offers_of(self.study, self.products)
+        weights = loadings(self.study, offers)[:, : len(names)]
+        for row, offer in enumerate(offers, 1):
             sheet.put(row, 0, row)
             column = 0
             for number, attribute in enumerate(attributes):
-                cell, level = self.front.at(LEVELS + number, row), product.levels[attribute.name]
+                cell = self.front.at(LEVELS + number, row)
                 if values := _amounts(attribute):
-                    amount = along(values, np.array(position(attribute, level)))
+                    amount = along(values, offer[number])
                     sheet.formula(row, amounts + number, self._amount(number, cell), amount)
-                place = _reported_place(attribute, level)
+                place = 1 + reported_places(attribute, offer[number])
                 text = self._place(number, cell, sheet.at(row, amounts + number))
                 sheet.formula(row, places + number, text, place)
                 for rank in range(1, len(attribute.reported_levels) + 1):
-                    weights[row - 1, column] = weight = max(0, 1 - abs(place - rank))
                     text = f"=MAX(0,1-ABS({sheet.at(row, places + number)}-{rank}))"
-                    sheet.formula(row, column := column + 1, text, weight)
+                    sheet.formula(row, column + 1, text, weights[row - 1, column])
+                    column += 1
             own, titles = (
                 sheet.at(row, places, 1, len(attributes)),
                 self.front.at(LEVELS, 0, len(attributes)),

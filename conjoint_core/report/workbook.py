@@ -6,7 +6,7 @@ import pandas as pd
 from xlsxwriter import Workbook
 
 from conjoint_core.market.plan import RULES
-from conjoint_core.report.contents import NOT_MARKET_SHARE, Report
+from conjoint_core.report.contents import EXAMPLES, NO_UTILITIES, NOT_MARKET_SHARE, Report
 from conjoint_core.report.method import method_note
 from conjoint_core.report.sheets import Book, Sheet
 from conjoint_core.report.simulator import Simulator
@@ -36,6 +36,8 @@ def too_large(report: Report) -> str:
 
 def without_simulator(report: Report) -> str:
     """Why the workbook has no simulator; empty if it has one."""
+    if report.final.scale == 0:
+        return NO_UTILITIES
     return too_large(report) or ("" if report.is_additive else _NOT_ADDITIVE)
 
 
@@ -75,7 +77,7 @@ def _method(sheet: Sheet, report: Report) -> None:
 def _summaries(book: Book, report: Report) -> None:
     sheet = Sheet(book, "Scenarios", width=26)
     sheet.line(f"{RULES[report.plan.rule]}, as exported. {NOT_MARKET_SHARE}")
-    sheet.line("")
+    sheet.line("" if report.plan.scenarios else EXAMPLES)
     for outcome in report.outcomes:
         sheet.line(outcome.scenario.name, "title")
         sheet.table(outcome.products)
