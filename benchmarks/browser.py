@@ -12,12 +12,18 @@ from pathlib import Path
 from playwright.sync_api import Page, sync_playwright
 
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+COMMAND = Path(sys.executable).with_name("conjoint-lab")
+
+
+class Address(str):
+    """Where a dashboard answers, and the id of its process."""
+
+    process: int
 
 
 @contextmanager
-def dashboard(folder: Path, command: Path | None = None) -> Iterator[str]:
+def dashboard(folder: Path, command: Path = COMMAND) -> Iterator[Address]:
     """Run `conjoint-lab` in a folder, and give its address."""
-    command = command or Path(sys.executable).with_name("conjoint-lab")
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     with (folder / "server.log").open("w") as log:
@@ -29,7 +35,9 @@ def dashboard(folder: Path, command: Path | None = None) -> Iterator[str]:
                     if probe.connect_ex(("127.0.0.1", port)) == 0 or server.poll() is not None:
                         break
                 time.sleep(0.1)
-            yield f"http://127.0.0.1:{port}"
+            address = Address(f"http://127.0.0.1:{port}")
+            address.process = server.pid
+            yield address
         finally:
             server.kill()
             server.wait()
@@ -49,7 +57,20 @@ def upload(page: Page, path: Path) -> None:
     page.locator("input[type=file]").set_input_files(path)
 
 
-def go_to(page: Page, name: str) -> None:
+def click_page(page: Page, name: str) -> None:
     page.get_by_test_id("stTopNavLink").filter(has_text=name).last.click()
+
+
+def click_view(page: Page, name: str) -> None:
+    page.get_by_test_id("stButtonGroup").get_by_text(name, exact=True).click()
+
+
+def pick(page: Page, menu: str, option: str) -> None:
+    page.get_by_role("combobox", name=menu).click()
+    page.get_by_role("option", name=option).first.click()
+
+
+def go_to(page: Page, name: str) -> None:
+    click_page(page, name)
     page.get_by_role("heading", name=name, exact=True).wait_for()
     page.locator("[data-test-script-state=notRunning]").wait_for()

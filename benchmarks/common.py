@@ -47,9 +47,17 @@ def timed(
     return min(times), result
 
 
-def peak_megabytes() -> float:
-    """Of this process, on Linux."""
-    return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1024
+def status(field: str, process: int | str = "self") -> int:
+    """A number from Linux's account of a process, such as `Threads`, or `VmRSS` in kilobytes."""
+    return int(re.findall(rf"{field}:\s*(\d+)", Path(f"/proc/{process}/status").read_text())[0])
+
+
+def peak_megabytes(process: int | str = "self") -> float:
+    return status("VmHWM", process) / 1024
+
+
+def reset_peak(process: int | str = "self") -> None:
+    Path(f"/proc/{process}/clear_refs").write_text("5")
 
 
 def in_new_process(work: Callable[..., Result], *given: object) -> Result:
