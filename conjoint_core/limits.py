@@ -6,6 +6,7 @@ from conjoint_core.errors import InputError
 
 FILE_MEGABYTES = 500
 UNPACKED_MEGABYTES = 1_000
+READER_MEGABYTES = 8_000  # of memory, for the process that opens a workbook or an SPSS file
 ROWS = 10_000_000
 COLUMNS = 10_000
 CELLS = 500_000_000  # of a text file, and of the long table that any layout becomes

@@ -1,10 +1,18 @@
 """A simulated long table, written again as each survey tool would export it."""
 
 import io
+import tempfile
+import zipfile
+from pathlib import Path
 
+import numpy as np
 import pandas as pd
+import pyreadstat
 
+from conjoint_core import read_study
+from conjoint_core.rating_simulation import INTENT, hotel_reviews, snack_ratings
 from conjoint_core.reading.files import Upload
+from conjoint_core.simulation import streaming_study
 
 ATTRIBUTES = ["Monthly price", "Advertising", "Catalogue", "Screens at once", "Offline viewing"]
 
@@ -15,7 +23,8 @@ def csv(name, frame):
 
 def workbook(name, **sheets):
     buffer = io.BytesIO()
-    with pd.ExcelWriter(buffer) as writer:
+    with pd.ExcelWriter(buffer, engine="xlsxwriter") as writer:
+        writer.book.set_properties({"created": pd.Timestamp("2026-01-01")})  # the same bytes
         for title, frame in sheets.items():
             frame.to_excel(writer, sheet_name=title, index=False)
     return Upload(name, buffer.getvalue())
@@ -114,3 +123,143 @@ def cho(table):
             lines += ["3 1", *(" ".join(map(str, row)) for row in shown[ATTRIBUTES].to_numpy())]
             lines.append(f"{answers.loc[respondent, task]} {respondent + 5}")
     return Upload("study.cho", "\r\n".join(lines).encode())
+
+
+def labels_file(table):
+    return workbook("labels.xlsx", labels=labels(table))
+
+
+def sawtooth_files(table, edit=lambda answers: answers):
+    plan, answers = sawtooth(table)
+    return [csv("design.csv", plan), csv("answers.csv", edit(answers)), labels_file(table)]
+
+
+def qualtrics(table, headers):
+    plan = design(coded(table), ("question_set", "question", "choice"))
+    answers = people(table, "C{}", "ResponseId", "vers_CBCONJOINT").assign(Finished=1)
+    return [
+        csv("design.csv", plan),
+        qualtrics_csv("answers.csv", answers, headers),
+        labels_file(table),
+    ]
+
+
+def choice_model_r(table):
+    shown = coded(table)
+    y = np.repeat(picks(table).to_numpy().ravel(), 3) * (shown.alternative == 1)
+    frame = shown[["respondent", "task", "alternative", *ATTRIBUTES]].assign(y=y)
+    frame.columns = ["ID", "Set", "Alt", *(f"Att{k}" for k in range(1, 6)), "y"]
+    return [csv("choices.csv", frame), labels_file(table)]
+
+
+def one_workbook(table):
+    plan = design(products(table), ("Block", "Scenario", "Option"))
+    answers = people(table, "Q{}_1", "id", "Block")
+    return [
+        workbook(
+            "all.xlsx", about=pd.DataFrame({"Read me": ["Wave 1"]}), answers=answers, design=plan
+        )
+    ]
+
+
+def conjointly(table):
+    keys = {
+        "respondent": "RESPONDENT_ID",
+        "task": "CHOICE_SET",
+        "alternative": "LABEL",
+        "chosen": "CHOICE_INDICATOR",
+    }
+    frame = table[[*keys, *ATTRIBUTES]].replace("", "NULL").rename(columns=keys)
+    seconds = 300 + table.respondent
+    return frame.assign(SURVEY_ID=7, RESPONDENT_LENGTH_OF_INTERVIEW_SECONDS=seconds)
+
+
+def jmp(table):
+    """Sets are numbered across people, and one without any response means None."""
+    shown = products(table)
+    sets = shown.groupby(["respondent", "task"])
+    keys = {
+        "Respondent": shown.respondent,
+        "Choice Set": sets.ngroup() + 1,
+        "Choice ID": shown.alternative,
+        "Response Indicator": shown.chosen.where(sets.chosen.transform("sum") > 0),
+    }
+    return pd.DataFrame(keys).join(shown[ATTRIBUTES])
+
+
+def sav(frame, **options):
+    with tempfile.TemporaryDirectory() as folder:
+        pyreadstat.write_sav(frame, path := Path(folder) / "answers.sav", **options)
+        return Upload(path.name, path.read_bytes())
+
+
+def spss_files(table, **options):
+    answers = people(table, "Q{}", "id", "version").astype(float)
+    words = {name: {1: "A", 2: "B", 3: "C", 4: "None"} for name in answers.filter(like="Q")}
+    options = {"row_compress": True, "variable_value_labels": words} | options
+    return [sav(answers, **options), csv("design.csv", design(products(table)))]
+
+
+def members(content):
+    with zipfile.ZipFile(io.BytesIO(content)) as opened:
+        return {name: opened.read(name) for name in opened.namelist()}
+
+
+def zipped(parts):
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as written:
+        for name, content in parts.items():
+            written.writestr(name, content)
+    return file.getvalue()
+
+
+def small_table(seed=3):
+    table = streaming_study(respondents=8, seed=seed).table.astype(object).fillna("")
+    return table[table.task <= 5]
+
+
+def rated():
+    snacks = snack_ratings(respondents=6).table
+    words = snacks.assign(rating=np.array(INTENT)[snacks.rating % len(INTENT)])
+    return {
+        "ratings": csv("ratings.csv", snacks),
+        "ratings in words": csv("ratings.csv", words),
+        "ratings of amounts": csv("ratings.csv", hotel_reviews(rows=60).table),
+    }
+
+
+def read(files):
+    """Only JMP's empty sets need the analyst's word."""
+    is_jmp = any(file.name.startswith("jmp") for file in files)
+    return read_study(files, unanswered="none" if is_jmp else None)
+
+
+LAYOUTS = {
+    "long": lambda t: [csv("long.csv", t)],
+    "long, in a workbook": lambda t: [workbook("long.xlsx", choices=t)],
+    "Conjointly": lambda t: [csv("conjointly.csv", conjointly(t))],
+    "JMP": lambda t: [workbook("jmp.xlsx", stacked=jmp(t))],
+    "SPSS": spss_files,
+    "Sawtooth": sawtooth_files,
+    "Sawtooth, older names": lambda t: sawtooth_files(
+        t,
+        lambda a: a.rename(
+            columns=lambda n: n.replace("TV_Random", "CBCRAN").replace("TV_Fixed", "CBCFIX")
+        ),
+    ),
+    "cho": lambda t: [cho(t), labels_file(t)],
+    **{f"Qualtrics, {n} headers": lambda t, n=n: qualtrics(t, n) for n in (1, 2, 3)},
+    "Qualtrics with its levels": lambda t: [qualtrics_csv("q.csv", qualtrics_embedded(t))],
+    "design tool": lambda t: [qualtrics_csv("q.csv", design_tool(t))],
+    "design tool, other letter": lambda t: [qualtrics_csv("q.csv", design_tool(t, "K"), 2)],
+    "ChoiceModelR": choice_model_r,
+    "one workbook": one_workbook,
+    "wide": lambda t: [csv("w.csv", wide(t))],
+    "wide, no separator": lambda t: [
+        csv("w.csv", wide(t, "{attribute}{place}", answer="choice{}".format))
+    ],
+    "wide, prefixed": lambda t: [csv("w.csv", wide(t, "alt{place}.{attribute}"))],
+    "wide, lettered": lambda t: [
+        csv("w.csv", wide(t, places="ABC", answer=[0, "A", "B", "C", "None"].__getitem__))
+    ],
+}

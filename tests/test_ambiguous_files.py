@@ -6,8 +6,8 @@ import pytest
 
 from conjoint_core import QuestionError, read_study
 from tests import exports
-from tests.exports import csv
-from tests.test_layouts import assert_same_study, sawtooth
+from tests.exports import csv, sawtooth_files
+from tests.test_layouts import assert_same_study
 
 ANSWERS = [f"Q3.{task}" for task in range(1, 13)]
 
@@ -89,7 +89,7 @@ def test_names_of_other_things_make_no_sawtooth_exercise(table, study):
     def renamed(answers):
         return answers.rename(columns=lambda name: name.replace("TV_Random", "Q")).assign(random1=1)
 
-    assert_same_study(read_study(sawtooth(table, renamed)), study)
+    assert_same_study(read_study(sawtooth_files(table, renamed)), study)
 
 
 def test_codes_from_zero_keep_their_names(table, study):

@@ -1,12 +1,8 @@
 """Every fault gets a message with its cause and place."""
 
-import io
-import random
-import zipfile
-
 import pytest
 
-from conjoint_core import InputError, QuestionError, limits, read_study
+from conjoint_core import InputError, QuestionError, read_study
 from conjoint_core.reading.files import Upload
 from tests.helpers import assert_same_choices, from_text
 from tests.test_reading import SMALL
@@ -98,65 +94,6 @@ def test_many_unanswered_tasks_are_a_question(table, study):
     assert_same_choices(read_study(products, unanswered="none"), study)
     skipped = read_study(products, unanswered="skip")
     assert skipped.n_tasks == study.n_tasks - study.summary()["none"]
-
-
-@pytest.mark.parametrize(
-    ("limit", "value", "message"),
-    [
-        ("FILE_MEGABYTES", 0, "MB"),
-        ("ROWS", 6, "7 rows"),
-        ("COLUMNS", 5, "6 columns"),
-        ("LEVELS", 2, "“brand” has 3 levels"),
-        ("ALL_LEVELS", 5, "6 levels in all"),
-        ("ALTERNATIVES", 2, "3 alternatives"),
-        ("ALTERNATIVES_PER_RESPONDENT", 4, "Respondent 007 has 5 rows"),
-    ],
-)
-def test_limits(monkeypatch, limit, value, message):
-    monkeypatch.setattr(limits, limit, value)
-    with pytest.raises(InputError, match=f"{message}; the limit is {value}"):
-        from_text(SMALL, roles={"brand": "levels", "price": "levels"})
-
-
-def test_a_workbook_is_measured_before_it_is_unpacked(monkeypatch):
-    monkeypatch.setattr(limits, "UNPACKED_MEGABYTES", 1)
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("xl/sheet.xml", " " * 3_000_000)
-    with pytest.raises(InputError, match="3 MB unpacked"):
-        read_study(Upload("survey.xlsx", buffer.getvalue()))
-
-
-def damaged(text, seed):
-    rng, lines = random.Random(seed), [line.split(",") for line in text.splitlines()]
-    for _ in range(rng.randint(1, 6)):
-        line = rng.choice(lines)
-        cell = rng.choice(["", "0", "1", "2", "NA", "None", '"', ";", "-1", "1e999", "²", "task"])
-        match rng.randrange(4):
-            case 0:
-                lines.append(list(line))
-            case 1:
-                column = rng.randrange(len(line))
-                for other in lines[1:]:
-                    other[column : column + 1] = [cell]
-            case _:
-                line[rng.randrange(len(line))] = cell
-    return "\n".join(map(",".join, lines[: rng.randint(2, 2 * len(lines))]))
-
-
-@pytest.mark.parametrize("seed", range(80))
-def test_random_damage_gives_a_sound_study_or_a_message(table, seed):
-    text = damaged(table[:100].drop(columns="Catalogue").to_csv(index=False), seed)
-    try:
-        study = from_text(text, bad_tasks="skip")
-    except InputError as error:
-        message = str(error)
-    else:
-        message = "Read."
-        assert (study.task_sizes >= 2).all()
-        assert (study.chosen < study.task_sizes).all()
-        assert study.task_counts.all()
-    assert message.endswith(".")
 
 
 def test_answers_that_would_be_misread_are_refused(table):

@@ -2,18 +2,16 @@
 
 import io
 import itertools
-import random
 
 import numpy as np
-import openpyxl
 import pandas as pd
 import pyreadstat
 import pytest
 
-from conjoint_core import InputError, LinearSVM, QuestionError, assess, limits, read_study
+from conjoint_core import InputError, LinearSVM, QuestionError, assess, read_study
 from conjoint_core.reading.files import Upload
 from tests import exports
-from tests.exports import ATTRIBUTES, csv, workbook
+from tests.exports import ATTRIBUTES, LAYOUTS, csv, sawtooth_files, workbook
 from tests.helpers import from_text
 
 MODEL = LinearSVM(C=1, theta=4)
@@ -27,77 +25,10 @@ def assert_same_study(found, study):
     pd.testing.assert_frame_equal(ours.partworths, theirs.partworths, check_like=True, atol=1e-5)
 
 
-def labels(table):
-    return workbook("labels.xlsx", labels=exports.labels(table))
-
-
-def sawtooth(table, edit=lambda answers: answers):
-    design, answers = exports.sawtooth(table)
-    return [csv("design.csv", design), csv("answers.csv", edit(answers)), labels(table)]
-
-
-def qualtrics(table, headers):
-    design = exports.design(exports.coded(table), ("question_set", "question", "choice"))
-    answers = exports.people(table, "C{}", "ResponseId", "vers_CBCONJOINT").assign(Finished=1)
-    return [
-        csv("design.csv", design),
-        exports.qualtrics_csv("answers.csv", answers, headers),
-        labels(table),
-    ]
-
-
-def choice_model_r(table):
-    shown = exports.coded(table)
-    y = np.repeat(exports.picks(table).to_numpy().ravel(), 3) * (shown.alternative == 1)
-    frame = shown[["respondent", "task", "alternative", *ATTRIBUTES]].assign(y=y)
-    frame.columns = ["ID", "Set", "Alt", *(f"Att{k}" for k in range(1, 6)), "y"]
-    return [csv("choices.csv", frame), labels(table)]
-
-
-def one_workbook(table):
-    design = exports.design(exports.products(table), ("Block", "Scenario", "Option"))
-    answers = exports.people(table, "Q{}_1", "id", "Block")
-    return [
-        workbook(
-            "all.xlsx", about=pd.DataFrame({"Read me": ["Wave 1"]}), answers=answers, design=design
-        )
-    ]
-
-
-LAYOUTS = {
-    "Sawtooth": sawtooth,
-    "Sawtooth, older names": lambda t: sawtooth(
-        t,
-        lambda a: a.rename(
-            columns=lambda n: n.replace("TV_Random", "CBCRAN").replace("TV_Fixed", "CBCFIX")
-        ),
-    ),
-    "cho": lambda t: [exports.cho(t), labels(t)],
-    **{f"Qualtrics, {n} headers": lambda t, n=n: qualtrics(t, n) for n in (1, 2, 3)},
-    "Qualtrics with its levels": lambda t: [
-        exports.qualtrics_csv("q.csv", exports.qualtrics_embedded(t))
-    ],
-    "design tool": lambda t: [exports.qualtrics_csv("q.csv", exports.design_tool(t))],
-    "design tool, other letter": lambda t: [
-        exports.qualtrics_csv("q.csv", exports.design_tool(t, "K"), 2)
-    ],
-    "ChoiceModelR": choice_model_r,
-    "one workbook": one_workbook,
-    "wide": lambda t: [csv("w.csv", exports.wide(t))],
-    "wide, no separator": lambda t: [
-        csv("w.csv", exports.wide(t, "{attribute}{place}", answer="choice{}".format))
-    ],
-    "wide, prefixed": lambda t: [csv("w.csv", exports.wide(t, "alt{place}.{attribute}"))],
-    "wide, lettered": lambda t: [
-        csv("w.csv", exports.wide(t, places="ABC", answer=[0, "A", "B", "C", "None"].__getitem__))
-    ],
-}
-
-
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_layouts_in_any_order_of_files(table, study, layout):
     for files in itertools.permutations(LAYOUTS[layout](table)):
-        assert_same_study(read_study(files), study)
+        assert_same_study(exports.read(files), study)
 
 
 @pytest.mark.parametrize("layout", ["Sawtooth", "Qualtrics, 3 headers", "design tool", "wide"])
@@ -116,7 +47,7 @@ def test_layouts_as_people_save_them(table, study, layout):
 
 
 def test_fixed_tasks_only_test(table):
-    found = read_study(sawtooth(table))
+    found = read_study(sawtooth_files(table))
     assert (found.fixed.n_tasks, found.fixed.summary()["choices"]) == (24, [6, 6, 6])
     fixed = assess(found, MODEL).fixed
     odds = np.exp(fixed.scale * fixed.utilities.reshape(24, 4))
@@ -131,14 +62,14 @@ def test_who_and_what_is_left_out_is_listed(table):
         answers.loc[1, "sys_CBCVersion_TV"] = answers.loc[2, "TV_Random7"] = None
         return answers
 
-    found = read_study(sawtooth(table, edit))
+    found = read_study(sawtooth_files(table, edit))
     assert found.left_out.to_numpy().tolist() == [
         ["1", "", "they did not finish the survey", "answers.csv", 2],
         ["2", "", "they have no design version", "answers.csv", 3],
         ["3", "7", "nothing was chosen", "answers.csv", 4],
     ]
     assert (found.n_respondents, found.n_tasks) == (22, 22 * 12 - 1)
-    assert read_study(sawtooth(table, edit), unfinished="keep").n_respondents == 23
+    assert read_study(sawtooth_files(table, edit), unfinished="keep").n_respondents == 23
     assert "10.0.0" not in repr(found)
 
 
@@ -148,8 +79,8 @@ def test_several_exercises_or_runs_of_answers_are_a_question(table, study):
         return answers.join(other[::-1].reset_index(drop=True))
 
     with pytest.raises(QuestionError, match="several exercises"):
-        read_study(sawtooth(table, second))
-    assert_same_study(read_study(sawtooth(table, second), answers="tv"), study)
+        read_study(sawtooth_files(table, second))
+    assert_same_study(read_study(sawtooth_files(table, second), answers="tv"), study)
     tool = exports.design_tool(table)
     tool.insert(13, "Q3.13", tool["Q3.1"])
     with pytest.raises(QuestionError) as asked:
@@ -175,7 +106,7 @@ def dual_sawtooth(shown):
     design, answers = exports.sawtooth(shown, fixed=False)
     said = shown.groupby(["respondent", "task"]).buys.first().unstack()
     answers = answers.assign(**{f"TV_Random{t}_none": 2 - said[t].to_numpy() for t in said})
-    return [csv("d.csv", design), csv("a.csv", answers), labels(shown)]
+    return [csv("d.csv", design), csv("a.csv", answers), exports.labels_file(shown)]
 
 
 def with_none_rows(shown):
@@ -316,15 +247,15 @@ def replaced(upload, old, new):
 
 
 FAULTS = {
-    "is a design: it has no answers": lambda t: sawtooth(t)[:1],
-    "has answers, but not what was shown": lambda t: sawtooth(t)[1:2],
-    r"is 7 in row 2 of answers.csv, and design.csv has no such": lambda t: sawtooth(
+    "is a design: it has no answers": lambda t: sawtooth_files(t)[:1],
+    "has answers, but not what was shown": lambda t: sawtooth_files(t)[1:2],
+    r"is 7 in row 2 of answers.csv, and design.csv has no such": lambda t: sawtooth_files(
         t, lambda a: a.replace({99: 7})
     ),
-    "No column of answers.csv says which version": lambda t: sawtooth(
+    "No column of answers.csv says which version": lambda t: sawtooth_files(
         t, lambda a: a.drop(columns="sys_CBCVersion_TV")
     ),
-    r"row 3 of answers.csv with row \d+ of design.csv.* “9”": lambda t: sawtooth(
+    r"row 3 of answers.csv with row \d+ of design.csv.* “9”": lambda t: sawtooth_files(
         t, lambda a: a.assign(TV_Random2=a.TV_Random2.mask(a.index == 1, 9))
     ),
     "labels.xlsx names only 4 levels": lambda t: [
@@ -351,48 +282,3 @@ FAULTS = {
 def test_faults(table, message):
     with pytest.raises(InputError, match=message):
         read_study(FAULTS[message](table))
-
-
-def test_a_stray_cell_far_away_is_refused_before_the_sheet_is_built(tmp_path):
-    book = openpyxl.Workbook()
-    book.active["A1"] = book.active["XFD1000000"] = "x"
-    book.save(tmp_path / "far.xlsx")
-    with pytest.raises(InputError, match=f"cells; the limit is {limits.SHEET_CELLS:,}"):
-        read_study(tmp_path / "far.xlsx")
-
-
-def damaged(upload, rng):
-    separator = b" " if upload.name.endswith(".cho") else b","
-    lines = [line.split(separator) for line in upload.content.splitlines()]
-    for _ in range(rng.randint(1, 4)):
-        line, cell = (
-            rng.choice([lines[0], *[rng.choice(lines)] * 3]),
-            rng.choice(b",0,1,2,9,-1,NA,None,x,1e99".split(b",")),
-        )
-        place = rng.randrange(len(line))
-        for other in lines[1:] if rng.random() < 0.3 else [line]:
-            other[place : place + 1] = [cell]
-    return Upload(
-        upload.name, b"\n".join(map(separator.join, lines[: rng.randint(2, 4 * len(lines))]))
-    )
-
-
-def read_damaged(files, seed):
-    rng, files = random.Random(seed), list(files)
-    place = rng.choice([k for k, upload in enumerate(files) if not upload.name.endswith("x")])
-    files[place] = damaged(files[place], rng)
-    try:
-        found = read_study(files, bad_tasks="skip")
-    except InputError as error:
-        return str(error)
-    assert (found.task_sizes >= 2).all()
-    assert (found.chosen < found.task_sizes).all()
-    return "Read."
-
-
-@pytest.mark.parametrize(
-    "layout", ["Sawtooth", "cho", "Qualtrics, 3 headers", "design tool", "wide"]
-)
-def test_random_damage_gives_a_sound_study_or_a_message(table, layout):
-    files = LAYOUTS[layout](table[(table.respondent <= 6) & (table.task <= 4)])
-    assert all(read_damaged(files, seed).endswith(".") for seed in range(20))

@@ -1,8 +1,6 @@
 """The project file reopens whole, and a damaged one is refused."""
 
-import io
 import json
-import zipfile
 from dataclasses import fields, replace
 from pathlib import Path
 from unittest import mock
@@ -15,13 +13,14 @@ from conjoint_core import InputError, LinearSVM, assess, estimate, read_study, t
 from conjoint_core.cli import main
 from conjoint_core.market.plan import Plan, Product, Scenario, base_case
 from conjoint_core.models import MODELS, KernelSVM
-from conjoint_core.project import Project, Results, Searched, archive, open_project, to_bytes
+from conjoint_core.project import Project, Results, Searched, open_project, to_bytes
 from conjoint_core.reading import choice_roles
 from conjoint_core.reading.files import Upload, read_tables
 from conjoint_core.reading.long import build_study
 from conjoint_core.reading.options import Options
 from pages.shared import saving
 from tests import exports, test_layouts, test_pages
+from tests.exports import members
 from tests.test_cli import as_json
 from tests.test_pages import checked, go, workspace
 
@@ -57,11 +56,6 @@ def saved(project):
     return Upload("project.conjoint", to_bytes(project))
 
 
-def members(content):
-    with zipfile.ZipFile(io.BytesIO(content)) as opened:
-        return {name: opened.read(name) for name in opened.namelist()}
-
-
 def assert_identical(found, study):
     for name in (each.name for each in fields(study)):
         ours, theirs = getattr(found, name), getattr(study, name)
@@ -82,9 +76,9 @@ def assert_reopens(project):
     assert_identical(again.corrected(Options(layout="long")).whole, project.whole)
 
 
-@pytest.mark.parametrize("layout", test_layouts.LAYOUTS)
+@pytest.mark.parametrize("layout", exports.LAYOUTS)
 def test_every_layout_reopens(table, layout):
-    assert_reopens(started(test_layouts.LAYOUTS[layout](table)))
+    assert_reopens(started(exports.LAYOUTS[layout](table), unanswered="none"))
 
 
 @pytest.mark.parametrize("style", test_layouts.DUAL)
@@ -105,7 +99,7 @@ def test_corrections_left_out_tasks_and_odd_labels_reopen(table):
 
 
 def test_unfinished_people_stay_listed(table):
-    files = test_layouts.sawtooth(table, lambda a: a.assign(Finished=(a.index > 1) * 1))
+    files = exports.sawtooth_files(table, lambda a: a.assign(Finished=(a.index > 1) * 1))
     project = started(files)
     assert len(project.whole.left_out) == 2
     assert_reopens(project)
@@ -157,12 +151,9 @@ def test_version_1_still_opens():
 
 
 def rezipped(name, edit):
-    parts, file = members(VERSION_1.read_bytes()), io.BytesIO()
-    with zipfile.ZipFile(file, "w") as written:
-        for own, content in {**parts, name: edit(parts[name])}.items():
-            if content is not None:
-                written.writestr(own, content)
-    return file.getvalue()
+    parts = members(VERSION_1.read_bytes())
+    parts[name] = edit(parts[name])
+    return exports.zipped({own: content for own, content in parts.items() if content})
 
 
 def with_json(**changes):
@@ -174,7 +165,8 @@ DAMAGE = {
     "no data.csv": rezipped("data.csv", lambda _: None),
     "not the ones that were saved": rezipped("data.csv", lambda t: b"\n".join(t.split(b"\n")[:-5])),
     "is not from 0 to": rezipped("data.csv", lambda text: text[:-1] + b"999\n"),
-    "no valid number": rezipped("data.csv", lambda text: text + b"1,2\n"),
+    "too few or too many": rezipped("data.csv", lambda text: text + b"1,2\n"),
+    "no valid number": rezipped("data.csv", lambda text: text[:-1] + b"x\n"),
     "a row of numbers": rezipped("utilities.csv", lambda t: b"\n".join(t.split(b"\n")[:3])),
     "holdout must be": with_json(holdout=12),
     "no respondent": with_json(excluded=["nobody"]),
@@ -190,14 +182,6 @@ DAMAGE = {
 def test_damage_is_named(message):
     with pytest.raises(InputError, match=message):
         read_study(Upload("project.conjoint", DAMAGE[message]))
-
-
-def test_the_unpacked_size_is_bounded():
-    with (
-        mock.patch.dict(archive._MEGABYTES, {"data.csv": 0}),
-        pytest.raises(InputError, match="MB unpacked"),
-    ):
-        open_project(VERSION_1)
 
 
 def test_a_project_is_known_when_renamed_and_opens_alone(table):

@@ -77,7 +77,7 @@ def open_project(source: Source) -> Project:
 
 def _damaged(upload: Upload, cause: str) -> InputError:
     return InputError(
-        f"{upload.name} is damaged and was not opened. {cause.rstrip('.')}. Use another copy of "
+        f"{upload.name} is damaged and was not opened. {cause.rstrip('. ')}. Use another copy of "
         "it, or start again from the survey's export."
     )
 

@@ -1,5 +1,6 @@
 """From a grid of cells to a table: cells as text, the header, and what is empty."""
 
+import re
 import unicodedata
 from dataclasses import replace
 
@@ -11,6 +12,9 @@ from conjoint_core.errors import InputError
 from conjoint_core.reading.table import BLANK, Column, Table
 
 HEADER_WITHIN = 60  # rows
+_FULL_WIDTH = re.compile(
+    r"[０-９Ａ-Ｚａ-ｚ＄％￥￡￦]+|[．，－](?=\d)"
+)  # as East Asian keyboards type
 _QUESTIONNAIRE = 40  # columns, among which survey tools do repeat a name
 
 
@@ -24,7 +28,10 @@ def as_text(value: object) -> str:
     if isinstance(value, float):
         return f"{value:.0f}" if value.is_integer() and abs(value) < 1e20 else f"{value:.15g}"
     text = " ".join(str(value).split())
-    return text if text.isascii() else unicodedata.normalize("NFC", text).strip("\ufeff\u200b")
+    if text.isascii():
+        return text
+    text = _FULL_WIDTH.sub(lambda match: unicodedata.normalize("NFKC", match[0]), text)
+    return unicodedata.normalize("NFC", text).strip("\ufeff\u200b ")
 
 
 def columns_of(frame: pd.DataFrame) -> list[Column]:

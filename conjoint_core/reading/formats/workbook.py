@@ -3,16 +3,14 @@
 import io
 import re
 import zipfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
 from conjoint_core import limits
 from conjoint_core.errors import InputError
-from conjoint_core.reading.formats import archives, grid
+from conjoint_core.reading.formats import archives, grid, isolated, native
 from conjoint_core.reading.table import Table
 
 STARTS = (archives.START, b"\xd0\xcf\x11\xe0")
@@ -23,25 +21,24 @@ _AS_CSV = "Save the sheet with the choices as CSV."
 
 
 def sheet_names(name: str, content: bytes) -> list[str]:
-    with _open(name, content) as book:
-        return book.sheet_names
+    return isolated.call(native.sheet_names, content, failure=_unreadable(name))
 
 
 def read(name: str, content: bytes, sheet: str | None) -> list[Table]:
     """The sheet that is named, or else all: the longest first, and the others as spares."""
-    with _open(name, content) as book:
-        if content.startswith(archives.START):
-            _measure_sheets(name, content)
-        titles = book.sheet_names
-        sheets = {
-            name + f" (sheet “{title}”)" * (len(titles) > 1): _cells(book.get_sheet_by_name(title))
-            for title in titles
-            if title == sheet or sheet not in titles
-        }
+    if content.startswith(archives.START):
+        _measure(name, content)
+    found = isolated.call(native.sheets, content, sheet, failure=_unreadable(name))
+    sheets = {
+        name + f" (sheet “{title}”)" * (len(found) > 1): rows
+        for title, rows in found.items()
+        if rows is not None
+    }
     tables: list[Table] = []
-    for title, cells in sorted(sheets.items(), key=lambda item: -len(item[1])):
+    for title, rows in sorted(sheets.items(), key=lambda item: -len(item[1])):
+        cells, numbers = pd.DataFrame(list(rows.values()), dtype=object), np.array(list(rows))
         limits.check_columns(cells.shape[1], title)
-        columns, numbers = grid.columns_of(cells), cells.index.to_numpy()
+        columns = grid.columns_of(cells)
         try:
             table = grid.under_header(title, columns, grid.find_header(title, columns), numbers)
         except InputError:
@@ -55,33 +52,26 @@ def read(name: str, content: bytes, sheet: str | None) -> list[Table]:
     return tables
 
 
-def _cells(sheet: CalamineSheet) -> pd.DataFrame:
-    """The rows that hold something, by their numbers."""
-    rows = enumerate(sheet.iter_rows() if sheet.height else [], start=1)
-    filled = {number: row for number, row in rows if row.count("") < len(row)}
-    return pd.DataFrame(list(filled.values()), list(filled), dtype=object)
+def _unreadable(name: str) -> str:
+    return (
+        f"{name} cannot be opened as a workbook: it is damaged, too large, has a password or is "
+        "another kind of file. Save it again as .xlsx or CSV."
+    )
 
 
-@contextmanager
-def _open(name: str, content: bytes) -> Iterator[CalamineWorkbook]:
+def _measure(name: str, content: bytes) -> None:
     try:
-        if content.startswith(archives.START):
-            items = zipfile.ZipFile(io.BytesIO(content)).infolist()
-            limits.check_unpacked(sum(item.file_size for item in items), name, _AS_CSV)
-        with CalamineWorkbook.from_filelike(io.BytesIO(content)) as book:
-            yield book
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            limits.check_unpacked(sum(item.file_size for item in archive.infolist()), name, _AS_CSV)
+            _measure_sheets(name, archive)
     except InputError:
         raise
-    except (CalamineError, *archives.UNREADABLE) as error:
-        raise InputError(
-            f"{name} cannot be opened as a workbook: it is damaged, too large, has a password or "
-            "is another kind of file. Save it again as .xlsx or CSV."
-        ) from error
+    except archives.UNREADABLE as error:
+        raise InputError(_unreadable(name)) from error
 
 
-def _measure_sheets(name: str, content: bytes) -> None:
+def _measure_sheets(name: str, archive: zipfile.ZipFile) -> None:
     """A sheet is read as one rectangle, and a shared text is copied into each cell that has it."""
-    archive = zipfile.ZipFile(io.BytesIO(content))
     texts = b"".join(archive.read(part) for part in archive.namelist() if "sharedStrings" in part)
     lengths, cells, text = dict(enumerate(map(len, texts.split(b"<si>")[1:]))), 0, 0
     for part in (part for part in archive.namelist() if "worksheets/" in part):

@@ -20,6 +20,7 @@ from conjoint_core.reading.table import Column, Origin, Table
 _VERSION = re.compile(r"vers|block|question.?set")
 _SAWTOOTH = re.compile(r"(?:(.*?)_?(random|fixed)|(cbc)(ran|fix))(\d{1,4})(_?none)?")
 _PREFIX = re.compile(r"att\w* ?\d+ ?[-:–] ?(?=.)", re.IGNORECASE)
+_SLIPS = 0.05  # a fault in more of its rows means that a table is no design
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,25 @@ def _numbers(column: Column) -> Integers | None:
     return np.array(found)[column.codes] if column.codes.all() and min(found) >= 0 else None
 
 
+def _check_keys(table: Table, version: Column, task: Column, concept: Column) -> None:
+    """Name a slip in what is otherwise a design; it would hide the design, or change a task."""
+    tasks = structure.group(version.codes, task)
+    places = structure.group(tasks, concept)
+    gaps = [column.where(lambda x: not structure.key(x)) for column in (version, task, concept)]
+    keys = f"“{version.name}”, “{task.name}” and “{concept.name}”"
+    faults = {
+        f"lacks one of {keys}": np.any(gaps, axis=0),
+        f"repeats the {keys} of an earlier row": structure.positions(places) > 1,
+        f"is the only concept of its “{version.name}” and “{task.name}”": (
+            np.bincount(tasks)[tasks] == 1
+        ),
+    }
+    for fault, rows in faults.items():
+        if 0 < rows.mean() < _SLIPS:
+            place = table.place(int(rows.argmax()))
+            raise InputError(f"In the design, {place} {fault}. Correct the row or remove it.")
+
+
 def _design(table: Table) -> _Design | None:
     """The table as a design: version, task and concept tell its rows apart, and nothing else."""
     columns = list(table.columns.values())
@@ -48,6 +68,8 @@ def _design(table: Table) -> _Design | None:
     concepts = hinted(rest, Role.ALTERNATIVE) + hinted(rest, Role.ANSWER)
     named = list(zip(hinted(rest, Role.TASK), concepts, strict=False))[:1]
     tried: list[tuple[Column | None, Column, Column]] = [(version, *keys) for keys in named]
+    if version and named and not hinted(rest, Role.RESPONDENT):
+        _check_keys(table, version, *named[0])
     if len(columns) > 3:
         tried += [(columns[0], columns[1], columns[2]), (None, columns[0], columns[1])]
     for version, task, concept in tried:
@@ -285,7 +307,7 @@ def refuse_half(table: Table) -> None:
             "file, which has a row for each version, task and concept."
         )
     nameless = not hinted(list(table.columns.values()), Role.RESPONDENT)
-    if nameless and any(map(_VERSION.match, names)) and _design(table) and not is_long(table, {}):
+    if nameless and any(map(_VERSION.match, names)) and not is_long(table, {}) and _design(table):
         raise InputError(
             f"{table.name} is a design: it has no answers. Give it together with the file that "
             "has a row for each respondent."
