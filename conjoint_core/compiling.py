@@ -28,3 +28,13 @@ def inlined(function: Function) -> Function:
     """Compile a helper into the kernels that call it; keep it in their file, for the cache."""
     decorate = numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)
     return cast(Function, decorate(function))
+
+
+def internal(function: Function) -> Function:
+    """Compile a large helper that only kernels call, without the slow-to-build door for Python."""
+    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+
+
+def pasted(function: Function) -> Function:
+    """Paste a helper that calls `internal` ones into its callers, lest those be optimised again."""
+    return cast(Function, numba.njit(inline="always", **_OPTIONS)(function))

@@ -17,11 +17,12 @@ ALTERNATIVES = 100  # in one task
 ALTERNATIVES_PER_RESPONDENT = 4_000
 KERNEL_AMOUNTS = 2_000  # different values of a linear attribute; memory grows with their square
 RANKS = 101
-PATH_SAMPLES = 500_000  # of a linear pooled path: ratings times the thresholds that see them
+PATH_SAMPLES = 500_000  # of a linear path: ratings times the thresholds that see them
 KERNEL_PATH_SAMPLES = 60_000  # the same, of any other path
 KERNEL_PATH_PROFILES = 5_000
-INDIVIDUAL_PATH_POINTS = 4_000
-PATH_MEGABYTES = 600
+INDIVIDUAL_PATH_POINTS = 16_000
+INDIVIDUAL_KERNEL_PATH_POINTS = 4_000
+PATH_MEGABYTES = 250  # past this, a stored path keeps only some of its solutions
 MODEL_MEGABYTES = 2_000  # for one fit; the linear and two-step SVMs and the logit need no limit
 
 FEWER_COLUMNS = "Remove the columns that the analysis does not need."

@@ -178,8 +178,12 @@ def test_a_tasks_comparisons_stay_in_one_fold(study):
 
 
 def test_past_a_limit_it_refuses_or_says_what_it_skipped(snacks, monkeypatch):
-    monkeypatch.setattr(limits, "INDIVIDUAL_PATH_POINTS", 20)
-    monkeypatch.setattr(limits, "KERNEL_PATH_PROFILES", 20)
+    for limit in (
+        "INDIVIDUAL_PATH_POINTS",
+        "INDIVIDUAL_KERNEL_PATH_POINTS",
+        "KERNEL_PATH_PROFILES",
+    ):
+        monkeypatch.setattr(limits, limit, 20)
     ratings = read_ratings(snacks)
     with pytest.raises(InputError, match=r"limit is 20\. Use the linear kernel, or a segment"):
         ordinal_path(ratings, kernel="gaussian")
@@ -233,8 +237,27 @@ def test_bad_options(snacks, tmp_path, capsys, options, message):
     assert message in capsys.readouterr().err
 
 
+def test_many_raters_are_validated_on_some_and_all_get_partworths(monkeypatch):
+    monkeypatch.setattr(limits, "INDIVIDUAL_PATH_POINTS", 1_000)
+    table = snack_ratings(respondents=50, profiles=12).table
+    found = ordinal_path(read_ratings(table), constraints="implicit")
+    point, held_out = found.at(1.0), found.selection.held_out_ranks(found.best_C)
+    assert np.isfinite(found.path.individual_partworths(point).values).all()
+    assert "a random 25 of the 50 people" in found.selection.notes[0]
+    rows = found.path.predictions(point, held_out)
+    some = rows[rows["predicted when held out"] != ""]
+    alone = ordinal_path(
+        read_ratings(table[table.respondent.isin(some.respondent.astype(int))]),
+        constraints="implicit",
+    )
+    assert (len(some), found.cv_mae) == (300, pytest.approx(alone.cv_mae))
+    np.testing.assert_array_equal(
+        held_out[held_out >= 0], alone.selection.held_out_ranks(found.best_C)
+    )
+
+
 def test_too_many_raters_are_sampled_and_not_pooled(monkeypatch):
-    monkeypatch.setattr(limits, "INDIVIDUAL_PATH_POINTS", 590)
+    monkeypatch.setattr(limits, "INDIVIDUAL_PATH_POINTS", 295)
     ratings = read_ratings(snack_ratings(respondents=50, profiles=12).table)
     found = ordinal_path(ratings, constraints="implicit")
     assert found.path.design.individual
@@ -249,3 +272,38 @@ def test_raters_who_are_alike_are_all_pooled(monkeypatch):
     table = pd.DataFrame({"id": np.arange(400) // 8, "price": price, "rating": 4 - price})
     found = ordinal_path(read_ratings(table, roles={"price": "levels"}))
     assert (found.selection.model.scope, len(found.path.ratings.ranks)) == ("pooled", 400)
+
+
+DEGENERATE = {
+    "one respondent": lambda t: t[t.respondent == 1],
+    "one rating each": lambda t: t[t.profile == 1],
+    "two rows": lambda t: t.sort_values("rating").iloc[[0, -1]],
+    "a constant attribute": lambda t: t.assign(Sugar="Added"),
+    "each person one rank": lambda t: t.assign(rating=t.respondent % 3),
+    "one odd rating": lambda t: t.assign(rating=1 + (t.index == 7)),
+    "identical profiles, different ratings": lambda t: pd.concat(
+        [t, t.assign(rating=8 - t.rating)]
+    ),
+}
+
+
+@pytest.mark.parametrize("name", DEGENERATE)
+def test_degenerate_ratings_are_solved(snacks, name):
+    found = ordinal_path(
+        read_ratings(DEGENERATE[name](snacks).drop(columns=["profile", "Exercise"]))
+    )
+    point = found.at(found.best_C)
+    assert min(point.duality_gap, point.kkt_error) < 1e-8
+    assert np.isfinite([found.cv_mae, *found.path.partworths(point), *point.thresholds]).all()
+
+
+@pytest.mark.parametrize("theta", [0, 1e-9, 8, 2.0**16])
+def test_blocks_and_the_gram_matrix_give_one_path(snacks, theta, monkeypatch):
+    settings = {"scope": "individual", "constraints": "implicit", "theta": theta, "last_C": 2.0**14}
+    blockwise = path_of(read_ratings(snacks), **settings)
+    monkeypatch.setattr("conjoint_core.ordinal.design._MOST_BLOCKWISE_COLUMNS", 0)
+    dense = path_of(read_ratings(snacks), **settings)
+    assert blockwise.design.kernel.linear != dense.design.kernel.linear
+    for C in (0.01, 0.7, 90, 2.0**14):
+        np.testing.assert_allclose(blockwise.at(C).scores, dense.at(C).scores, atol=1e-6)
+        np.testing.assert_allclose(blockwise.at(C).thresholds, dense.at(C).thresholds, atol=1e-6)

@@ -222,16 +222,16 @@ def test_the_ordinal_path_from_a_text_scale_to_every_view(app):
     labelled(app.button, "Use this order").click()
     ratings = checked(app).session_state["ratings-session"].ratings
     expected = ordinal_path(ratings)
-    assert app.select_slider[0].value == expected.best_C
-    assert app.metric[0].value == f"{expected.cv_mae:.3f}"
-    app.select_slider[0].set_value(32.0)
-    assert checked(app).metric[0].value == f"{expected.selection.validation.errors_at(32).mae:.3f}"
+    assert sliders(app) == [expected.best_C]
+    assert app.metric[0].value == f"{expected.cv_mae:.2f}"
+    app.session_state["path-C"].update(dict.fromkeys(range(9), 32.0))  # as the slider would
+    assert checked(app).metric[0].value == f"{expected.selection.validation.errors_at(32).mae:.2f}"
     for view, drawn in (("Along the path", 4), ("Against baselines", 0), ("At this C", 3)):
         app.button_group(key="path-view").set_value(view)
         assert len(checked(app).get("plotly_chart")) == drawn
     labelled(app.selectbox, "People").set_value("One respondent")
     labelled(checked(app).selectbox, "Kernel").set_value("gaussian")
-    assert any("Pooled" in text.value and "σ =" in text.value for text in checked(app).markdown)
+    assert any("One set of average effects" in text.value for text in checked(app).markdown)
 
 
 def test_the_ordinal_path_of_the_loaded_choices(loaded, monkeypatch):

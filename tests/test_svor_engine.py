@@ -5,8 +5,8 @@ from sklearn.metrics.pairwise import polynomial_kernel, rbf_kernel
 from sklearn.svm import SVC
 
 from conjoint_core import limits
-from conjoint_core.errors import Cancelled, InputError
-from conjoint_core.solvers.svor import watch
+from conjoint_core.errors import Cancelled
+from conjoint_core.solvers.svor import walk, watch
 from conjoint_core.solvers.svor.crossings import crossings, predict
 from conjoint_core.solvers.svor.path import trace
 from conjoint_core.solvers.svor.problem import blocked_kernel, certify, plain_kernel, samples_of
@@ -18,7 +18,13 @@ FIRST, LAST = 2.0**-7, 2.0**7
 def line(x, ranks):
     points = np.arange(len(x))
     kernel = plain_kernel(np.array(x, dtype=float)[:, None], linear=True)
-    return trace(kernel, samples_of(points, np.array(ranks) - 1, 1.0, implicit=False), FIRST, LAST)
+    return trace(
+        kernel,
+        samples_of(points, np.array(ranks) - 1, 1.0, implicit=False),
+        FIRST,
+        LAST,
+        effects=lambda: kernel.rows,
+    )
 
 
 def problem(seed, most=60):
@@ -35,15 +41,17 @@ def problem(seed, most=60):
     scores = x @ rng.normal(size=columns) + rng.choice([1e-9, 0.5, 5]) * rng.normal(size=n)
     cuts = np.linspace(0, 1, ranks + 1)[1:-1] if seed % 2 else np.sort(rng.uniform(size=ranks - 1))
     y = np.unique(np.searchsorted(np.quantile(scores, cuts), scores), return_inverse=True)[1]
-    if (kind := seed // 5 % 5) < 2:
+    if (kind := seed // 5 % 6) < 2:
         return x @ x.T, plain_kernel(x, linear=True), y
     gram = rbf_kernel(x, gamma=rng.choice([0.05, 0.5, 5])) if kind == 2 else x @ x.T + 1
     gram = polynomial_kernel(x, degree=2, gamma=1) if kind == 3 else gram
     if kind < 4:
         return gram, plain_kernel(gram, linear=False), y
-    owners = np.sort(rng.integers(0, 4, n))
+    owners = np.sort(rng.integers(0, rng.choice([4, n // 4]), n))
     whole = gram * (0.2 + 0.3 * (owners[:, None] == owners))
-    return whole, blocked_kernel(gram, np.arange(n), owners, 0.2, 0.3), y
+    linear = kind == 5
+    rows = np.column_stack([x, np.ones(n)]) if linear else gram
+    return whole, blocked_kernel(rows, np.arange(n), owners, 0.2, 0.3, linear=linear), y
 
 
 def samples_for(y, seed):
@@ -70,12 +78,12 @@ def check(seed, most=60):
         np.testing.assert_allclose(found.thresholds, middle, atol=2e-6)
 
 
-@pytest.mark.parametrize("seed", range(100))
+@pytest.mark.parametrize("seed", range(120))
 def test_every_point_of_the_path_is_optimal_with_midpoint_thresholds(seed):
     check(seed)
 
 
-@pytest.mark.parametrize("seed", [*range(10), *range(25, 35)])
+@pytest.mark.parametrize("seed", [*range(10), *range(25, 40), *range(55, 60)])
 def test_the_same_when_only_some_samples_are_watched(seed):
     check(seed, most=12 * watch._FEWEST)
 
@@ -114,7 +122,7 @@ def test_thresholds_that_untie():
     x = np.array([0, 0, 1, 2, 2.0])
     path = line(x, [1, 1, 2, 3, 3])
     np.testing.assert_allclose(path.Cs[path.is_breakpoint], [0.25, 0.5, 1])
-    np.testing.assert_allclose(path.project(x[:, None])[path.is_breakpoint, 0], [1, 1, 2])
+    np.testing.assert_allclose(path.projections()[path.is_breakpoint, 0], [1, 1, 2])
     assert path.at(0.2).mu == pytest.approx([0.2])
     assert path.at(0.6).mu == pytest.approx([0])
     np.testing.assert_allclose(path.at(9).thresholds, [1, 3])
@@ -174,7 +182,7 @@ def test_the_certificate_rejects_a_wrong_answer():
     assert certify(kernel, samples, 1.0, np.roll(z, 1), found.thresholds).error > 1e-3
 
 
-def test_a_path_can_be_cancelled_and_its_memory_is_bounded(monkeypatch):
+def test_a_path_can_be_cancelled():
     _, kernel, y = problem(0, 3000)
 
     def cancel(done):
@@ -183,6 +191,18 @@ def test_a_path_can_be_cancelled_and_its_memory_is_bounded(monkeypatch):
 
     with pytest.raises(Cancelled):
         trace(kernel, samples_for(y, 0), FIRST, LAST, cancel)
+
+
+@pytest.mark.parametrize("seed", range(0, 60, 4))
+def test_a_path_short_of_memory_gives_the_same_solutions(seed, monkeypatch):
+    gram, kernel, y = problem(seed, 400)
+    monkeypatch.setattr(walk, "_MOST_PIECES", 10)
+    whole = trace(kernel, samples_for(y, seed), FIRST, LAST, effects=lambda: gram)
     monkeypatch.setattr(limits, "PATH_MEGABYTES", 0)
-    with pytest.raises(InputError, match="End it at a smaller C"):
-        trace(kernel, samples_for(y, 0), FIRST, LAST)
+    thin = trace(kernel, samples_for(y, seed), FIRST, LAST, effects=lambda: gram)
+    assert np.count_nonzero(np.diff(thin.basic.indptr)) <= 12 + len(thin.Cs) / 64
+    np.testing.assert_allclose(thin.projections(), whole.projections(), atol=1e-9)
+    rng = np.random.default_rng(seed)
+    for C in [FIRST, *rng.choice(thin.Cs, 3), *2 ** rng.uniform(-7, 7, 3), LAST]:
+        np.testing.assert_allclose(thin.at(C).scores, whole.at(C).scores, atol=2e-6)
+        np.testing.assert_allclose(thin.at(C).thresholds, whole.at(C).thresholds, atol=2e-6)

@@ -98,8 +98,7 @@ def run(options: argparse.Namespace) -> None:
             "path": path.table,
             "validation": selection.validation.curve,
             "predictions": path.predictions(point, selection.held_out_ranks(point.C)),
+            "partworths": path.partworth_table(point),
         }
-        if path.design.individual:
-            tables["partworths"] = path.individual_partworths(point).frame().dropna()
         lines += write_tables(options.out, tables)
     report(options, result, lines, [*path.ratings.study.notes, *selection.notes])

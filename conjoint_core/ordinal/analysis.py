@@ -71,6 +71,4 @@ def ordinal_path(
     """Validate, then trace the exact path on all ratings or choices. The settings are `SVOR`'s."""
     ratings = in_scope(data, segment, respondent)
     selection = select(ratings, SVOR(**settings), progress=part(progress, 0, 0.7))
-    return OrdinalAnalysis(
-        OrdinalPath(selection.validation.design, part(progress, 0.7, 1)), selection
-    )
+    return OrdinalAnalysis(OrdinalPath(selection.design, part(progress, 0.7, 1)), selection)

@@ -20,6 +20,19 @@ from conjoint_core.solvers.svor.problem import (
     samples_of,
 )
 
+_MOST_BLOCKWISE_COLUMNS = 120  # every pivot costs their cube
+
+
+def _is_blockwise(ratings: Ratings, model: SVOR) -> bool:
+    """Whether the individual scope gets the fast factor, which unscaled amounts can upset."""
+    few = coding_of(ratings.study).width <= _MOST_BLOCKWISE_COLUMNS
+    return model.kernel == "linear" and model.standardise and few
+
+
+def most_individual_points(ratings: Ratings, model: SVOR) -> int:
+    fast = _is_blockwise(ratings, model)
+    return limits.INDIVIDUAL_PATH_POINTS if fast else limits.INDIVIDUAL_KERNEL_PATH_POINTS
+
 
 class Design:
     """The problem of one scope and kind of constraints. Too large a one is refused at once.
@@ -39,6 +52,10 @@ class Design:
         cases, self.profiles = distinct(pairs)
         self._pairs = pairs[cases]
         self.individual = model.scope == "individual"
+        # Whether the engine takes features, and no Gram matrix
+        self.has_features = (
+            _is_blockwise(ratings, model) if self.individual else model.kernel == "linear"
+        )
         owners = ratings.owners * self.individual
         cases, self.points = distinct(np.column_stack([owners, self.profiles]))
         self.point_owners, self.point_profiles = owners[cases], self.profiles[cases]
@@ -57,8 +74,9 @@ class Design:
         if self.individual and len(np.unique(self.point_owners)) < 2:
             raise InputError("The individual scope needs a respondent column and several people.")
         if self.individual:
-            remedy = f"Use the pooled scope, or {fewer}.{fit}"
-            subject, most = "The individual path", limits.INDIVIDUAL_PATH_POINTS
+            linear = "the linear kernel, " * (model.kernel != "linear")
+            remedy = f"Use {linear}the pooled scope, or {fewer}.{fit}"
+            subject, most = "The individual path", most_individual_points(ratings, model)
             limits.check(len(self.point_owners), most, subject, unit, remedy)
         elif model.kernel != "linear":
             remedy = f"Use the linear kernel, or {fewer}.{fit}"
@@ -77,7 +95,7 @@ class Design:
             cases * (thresholds if implicit else min(thresholds, 2)),
             2 * thresholds * len(self.point_owners),
         )
-        most = limits.PATH_SAMPLES if self.is_linear else limits.KERNEL_PATH_SAMPLES
+        most = limits.PATH_SAMPLES if self.has_features else limits.KERNEL_PATH_SAMPLES
         remedy = f"Use {'explicit constraints, or ' * implicit}{fewer}.{fit}"
         limits.check(samples, most, "The path", "pairs of a rating and a threshold", remedy)
 
@@ -113,17 +131,21 @@ class Design:
 
     @cached_property
     def kernel(self) -> Kernel:
-        if self.is_linear:
-            return plain_kernel(self.features - self.origin, linear=True)
-        gram = self._between(self._rows, self._rows)
-        if self.ratings.against is not None:
-            gram = self._by_profile(self._by_profile(gram).T)
+        linear = self.has_features
+        if linear:
+            rows = self.features - self.origin
+        else:
+            rows = self._between(self._rows, self._rows)
+            if self.ratings.against is not None:
+                rows = self._by_profile(self._by_profile(rows).T)
         if not self.individual:
-            return plain_kernel(gram, linear=False)
-        gram += self.ratings.against is None  # each rater's own intercept
+            return plain_kernel(rows, linear=linear)
+        if self.ratings.against is None:  # each rater's own intercept
+            rows = np.column_stack([rows, np.ones(len(rows))]) if linear else rows + 1
         own, people = 1 / (1 + self.model.theta), len(np.unique(self.point_owners))
         shared = own * self.model.theta / people
-        return blocked_kernel(gram, self.point_profiles, self.point_owners, shared, own)
+        points = self.point_profiles, self.point_owners
+        return blocked_kernel(rows, *points, shared, own, linear=linear)
 
     def forget_kernel(self) -> None:
         """Free the Gram matrix until it is next needed."""
@@ -154,3 +176,23 @@ class Design:
                 self._between(self._rows, np.eye(coding.width)[-1:])[:, 0] - averages.overall()
             )
         return self._by_profile(np.column_stack(columns))
+
+    def blend(self, own: Floats, mean: Floats) -> Floats:
+        """wᵢ = (vᵢ + θ·mean v)/(1 + θ), where vᵢ sums over respondent i's own points."""
+        return (own + self.model.theta * mean) / (1 + self.model.theta)
+
+    @cached_property
+    def mean_effects(self) -> Floats:
+        """(points, levels), such that Σ α·y·row is everyone's weighted mean partworths."""
+        study, effects = self.ratings.study, self.effects[self.point_profiles]
+        if not self.individual:
+            return effects
+        present = study.task_counts > 0
+        weights = present * study.weights_or_ones
+        shares = weights[self.point_owners] / (weights.sum() or 1.0)
+        return effects * self.blend(shares, np.full(1, 1 / present.sum()))[:, None]
+
+    @cached_property
+    def offsets(self) -> Floats:
+        """Each point's share in the shift that moving the features' origin gave to the scores."""
+        return ((self.features - self.origin) @ self.origin)[self.point_profiles]

@@ -42,7 +42,12 @@ class OrdinalPath:
     def __init__(self, design: Design, progress: Progress = silent) -> None:
         self.design, self.model, self.ratings = design, design.model, design.ratings
         samples, self._present = design.samples(np.ones(len(design.points), dtype=np.bool_))
-        self._path = trace(design.kernel, samples, self.model.first_C, self.model.last_C, progress)
+        ends = self.model.first_C, self.model.last_C
+
+        def effects() -> Floats:
+            return np.column_stack([design.offsets, design.mean_effects])
+
+        self._path = trace(design.kernel, samples, *ends, progress, effects)
         labels = [self.ratings.labels[rank] for rank in self._present]
         self.threshold_names = [f"{lower} | {upper}" for lower, upper in pairwise(labels)]
 
@@ -51,19 +56,13 @@ class OrdinalPath:
         """The values of C at which the scores change direction."""
         return self._path.Cs[self._path.is_breakpoint]
 
-    @cached_property
-    def _offsets(self) -> Floats:
-        """Each point's share in the shift that moving the features' origin gave to the scores."""
-        design = self.design
-        return (design.features - design.origin)[design.point_profiles] @ design.origin
-
     def at(self, C: float) -> PathPoint:
         """The solution at this C, certified afresh."""
         if not self.model.first_C <= C <= self.model.last_C:
             ends = f"{self.model.first_C:g} to {self.model.last_C:g}"
             raise InputError(f"The path runs from C = {ends}, so it does not reach {C:g}.")
         found, weights = self._path.at(C), self._path.samples.weights
-        scores, shift = found.scores[self.design.points], found.coefficients @ self._offsets
+        scores, shift = found.scores[self.design.points], found.coefficients @ self.design.offsets
         return PathPoint(
             C=C,
             objective=found.objective,
@@ -79,25 +78,11 @@ class OrdinalPath:
             coefficients=found.coefficients,
         )
 
-    def _blend(self, own: Floats, mean: Floats) -> Floats:
-        """wᵢ = (vᵢ + θ·mean v)/(1 + θ), where vᵢ sums over respondent i's own points."""
-        return (own + self.model.theta * mean) / (1 + self.model.theta)
-
-    @cached_property
-    def _mean_effects(self) -> Floats:
-        """(points, levels), such that Σ α·y·row is everyone's weighted mean partworths."""
-        design, study = self.design, self.ratings.study
-        effects = design.effects[design.point_profiles]
-        if not design.individual:
-            return effects
-        present = study.task_counts > 0
-        weights = present * study.weights_or_ones
-        shares = weights[design.point_owners] / (weights.sum() or 1.0)
-        return effects * self._blend(shares, np.full(1, 1 / present.sum()))[:, None]
-
     def partworths(self, point: PathPoint) -> pd.Series:
         """The pooled partworths, or the mean of the individual ones; a kernel's average effects."""
-        return pd.Series(point.coefficients @ self._mean_effects, level_names(self.ratings.study))
+        return pd.Series(
+            point.coefficients @ self.design.mean_effects, level_names(self.ratings.study)
+        )
 
     def individual_partworths(self, point: PathPoint) -> Partworths:
         """Each respondent's; missing for those outside the scope."""
@@ -110,8 +95,14 @@ class OrdinalPath:
                 (len(present), len(design.effects)),
             )
             own = np.asarray(sparse.csr_array((point.coefficients, places), shape) @ design.effects)
-            values = self._blend(own, own[present].mean(axis=0))
+            values = design.blend(own, own[present].mean(axis=0))
         return Partworths(study, np.where(present[:, None], values, np.nan))
+
+    def partworth_table(self, point: PathPoint) -> pd.DataFrame:
+        """A row for each respondent; or for a pooled path, one for each level."""
+        if self.design.individual:
+            return self.individual_partworths(point).frame().dropna()
+        return self.partworths(point).rename_axis("level").to_frame("partworth")
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -120,7 +111,7 @@ class OrdinalPath:
         In a row that is no `breakpoint`, only thresholds or multipliers turn, or the path ends.
         """
         path = self._path
-        projected = path.project(np.column_stack([self._offsets, self._mean_effects]))
+        projected = path.projections()
         names = [f"Threshold {name}" for name in self.threshold_names]
         table = pd.DataFrame(
             np.hstack([path.thresholds + projected[:, :1], projected[:, 1:]]),
@@ -130,10 +121,13 @@ class OrdinalPath:
         table.insert(0, "breakpoint", path.is_breakpoint.astype(int))
         return table
 
-    def sizes(self, count: int = 85) -> pd.DataFrame:
+    def sizes(self, count: int = 85, progress: Progress = silent) -> pd.DataFrame:
         """The sizes of the margin and error sets, at values of C evenly spaced in its logarithm."""
         Cs = np.geomspace(self.model.first_C, self.model.last_C, count)
-        rows = [(point.on_margin, point.in_error) for point in map(self.at, Cs)]
+        rows: list[tuple[float, float]] = []
+        for point in map(self.at, Cs):
+            progress(len(rows) / count)
+            rows.append((point.on_margin, point.in_error))
         return pd.DataFrame(rows, pd.Index(Cs, name="C"), ["on_margin", "in_error"])
 
     def predictions(self, point: PathPoint, held_out: Integers | None = None) -> pd.DataFrame:
@@ -147,7 +141,11 @@ class OrdinalPath:
                 "actual": labels[ratings.ranks],
                 "score": point.scores,
                 "predicted": labels[point.predicted],
-                **({} if held_out is None else {"predicted when held out": labels[held_out]}),
+                **(
+                    {}
+                    if held_out is None
+                    else {"predicted when held out": np.append(labels, "")[held_out]}
+                ),
             }
         ).drop(columns=[] if ratings.has_respondents else "respondent")
         if ratings.against is None:

@@ -5,20 +5,22 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from conjoint_core import limits
 from conjoint_core.arrays import Flags, Integers
 from conjoint_core.errors import ConvergenceError, InputError, Progress, Shares, part, silent
 from conjoint_core.ordinal.baselines import MEDIAN, baselines
-from conjoint_core.ordinal.design import Design
+from conjoint_core.ordinal.design import Design, most_individual_points
 from conjoint_core.ordinal.forecasts import Errors, Forecasts, errors_of, forecast, joined
 from conjoint_core.ordinal.model import AUTOMATIC, SVOR
 from conjoint_core.ratings import Ratings
 from conjoint_core.threads import parallel_map
 
+Split = tuple[Flags, Integers]  # the cases that are seen, and those that are predicted
+
 FOLDS = 5
 HOLDOUT = -1  # in place of a fold
 _FEWEST_FOR_A_HOLDOUT = 10  # tasks
 _FEWEST_RATERS = 20  # in a sample
+_MOST_VALIDATED = 0.3  # as a share of what the individual path takes; the time is quadratic
 _NOT_TRIED = "Not every scope and kind of constraint was tried."
 
 
@@ -44,29 +46,33 @@ def folds_of(ratings: Ratings) -> Integers:
     return folds[np.flatnonzero(study.picks)[np.cumsum(study.picks) - 1]][tasks]
 
 
-def _affordable(ratings: Ratings, model: SVOR) -> tuple[Ratings, list[str]]:
-    """A random sample of the raters, if the individual scope may be needed but cannot take all.
-
-    Where people differ, a pooled path on everyone predicts far worse than that.
-    """
-    counts, most = ratings.study.task_counts, limits.INDIVIDUAL_PATH_POINTS
-    people = np.count_nonzero(counts)
-    if model.scope != AUTOMATIC or ratings.against is not None or counts.sum() <= most:
-        return ratings, []
+def _sample(ratings: Ratings, most: int) -> Flags | None:
+    """Random people with this many cases at most; None if that is everyone, or too few to judge."""
+    counts = np.bincount(ratings.owners, minlength=ratings.study.n_respondents)
     order = np.random.default_rng(0).permutation(np.flatnonzero(counts))
-    taken = order[np.cumsum(counts[order]) <= most / 2]  # near the limit, it takes minutes
-    if len(taken) < _FEWEST_RATERS or counts.sum() < FOLDS * people:
-        return ratings, []
-    note = (
-        f"People differ, and the individual path takes {most:,} ratings at most, so this one uses "
-        f"a random {len(taken):,} of the {people:,} people. The pooled scope uses everyone."
+    taken = order[np.cumsum(counts[order]) <= most]
+    if not _FEWEST_RATERS <= len(taken) < len(order) or ratings.study.n_tasks < FOLDS * len(order):
+        return None
+    return np.isin(np.arange(len(counts)), taken)
+
+
+def _how_many(people: Flags, ratings: Ratings) -> str:
+    return (
+        f"a random {people.sum():,} of the {np.count_nonzero(ratings.study.task_counts):,} people"
     )
-    return ratings.of_people(np.isin(np.arange(len(counts)), taken)), [note]
 
 
 def candidates(ratings: Ratings, model: SVOR) -> tuple[list[Design], list[str]]:
     """The designs left open, the likeliest to win first; and why any others are out."""
-    ratings, notes = _affordable(ratings, model)
+    most, notes = most_individual_points(ratings, model), []
+    # Where people differ, a pooled path on everyone predicts far worse than one on some of them.
+    rated = ratings.against is None
+    if model.scope == AUTOMATIC and rated and (people := _sample(ratings, most)) is not None:
+        notes.append(
+            f"People differ, and the individual path takes {most:,} ratings at most, so this one "
+            f"uses {_how_many(people, ratings)}. To cover the others, trace one segment at a time."
+        )
+        ratings = ratings.of_people(people)
     owners, ranks = ratings.owners, len(np.unique(ratings.ranks))
     scopes = [*["individual"] * bool(owners[0] != owners[-1]), "pooled"]
     kinds = [*["implicit"] * (ranks > 2), "explicit"]
@@ -86,26 +92,30 @@ def candidates(ratings: Ratings, model: SVOR) -> tuple[list[Design], list[str]]:
 class Selection:
     """The design with the lowest cross-validated MAE, and how it stands beside the others."""
 
+    design: Design  # on all cases that its path can take
+    in_validation: Flags  # (its cases,) whether validation or the holdout used them
     validation: Forecasts
     holdout: Forecasts | None  # from a path on all other cases
     rivals: tuple[Forecasts, ...]  # every candidate's validation
     baselines: dict[str, tuple[Errors, Errors | None]]  # in validation, and on the holdout
-    skipped: tuple[str, ...]
+    remarks: tuple[str, ...]
 
     @property
     def model(self) -> SVOR:
-        return self.validation.design.model
+        return self.design.model
 
     @property
     def best_C(self) -> float:
         return self.validation.best_C
 
     def held_out_ranks(self, C: float) -> Integers:
-        """Every case's prediction by a path that has not seen it."""
+        """Every case's prediction by a path that has not seen it; −1 outside validation."""
         ranks = np.empty(len(self.validation.design.points), dtype=np.int64)
         for each in filter(None, (self.validation, self.holdout)):
             ranks[each.cases] = each.ranks_at(C)
-        return ranks
+        everyone = np.full(len(self.in_validation), -1)
+        everyone[self.in_validation] = ranks
+        return everyone
 
     @property
     def table(self) -> pd.DataFrame:
@@ -126,68 +136,94 @@ class Selection:
     def notes(self) -> tuple[str, ...]:
         errors = self.table["holdout_mae" if self.holdout else "cv_mae"]
         if errors.iloc[0] < errors[MEDIAN]:
-            return self.skipped
-        useless = "This model predicts unseen ratings no better than their median does, so its "
-        return (*self.skipped, useless + "partworths say little.")
+            return self.remarks
+        useless = (
+            "This model predicts unseen ratings no better than their median does, so do not rely "
+            "on its partworths. Check the columns' roles and the scale's order."
+        )
+        curves = " If the effects may be curved, try the Gaussian kernel."
+        return (*self.remarks, useless + curves * (self.model.kernel == "linear"))
 
 
-def select(ratings: Ratings, model: SVOR, *, progress: Progress = silent) -> Selection:
-    """Cross-validate every candidate along its whole path, outside the holdout."""
-    everyone, (designs, skipped) = ratings, candidates(ratings, model)
-    ratings = designs[0].ratings
-    folds = folds_of(ratings)
-    splits = [
-        ((folds != HOLDOUT) & (folds != k), np.flatnonzero(folds == k))
-        for k in np.unique(folds[folds != HOLDOUT])
-    ]
-    tested = folds != HOLDOUT, np.flatnonzero(folds == HOLDOUT)
+def _contest(
+    designs: list[Design], splits: list[Split], tested: Split | None, progress: Progress
+) -> tuple[list[Forecasts], Forecasts | None, list[str]]:
+    """Each design's validation, the best first; that one's holdout; and why any others failed."""
 
-    def run(
-        design: Design, splits: list[tuple[Flags, Integers]], progress: Progress
-    ) -> list[Forecasts]:
+    def run(design: Design, splits: list[Split], progress: Progress) -> list[Forecasts]:
         shares, _ = Shares(progress, len(splits)), design.kernel
         return parallel_map(
             lambda k: forecast(design, *splits[k], shares.of(k)), range(len(splits))
         )
 
-    # The likeliest winner's holdout runs beside its folds, where a core would otherwise idle.
-    costs = np.array(
-        [(1 + 30 * d.individual) * (1 + (d.model.constraints == "implicit")) for d in designs]
-    )
-    marks = 0.9 * np.append(0, np.cumsum(costs)) / costs.sum()
-    extra = [tested] * bool(len(tested[1]))
+    costs = [
+        (1 + 10 * d.individual) * (1 + 2 * (d.model.constraints == "implicit")) for d in designs
+    ]
+    marks = 0.9 * np.cumsum([0, *costs]) / sum(costs)
     rivals: list[Forecasts] = []
-    holdout = None
+    holdout, failures = None, []
     for index, design in enumerate(designs):
+        # The likeliest winner's holdout runs beside its folds, where a core would otherwise idle.
+        extra = [tested] if tested and not index else []
         try:
-            own = extra * (not index) + splits
-            found = run(design, own, part(progress, *marks[index : index + 2]))
+            found = run(design, extra + splits, part(progress, *marks[index : index + 2]))
         except ConvergenceError as failure:
             if design is designs[-1] and not rivals:
                 raise
-            skipped.append(f"{_NOT_TRIED} {design.model}: {failure}")
+            failures.append(f"{_NOT_TRIED} {design.model}: {failure}")
             continue
         finally:
             design.forget_kernel()
-        holdout = found.pop(0) if extra and not index else holdout
-        rivals.append(joined(found))
-    # Of equals, the simplest comes last.
-    best = min(reversed(rivals), key=lambda each: round(each.errors_at(each.best_C).mae, 9))
-    if ratings is not everyone and not best.design.individual:
-        return select(everyone, replace(model, scope="pooled"), progress=part(progress, 0.9, 1))
-    if ratings.study.weights is not None and not best.design.individual:
-        skipped.append("A pooled path counts every rating alike, so the weights play no part.")
-    if extra and best.design is not designs[0]:
-        holdout = forecast(best.design, *tested, part(progress, 0.9, 1))
+        holdout = found.pop(0) if extra else holdout
+        rivals.insert(0, joined(found))  # of equals, the simplest wins
+    rivals.sort(key=lambda each: round(each.errors_at(each.best_C).mae, 9))
+    if tested and rivals[0].design is not designs[0]:
+        holdout = forecast(rivals[0].design, *tested, part(progress, 0.9, 1))
+    return rivals, holdout, failures
 
-    def judge(splits: list[tuple[Flags, Integers]]) -> dict[str, Errors]:
-        guesses = [dict(baselines(best.design, *split)) for split in splits]
-        cases = np.concatenate([split[1] for split in splits])
-        return {
-            name: errors_of(ratings, cases, np.concatenate([g[name] for g in guesses]))
-            for name in guesses[0]
-        }
 
-    on_holdout = judge(extra) if extra else {}
-    plain = {name: (errors, on_holdout.get(name)) for name, errors in judge(splits).items()}
-    return Selection(best, holdout, tuple(rivals), plain, tuple(skipped))
+def _baseline_errors(design: Design, splits: list[Split]) -> dict[str, Errors]:
+    guesses = [dict(baselines(design, *split)) for split in splits]
+    cases = np.concatenate([split[1] for split in splits])
+    return {
+        name: errors_of(design.ratings, cases, np.concatenate([each[name] for each in guesses]))
+        for name in guesses[0]
+    }
+
+
+def select(ratings: Ratings, model: SVOR, *, progress: Progress = silent) -> Selection:
+    """Cross-validate every candidate along its whole path, outside the holdout."""
+    whole, notes = candidates(ratings, model)
+    traced, designs, people = whole[0].ratings, whole, None
+    if model.scope == AUTOMATIC and whole[0].individual:
+        people = _sample(traced, int(_MOST_VALIDATED * most_individual_points(traced, model)))
+    if people is not None:
+        some = traced.of_people(people)
+        designs = [Design(some, design.model) for design in whole]
+        notes.append(
+            f"The errors and the best C come from {_how_many(people, ratings)}, to save time. "
+            "Set the scope to individual to validate on all."
+        )
+    folds = folds_of(designs[0].ratings)
+    splits = [
+        ((folds != HOLDOUT) & (folds != k), np.flatnonzero(folds == k))
+        for k in np.unique(folds[folds != HOLDOUT])
+    ]
+    tested = (folds != HOLDOUT, np.flatnonzero(folds == HOLDOUT)) if HOLDOUT in folds else None
+    rivals, holdout, failures = _contest(designs, splits, tested, progress)
+    best = rivals[0].design
+    if best.ratings is not ratings and not best.individual:
+        return select(ratings, replace(model, scope="pooled"), progress=part(progress, 0.9, 1))
+    if ratings.study.weights is not None and not best.individual:
+        notes.append(
+            "A pooled path counts every rating alike. The weights apply only to the mean of "
+            "individual partworths: for those, set the scope to individual."
+        )
+    on_holdout = _baseline_errors(best, [tested]) if tested else {}
+    plain = {
+        name: (errors, on_holdout.get(name))
+        for name, errors in _baseline_errors(best, splits).items()
+    }
+    used = np.ones(len(traced.ranks), dtype=np.bool_) if people is None else people[traced.owners]
+    design = whole[designs.index(best)]
+    return Selection(design, used, rivals[0], holdout, tuple(rivals), plain, (*notes, *failures))

@@ -14,7 +14,7 @@ from pages.shared.plotting import BLUE, GREY, ORANGE, RED, colour, figure, plain
 MOST_DRAWN = 400  # values of C, and breakpoints
 MOST_DOTS = 1_500
 _DASHES = ("solid", "dash", "dot", "dashdot", "longdash")
-_HEIGHT = 330
+_HEIGHT, _TALL = 330, 360
 
 
 def thinned(Cs: Floats) -> Floats:
@@ -167,7 +167,7 @@ def scores(
         "zeroline": False,
         "range": [low - room, high + room],
     }
-    return figure(traces, 400, xaxis=xaxis, yaxis=_ranks_axis(labels, "Actual"))
+    return figure(traces, _TALL, xaxis=xaxis, yaxis=_ranks_axis(labels, "Actual"))
 
 
 def confusion(counts: pd.DataFrame) -> go.Figure:
@@ -193,4 +193,4 @@ def confusion(counts: pd.DataFrame) -> go.Figure:
         "xaxis": _ranks_axis(across, "Predicted"),
         "yaxis": _ranks_axis(down, "Actual"),
     }
-    return figure([heat], 400, **axes)
+    return figure([heat], _TALL, **axes)

@@ -60,7 +60,7 @@ def crossings(
 ) -> Crossings:
     """Exactly how the predictions for these points change along the path, which is not kept."""
     walk, found = Walk(kernel, samples, first, progress), [np.empty((0, 4))]
-    features = kernel.rows[points] if kernel.linear else np.empty((len(points), 0))
+    features = kernel.rows[points] if kernel.is_primal else np.empty((len(points), 0))
     lengths = np.linalg.norm(features, axis=1)
     previous = start = ranks = None
     for stretch in walk.stretches(last, points):
@@ -69,7 +69,7 @@ def crossings(
         rows = [stretch.Cs, np.maximum.accumulate(stretch.thresholds, axis=1), stretch.probes]
         Cs, b, probes = map(np.concatenate, zip(previous, rows, strict=True)) if previous else rows
         previous = [x[-1:].copy() for x in rows]
-        scores = features @ probes[0] if kernel.linear else probes[0]
+        scores = features @ probes[0] if kernel.is_primal else probes[0]
         if start is None or ranks is None:
             start = predict(scores, b[0])
             ranks = start.copy()
@@ -77,13 +77,15 @@ def crossings(
             b + PREDICTION_TOLERANCE, ((0, 0), (1, 1)), constant_values=(-np.inf, np.inf)
         )
         near = np.arange(len(points))
-        if kernel.linear:  # most points are too far from any threshold to cross it in one stretch
+        if (
+            kernel.is_primal
+        ):  # most points are too far from any threshold to cross it in one stretch
             reach = (
                 lengths * np.linalg.norm(probes - probes[0], axis=1).max() + np.abs(b - b[0]).max()
             )
             room = np.minimum(scores - bounds[0, ranks], bounds[0, ranks + 1] - scores)
             near = np.flatnonzero(room <= reach + 1e-9)
-        paths = features[near] @ probes.T if kernel.linear else np.ascontiguousarray(probes.T)
+        paths = features[near] @ probes.T if kernel.is_primal else np.ascontiguousarray(probes.T)
         arguments = Cs, bounds, paths, ranks[near]
         listed = np.empty((4 * len(near) + 16, 4))
         if (count := _cross(*arguments, listed)) > len(listed):

@@ -8,9 +8,9 @@ midpoint has kinks of its own between two events.
 import math
 
 from conjoint_core.arrays import Floats
-from conjoint_core.compiling import compiled, inlined
+from conjoint_core.compiling import inlined, internal, pasted
 from conjoint_core.solvers.svor.problem import Kernel, Samples
-from conjoint_core.solvers.svor.state import BASIS, END, START, Factor, State, value_at
+from conjoint_core.solvers.svor.state import BASIS, END, START, Factor, State, clear, value_at
 
 _STRAIGHT = 1e-11
 _MOST_CUTS = 200
@@ -36,7 +36,7 @@ def _is_tied(samples: Samples, state: State, ordering: int, step: float) -> bool
 def _is_unique(samples: Samples, state: State, factor: Factor, step: float) -> bool:
     """Whether every run of tied thresholds has a sample strictly between its bounds."""
     pinned = state.knots[0, 0]
-    pinned[:] = 0.0
+    clear(pinned)
     for variable in factor.members[: state.scalars[0].size]:
         if variable < len(samples.signs):
             above, below = _room(samples, state, variable, step)
@@ -55,7 +55,7 @@ def _tighten(values: Floats, slopes: Floats, j: int, value: float, slope: float)
         values[j], slopes[j] = value, slope
 
 
-@compiled
+@internal
 def _extremes(
     kernel: Kernel, samples: Samples, state: State, step: float, at: float, into: int
 ) -> None:
@@ -100,7 +100,7 @@ def _is_sure(state: State, into: int, at: float, margin: float) -> bool:
     return True
 
 
-@compiled
+@pasted
 def first_piece(
     kernel: Kernel, samples: Samples, state: State, factor: Factor, step: float, margin: float
 ) -> float:

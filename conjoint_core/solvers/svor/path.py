@@ -1,6 +1,12 @@
-"""A stored path, in which every C is an interpolation."""
+"""A stored path, in which every C is an interpolation.
 
+Past `limits.PATH_MEGABYTES`, only some records keep their multipliers. A C between those is reached
+by following the path again from the one before it.
+"""
+
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from scipy import sparse
@@ -9,7 +15,10 @@ from conjoint_core import limits
 from conjoint_core.arrays import Flags, Floats, Integers
 from conjoint_core.errors import Progress, silent
 from conjoint_core.solvers.svor.problem import Kernel, Samples, Solution, certify
-from conjoint_core.solvers.svor.walk import Walk, checked
+from conjoint_core.solvers.svor.walk import Start, Walk, checked
+
+_KEPT_EVERY = 64  # records, once memory is short
+_NO_POINTS = np.empty(0, dtype=np.int64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,80 +30,98 @@ class Path:
     Cs: Floats  # (records,) rising
     thresholds: Floats  # (records, thresholds)
     is_breakpoint: Flags  # (records,) whether f changes direction there
-    basic: sparse.csr_array  # (records, variables) z on the basis
+    basic: sparse.csr_array  # (records, variables) z on the basis; empty rows unless kept
     changes: sparse.csr_array  # (records, variables) ±c as they reach or leave the upper bound
+    effects: Callable[[], Floats]  # (variables, columns)
+    last_projections: list[Floats]  # `basic` times `effects`, since memory has been short
+
+    def _start(self, record: int) -> Start:
+        last, own = self.changes.indptr[record + 1], slice(*self.basic.indptr[record : record + 2])
+        balance = np.bincount(self.changes.indices[:last], np.sign(self.changes.data[:last]))
+        return Start(np.flatnonzero(balance), self.basic.indices[own], self.basic.data[own])
 
     def _multipliers(self, record: int) -> Floats:
-        variables, last = self.basic.shape[1], self.changes.indptr[record + 1]
-        z = self.Cs[record] * np.bincount(
-            self.changes.indices[:last], self.changes.data[:last], variables
-        )
-        own = slice(*self.basic.indptr[record : record + 2])
-        z[self.basic.indices[own]] = self.basic.data[own]
+        upper, members, values = self._start(record)
+        z = np.zeros(self.basic.shape[1])
+        z[upper], z[members] = self.Cs[record] * self.samples.weights[upper], values
         return z
 
     def at(self, C: float) -> Solution:
-        """The solution, by interpolation alone, and certified."""
+        """The solution, certified."""
         after = int(np.clip(np.searchsorted(self.Cs, C), 1, len(self.Cs) - 1))
         share = (C - self.Cs[after - 1]) / (self.Cs[after] - self.Cs[after - 1])
+        kept = np.diff(self.basic.indptr[: after + 2]) > 0
+        if share > 0 and not kept[-2:].all():
+            record = np.flatnonzero(kept[:after])[-1]
+            walk = Walk(self.kernel, self.samples, self.Cs[record], silent, self._start(record))
+            for _ in walk.stretches(C, _NO_POINTS):
+                pass
+            return walk.end
         z = (1 - share) * self._multipliers(after - 1) + share * self._multipliers(after)
         b = (1 - share) * self.thresholds[after - 1] + share * self.thresholds[after]
         return checked(certify(self.kernel, self.samples, C, z, b))
 
-    def project(self, effects: Floats) -> Floats:
-        """Σ α·y·effects[point] at every record, for a table with a row per point."""
-        samples, shape = self.samples, (self.basic.shape[1], len(effects))
-        signs = sparse.csr_array(
-            (samples.signs, (np.arange(len(samples.signs)), samples.points)), shape
-        )
-        signed = np.asarray(signs @ effects)
-        return self.basic @ signed + self.Cs[:, None] * np.asarray(self.changes @ signed).cumsum(
-            axis=0
-        )
+    def projections(self) -> Floats:
+        """Σ α·y·effects[point] at every record, for the effects that `trace` was given."""
+        effects = self.effects()
+        basic = np.asarray(self.basic @ effects)
+        if self.last_projections:
+            last = np.concatenate(self.last_projections)
+            basic[len(basic) - len(last) :] = last
+        return basic + self.Cs[:, None] * np.asarray(self.changes @ effects).cumsum(axis=0)
 
 
 def trace(
-    kernel: Kernel, samples: Samples, first: float, last: float, progress: Progress = silent
+    kernel: Kernel,
+    samples: Samples,
+    first: float,
+    last: float,
+    progress: Progress = silent,
+    effects: Callable[[], Floats] | None = None,
 ) -> Path:
-    """The whole path between two values of C. Raises ConvergenceError unless it is certified."""
+    """The whole path between two values of C. Raises ConvergenceError unless it is certified.
+
+    `effects` makes a table with a row per point, for `Path.projections`.
+    """
     walk = Walk(kernel, samples, first, progress)
-    names = (
-        "Cs",
-        "thresholds",
-        "turned",
-        "members",
-        "values",
-        "changes",
-        "entry_ends",
-        "change_ends",
-    )
-    parts: dict[str, list[np.ndarray]] = {name: [] for name in names}
-    parts["changes"].append(1 + np.flatnonzero(walk.upper))
-    entries, changes, size = 0, int(walk.upper.sum()), 0
-    for stretch in walk.stretches(last, np.empty(0, dtype=np.int64)):
-        stretch = stretch._replace(
-            entry_ends=stretch.entry_ends + entries, change_ends=stretch.change_ends + changes
-        )
-        entries, changes = entries + len(stretch.values), changes + len(stretch.changes)
-        for name in names:
-            parts[name].append(getattr(stretch, name).copy())
-            size += parts[name][-1].nbytes
-        remedy = "End it at a smaller C, or use explicit constraints or a segment."
-        limits.check(size / 1e6, limits.PATH_MEGABYTES, "The path so far", "MB", remedy)
-    whole = {name: np.concatenate(parts.pop(name)) for name in names}
-    shape = len(whole["Cs"]), len(walk.upper)
+    n_variables = len(walk.upper)
 
-    def matrix(values: Floats, variables: np.ndarray, ends: Integers) -> sparse.csr_array:
-        starts = np.append(0, ends).astype(np.int32)
-        return sparse.csr_array((values[: ends[-1]], variables[: ends[-1]], starts), shape)
+    @cache
+    def signed() -> Floats:
+        table = effects() if effects else np.empty((len(kernel.profiles), 0))
+        orderings = (0, samples.n_thresholds - 1), (0, 0)
+        return np.pad(samples.signs[:, None] * table[samples.points], orderings)
 
-    moved = np.abs(whole["changes"]) - 1
+    def matrix(values: Floats, variables: np.ndarray, counts: Integers) -> sparse.csr_array:
+        starts, shape = np.append(0, counts.cumsum()).astype(np.int32), (len(counts), n_variables)
+        return sparse.csr_array((values[: starts[-1]], variables[: starts[-1]], starts), shape)
+
+    upper = 1 + np.flatnonzero(walk.upper).astype(np.int32)
+    parts, changed, projections = [], [upper], []
+    records, changes, size = 0, len(upper), 0
+    for each in walk.stretches(last, _NO_POINTS):
+        members, values, sizes = each.members, each.values, np.diff(each.entry_ends, prepend=0)
+        if size > 1e6 * limits.PATH_MEGABYTES:
+            projections.append(np.asarray(matrix(values, members, sizes) @ signed()))
+            kept = (records + np.arange(len(sizes))) % _KEPT_EVERY == 0
+            members, values = (x[np.repeat(kept, sizes)] for x in (members, values))
+            sizes *= kept
+        own = each.Cs, each.thresholds, each.turned, members, values, sizes
+        parts.append([*map(np.copy, own), changes + each.change_ends])
+        changed.append(each.changes.copy())
+        records, changes = records + len(sizes), changes + len(each.changes)
+        size += members.nbytes + values.nbytes
+    Cs, b, turned, members, values, sizes, ends = map(np.concatenate, zip(*parts, strict=True))
+    moves = np.concatenate(changed)
+    moved = np.abs(moves) - 1
     return Path(
         kernel,
         samples,
-        whole["Cs"],
-        np.maximum.accumulate(whole["thresholds"], axis=1),
-        np.append(whole["turned"][1:], False),
-        matrix(whole["values"], whole["members"], whole["entry_ends"]),
-        matrix(np.sign(whole["changes"]) * samples.weights[moved], moved, whole["change_ends"]),
+        Cs,
+        np.maximum.accumulate(b, axis=1),
+        np.append(turned[1:], False),
+        matrix(values, members, sizes),
+        matrix(np.sign(moves) * samples.weights[moved], moved, np.diff(ends, prepend=0)),
+        signed,
+        projections,
     )

@@ -6,14 +6,14 @@ bounded amount of work and returns, so that the caller can report progress and c
 
 import math
 
-from conjoint_core.compiling import compiled, inlined
+from conjoint_core.arrays import Floats
+from conjoint_core.compiling import compiled, inlined, internal, pasted
 from conjoint_core.solvers.simd import add_scaled
 from conjoint_core.solvers.svor import watch
 from conjoint_core.solvers.svor.basis import (
     count_flanks,
-    enter,
     is_bridge,
-    leave,
+    move,
     prepare_entry,
     refresh,
     solve,
@@ -34,38 +34,54 @@ from conjoint_core.solvers.svor.state import (
     State,
     add_balance,
     add_point,
+    clear,
     gradient,
+    is_blockwise,
     level,
     value_at,
 )
 
 UNFINISHED, FINISHED, FAILED = 0, 1, 2
-_REFRESH_AFTER = 200  # pivots, or the size of the basis if that is more
+_REFRESH_AFTER = 200  # pivots, or the size of a dense basis if that is more
 _DEPENDENT, _DOUBT = 1e-10, 1000.0  # a variable with a smaller pivot needs so much more slope
 
 
 @inlined
-def _refresh_is_due(state: State) -> bool:
-    return state.scalars[0].unrefreshed >= max(_REFRESH_AFTER, state.scalars[0].size)
+def _refresh_is_due(kernel: Kernel, state: State) -> bool:
+    s = state.scalars[0]
+    return s.unrefreshed >= max(_REFRESH_AFTER, 0 if is_blockwise(kernel) else s.size)
 
 
 @inlined
-def _is_full(state: State, factor: Factor) -> bool:
-    return state.scalars[0].size + 2 > len(factor.members)
+def _term(kernel: Kernel, samples: Samples, factor: Factor, place: int) -> tuple[float, Floats]:
+    """A member's share in the change of the function, as a factor and a row of the Gram matrix."""
+    variable = factor.members[place]
+    if variable >= len(samples.signs):
+        return 0.0, kernel.rows[0]
+    return factor.long[0, place] * samples.signs[variable], kernel.rows[samples.points[variable]]
 
 
-@compiled
+@internal
 def _add_to_slopes(kernel: Kernel, samples: Samples, state: State, factor: Factor) -> None:
     """Add the solution of the linear system to the slopes."""
-    s, fastest, total = state.scalars[0], 0.0, 0.0
+    s, slope, fastest, total = state.scalars[0], state.function_slope, 0.0, 0.0
+    # Long rows come from memory much faster four at a time.
+    fused = 0 if kernel.linear or kernel.own.shape[1] else s.size - s.size % 4
+    for k in range(0, fused, 4):
+        (a, p), (b, q) = _term(kernel, samples, factor, k), _term(kernel, samples, factor, k + 1)
+        (c, u), (d, v) = (
+            _term(kernel, samples, factor, k + 2),
+            _term(kernel, samples, factor, k + 3),
+        )
+        for j in range(len(slope)):
+            slope[j] += a * p[j] + b * q[j] + (c * u[j] + d * v[j])
     for k in range(s.size):
         variable, change = factor.members[k], factor.long[0, k]
         state.z_slopes[variable] += change
         speed = abs(state.z_slopes[variable])
         fastest, total = max(fastest, speed), total + speed
-        if variable < len(samples.signs):
-            change *= samples.signs[variable]
-            add_point(kernel, state.function_slope, change, samples.points[variable])
+        if k >= fused and variable < len(samples.signs):
+            add_point(kernel, slope, change * samples.signs[variable], samples.points[variable])
     for j in range(samples.n_thresholds):
         state.b_slopes[j] += factor.short[0, j]
     s.fastest, s.noise = fastest, 4 * EPSILON * s.largest * (total + s.upper_weight)
@@ -73,8 +89,8 @@ def _add_to_slopes(kernel: Kernel, samples: Samples, state: State, factor: Facto
 
 @inlined
 def _clear_slopes(state: State, factor: Factor) -> None:
-    state.function_slope[:] = 0.0
-    state.b_slopes[:] = 0.0
+    clear(state.function_slope)
+    clear(state.b_slopes)
     for variable in factor.members[: state.scalars[0].size]:
         state.z_slopes[variable] = 0.0
 
@@ -89,7 +105,7 @@ def _advance(state: State, factor: Factor, step: float) -> None:
     state.scalars[0].just_watched = False
 
 
-@compiled
+@internal
 def _first_to_leave(
     samples: Samples, state: State, factor: Factor, longest: float, on_path: bool, by_index: bool
 ) -> tuple[float, int, float]:
@@ -111,7 +127,7 @@ def _first_to_leave(
     return step, place, side
 
 
-@compiled
+@internal
 def _most_violated(kernel: Kernel, samples: Samples, state: State, tolerance: float) -> int:
     worst, found = -tolerance, -1
     for variable in state.watch[: state.scalars[0].watched]:
@@ -123,11 +139,11 @@ def _most_violated(kernel: Kernel, samples: Samples, state: State, tolerance: fl
     return found
 
 
-@compiled
+@pasted
 def _recompute(kernel: Kernel, samples: Samples, state: State, factor: Factor) -> None:
     """Refresh, and rebuild the function from the multipliers."""
     refresh(kernel, samples, state, factor)
-    state.function[:] = 0.0
+    clear(state.function)
     add_scaled(state.function, state.scalars[0].C, state.upper_function)
     for variable in factor.members[: state.scalars[0].size]:
         if variable < len(samples.signs):
@@ -140,16 +156,22 @@ def settle(
     kernel: Kernel, samples: Samples, state: State, factor: Factor, tolerance: float, pivots: int
 ) -> int:
     """From any feasible start, find the optimum at the state's C."""
-    s = state.scalars[0]
-    if not s.watched:
-        _recompute(kernel, samples, state, factor)
+    s, balance = state.scalars[0], factor.short[0]
+    stale = not s.watched
     for _ in range(pivots):
-        if _refresh_is_due(state):
+        if s.overflowed:
+            break
+        if stale or _refresh_is_due(kernel, state):
+            stale = False
             _recompute(kernel, samples, state, factor)
+        clear(balance)
+        for j in range(samples.n_thresholds):  # zero but for rounding, which must not build up
+            balance[j] = -s.C * state.upper_balance[j]
         for k in range(s.size):
-            factor.long[0, k] = -gradient(kernel, samples, state, factor.members[k])
-        factor.short[0, :] = 0.0
-        solve(samples, state, factor)
+            variable = factor.members[k]
+            factor.long[0, k] = -gradient(kernel, samples, state, variable)
+            add_balance(samples, balance, -state.z[variable], variable)
+        solve(kernel, samples, state, factor)
         count_flanks(samples, state, factor)
         for k in range(s.size):
             if is_bridge(samples, state, factor.members[k]):
@@ -158,38 +180,34 @@ def settle(
         _add_to_slopes(kernel, samples, state, factor)
         step, place, side = _first_to_leave(samples, state, factor, 1.0, NO, YES)
         _advance(state, factor, step)
+        new = -1
         if place >= 0:
             s.stalls = s.stalls + 1 if step == 0.0 else 0
-            leave(kernel, samples, state, factor, place, side)
         else:
             new = _most_violated(kernel, samples, state, tolerance)
             if new < 0:
                 watch.choose(kernel, samples, state, NO)
                 new = _most_violated(kernel, samples, state, tolerance)
             if new < 0 and s.unrefreshed:
-                _recompute(kernel, samples, state, factor)
+                stale = True
                 continue
             if new < 0:
                 s.stalls, s.just_watched = 0, False
                 watch.choose(kernel, samples, state, YES)
                 return FINISHED
-            if _is_full(state, factor):
-                return FAILED
             prepare_entry(kernel, samples, state, factor, new)
-            enter(kernel, samples, state, new)
-        s.pivots += 1
-        s.unrefreshed += 1
+        move(kernel, samples, state, factor, new, place, side)
     return UNFINISHED
 
 
-@compiled
+@pasted
 def _find_slopes(kernel: Kernel, samples: Samples, state: State, factor: Factor) -> None:
     """The slopes in C that keep the basis on the margin; refined if a residual shows."""
     s, q, balance = state.scalars[0], factor.long[0], factor.short[0]
     _clear_slopes(state, factor)
     add_scaled(state.function_slope, 1.0, state.upper_function)
-    for attempt in range(3):
-        balance[:] = 0.0
+    for attempt in range(4):
+        clear(balance)
         residual = 0.0
         for k in range(s.size):
             variable = factor.members[k]
@@ -201,13 +219,13 @@ def _find_slopes(kernel: Kernel, samples: Samples, state: State, factor: Factor)
             residual = max(residual, s.largest * abs(balance[j]))
         if attempt and residual <= s.noise / 4:
             break
-        solve(samples, state, factor)
+        solve(kernel, samples, state, factor)
         _add_to_slopes(kernel, samples, state, factor)
     count_flanks(samples, state, factor)
     s.has_slopes = True
 
 
-@compiled
+@internal
 def _first_to_enter(
     kernel: Kernel, samples: Samples, state: State, step: float, rival: int, by_index: bool
 ) -> tuple[float, int]:
@@ -232,7 +250,7 @@ def _first_to_enter(
     return step, found
 
 
-@compiled
+@internal
 def _record(kernel: Kernel, state: State, factor: Factor, out: Records, knots: int) -> None:
     row, entry = out.counts[0], out.counts[1]
     s, turned = state.scalars[0], False
@@ -246,7 +264,7 @@ def _record(kernel: Kernel, state: State, factor: Factor, out: Records, knots: i
     for j in range(out.probes.shape[1]):
         function = state.function
         out.probes[row, j] = (
-            function[j] if kernel.linear else value_at(kernel, function, out.probed[j])
+            value_at(kernel, function, out.probed[j]) if len(out.probed) else function[j]
         )
     for variable in factor.members[: s.size]:
         out.members[entry], out.values[entry] = variable, state.z[variable]
@@ -267,23 +285,23 @@ def follow(
 ) -> int:
     """Follow the path towards the `last` C. `out` must have room for one more than `pivots`."""
     s = state.scalars[0]
-    out.counts[:] = 0
+    out.counts[0] = out.counts[1] = out.counts[2] = 0
     for _ in range(pivots):
-        if out.counts[1] + 2 * s.size > len(out.values):
+        if s.overflowed or out.counts[1] + 2 * s.size > len(out.values):
             break
         if not s.has_slopes:
-            if _refresh_is_due(state):
+            if 0 <= s.widened_until <= s.pivots and not s.just_watched:
+                watch.choose(kernel, samples, state, YES)
+            if _refresh_is_due(kernel, state):
                 refresh(kernel, samples, state, factor)
             _find_slopes(kernel, samples, state, factor)
         by_index = s.stalls > 20 * s.size
         step, place, side = _first_to_leave(samples, state, factor, last - s.C, YES, by_index)
         rival = factor.members[place] if place >= 0 else -1
         step, new = _first_to_enter(kernel, samples, state, step, rival, by_index)
-        margin, piece = watch.margin(state, step), step
+        margin, piece = watch.margin(kernel, state, step), step
         moves = s.C + step > s.C or (new < 0 and place < 0)
         if margin > 0.0 and new >= 0:
-            if _is_full(state, factor):
-                return FAILED
             pivot = prepare_entry(kernel, samples, state, factor, new)
             speed = abs(level(kernel, samples, state.function_slope, state.b_slopes, new))
             if pivot < _DEPENDENT and speed < _DOUBT * s.noise:
@@ -314,9 +332,6 @@ def follow(
         if state.sides[new] == UPPER if new >= 0 else side == UPPER:
             out.changes[out.counts[2]] = -1 - new if new >= 0 else 1 + rival
             out.counts[2] += 1
-        if new >= 0:
-            enter(kernel, samples, state, new)
-        else:
-            leave(kernel, samples, state, factor, place, side)
-        s.pivots, s.unrefreshed, s.has_slopes = s.pivots + 1, s.unrefreshed + 1, False
+        move(kernel, samples, state, factor, new, place, side)
+        s.has_slopes = False
     return UNFINISHED

@@ -13,7 +13,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from conjoint_core.arrays import Floats, Integers, distinct, sums
-from conjoint_core.solvers.simd import with_padding
+from conjoint_core.solvers.simd import aligned, padded, with_padding
 
 Indices = NDArray[np.uint32]  # unsigned, which spares compiled code the test for negative ones
 
@@ -26,6 +26,11 @@ class Kernel(NamedTuple):
     profiles: Indices  # (points,)
     own: Floats  # (points, padded) with each point of the same block; no columns without blocks
     own_firsts: Indices  # (points,) the first point of the block
+
+    @property
+    def is_primal(self) -> bool:
+        """Whether one short w is the whole function."""
+        return self.linear and not self.own.shape[1]
 
     def times(self, coefficients: Floats) -> Floats:
         """The values at all points of Σ coefficient·K(point, ·)."""
@@ -50,19 +55,22 @@ def plain_kernel(rows: Floats, *, linear: bool) -> Kernel:
 
 
 def blocked_kernel(
-    gram: Floats, profiles: Integers, owners: Integers, shared: float, own: float
+    rows: Floats, profiles: Integers, owners: Integers, shared: float, own: float, *, linear: bool
 ) -> Kernel:
-    """(shared + own·[same owner])·gram, for points that are sorted by their owner."""
-    firsts, lasts = (np.searchsorted(owners, owners, side) for side in ("left", "right"))
-    others = firsts[:, None] + np.arange((lasts - firsts).max())
-    within = gram[profiles[:, None], profiles[np.minimum(others, len(owners) - 1)]]
-    blocks = with_padding(own * within * (others < lasts[:, None]))
-    indices = profiles.astype(np.uint32), firsts.astype(np.uint32)
-    return Kernel(with_padding(shared * gram), False, indices[0], blocks, indices[1])
+    """(shared + own·[same owner]) times a plain kernel, for points sorted by their owner."""
+    firsts = np.searchsorted(owners, owners)
+    starts, sizes = np.unique(firsts, return_counts=True)
+    blocks = aligned(len(owners), padded(sizes.max()), zeroed=True)
+    for start, size in zip(starts, sizes, strict=True):
+        shown = profiles[start : start + size]
+        within = rows[shown] @ rows[shown].T if linear else rows[np.ix_(shown, shown)]
+        blocks[start : start + size, :size] = own * within
+    rows = with_padding(rows * (shared**0.5 if linear else shared))
+    return Kernel(rows, linear, profiles.astype(np.uint32), blocks, firsts.astype(np.uint32))
 
 
 class Samples(NamedTuple):
-    """Equal ones are merged, by adding their weights."""
+    """In the order of their points. Equal ones are merged, by adding their weights."""
 
     points: Indices
     thresholds: Indices

@@ -2,7 +2,8 @@
 
 Variables are the samples' α and then the ordering constraints' μ. Each is on its LOWER bound, on
 its UPPER one, or in the BASIS: an independent subset of the margin. A function of the points is
-held as one vector: w for a linear kernel; otherwise its shared values, and then its own.
+held as one vector: its shared part (w for a linear kernel, otherwise its values at the profiles),
+and then, if the kernel has blocks, its own part at each point.
 """
 
 from typing import Any, NamedTuple
@@ -27,6 +28,7 @@ _SCALARS = np.dtype(
     [
         ("C", "f8"),
         ("largest", "f8"),  # κ, of K(x, x)
+        ("longest", "f8"),  # of the rows of shared features
         ("rho", "f8"),  # the weight of AᵀA in the factor
         ("upper_weight", "f8"),  # Σ c on the upper bound
         ("noise", "f8"),  # in the slope of a gradient
@@ -37,6 +39,7 @@ _SCALARS = np.dtype(
         ("size", "i8"),  # of the basis
         ("watched", "i8"),
         ("wanted", "i8"),  # in the watch
+        ("widened_until", "i8"),  # the pivot at which a doubled watch shrinks again
         ("pivots", "i8"),
         ("unrefreshed", "i8"),  # pivots
         ("stalls", "i8"),  # steps of length zero in a row
@@ -44,19 +47,26 @@ _SCALARS = np.dtype(
         ("just_watched", "i8"),  # whether nothing has moved since the watch was chosen
         ("has_slopes", "i8"),
         ("started", "i8"),
+        ("overflowed", "i8"),  # whether the basis has outgrown its memory
     ]
 )
 
 
 class Factor(NamedTuple):
-    """RᵀR = H + ρ·AᵀA on the basis, and W = R⁻ᵀAᵀ."""
+    """The basis's system, as `dense` or `blockwise` keeps it."""
 
     members: Integers
-    R: Floats
-    W: Floats
-    small: Floats  # scratch for WᵀW
+    R: Floats  # blockwise, the swept rows of D
+    W: Floats  # blockwise, those of V
+    small: Floats  # scratch for the system that is left
     long: Floats  # (2, basis) scratch
-    short: Floats  # (2, thresholds) scratch
+    short: Floats  # (2, small) scratch
+    # Only blockwise:
+    slots: Indices  # each member's row in R, W, `runs` and `is_spare`
+    runs: Integers  # (basis, 2) its place within its block, and the block's padded size
+    is_spare: Flags
+    spares: Integers  # scratch for their places
+    condensed: Floats  # what the swept blocks add up to in the small system
 
 
 class State(NamedTuple):
@@ -75,7 +85,7 @@ class State(NamedTuple):
     flanks: Integers  # (3, thresholds) basic samples at each, and up to and from it in its block
     watch: Indices  # the variables that can reach the margin soon
     slacks: Floats  # (variables,) scratch
-    reaches: Floats  # (samples,) 1/√(K(x, x) + 1)
+    reaches: Floats  # (samples,) the distance moved that can change a gradient by 1
     watched_function: Floats  # when the watch was chosen
     watched_b: Floats
     coefficients: Floats  # (points,) scratch
@@ -88,7 +98,7 @@ class Records(NamedTuple):
     counts: Integers  # of records, of entries and of changes
     Cs: Floats
     thresholds: Floats
-    probes: Floats  # w for a linear kernel; otherwise f at the `probed` points
+    probes: Floats  # w for a primal kernel; otherwise f at the `probed` points
     probed: Indices
     turned: Flags  # whether the piece runs in another direction than the last, as far as f goes
     entry_ends: Integers
@@ -98,18 +108,42 @@ class Records(NamedTuple):
     changes: NDArray[np.int32]  # 1 + a variable that reached its upper bound; negative if it left
 
 
+def zeros(*shape: int) -> Floats:
+    return aligned(*shape, zeroed=True)
+
+
+def _factor(kernel: Kernel, samples: Samples) -> Factor:
+    count, points, features = samples.n_thresholds, len(kernel.profiles), kernel.rows.shape[1]
+    rank = min(features, points) if kernel.is_primal else points
+    room = padded(min(len(samples.signs) + count, rank + 2 * count) + 2 * LANES)
+    columns, width, spares = room, padded(count), 0
+    if kernel.linear and not kernel.is_primal:
+        columns = padded(min(features, kernel.own.shape[1]) + count + 2 * LANES)
+        width, spares = features + width, 2 * width + 8 * LANES
+    return Factor(
+        members=np.zeros(room, dtype=np.int64),
+        R=zeros(room + 1, columns)[:room],  # vector loads may run a little past a row's end
+        W=zeros(room, width),
+        small=zeros(width + spares + 1, width + spares)[:-1],
+        long=zeros(2, room + LANES),
+        short=zeros(2, width + spares + LANES),
+        slots=np.arange(room, dtype=np.uint32),
+        runs=np.zeros((room, 2), dtype=np.int64),
+        is_spare=np.zeros(room, dtype=np.bool_),
+        spares=np.zeros(spares, dtype=np.int64),
+        condensed=zeros(width, width),
+    )
+
+
 def allocate(kernel: Kernel, samples: Samples, C: float) -> tuple[State, Factor]:
     count, points = samples.n_thresholds, len(kernel.profiles)
     variables, own = len(samples.signs) + count - 1, kernel.own.shape[1]
     length = kernel.rows.shape[1] + (padded(points + own) if own else 0)
-    rank = min(kernel.rows.shape[1], points) if kernel.linear else points
-    room, width = padded(min(variables, rank + 2 * count) + 2 * LANES), padded(count)
     diagonal = kernel.diagonal()[samples.points]
     scalars = np.zeros(1, _SCALARS)
     scalars[["C", "largest", "rho"]] = C, diagonal.max() or 1.0, diagonal.mean() or 1.0
-
-    def zeros(*shape: int) -> Floats:
-        return aligned(*shape, zeroed=True)
+    if kernel.linear and own:
+        scalars["longest"] = np.linalg.norm(kernel.rows, axis=1).max()
 
     state = State(
         scalars=scalars,
@@ -127,30 +161,33 @@ def allocate(kernel: Kernel, samples: Samples, C: float) -> tuple[State, Factor]
         flanks=np.zeros((3, count), dtype=np.int64),
         watch=np.zeros(variables, dtype=np.uint32),
         slacks=zeros(variables),
-        reaches=1 / np.sqrt(diagonal + 1),
+        reaches=1 / np.sqrt(diagonal * kernel.is_primal + 1),
         watched_function=zeros(length),
         watched_b=zeros(count),
         coefficients=zeros(points),
         knots=zeros(4, 2, count),
     )
-    factor = Factor(
-        members=np.zeros(room, dtype=np.int64),
-        R=zeros(room + 1, room)[:room],  # vector loads may run a little past a row's end
-        W=zeros(room, width),
-        small=zeros(width + 1, width)[:width],
-        long=zeros(2, room + LANES),
-        short=zeros(2, width + LANES),
-    )
-    return state, factor
+    return state, _factor(kernel, samples)
+
+
+@inlined
+def clear(values: Floats) -> None:
+    """Zero them; this compiles much faster than assigning to a slice."""
+    for j in range(len(values)):
+        values[j] = 0.0
+
+
+@inlined
+def is_blockwise(kernel: Kernel) -> bool:
+    return kernel.linear and kernel.own.shape[1] > 0
 
 
 @inlined
 def value_at(kernel: Kernel, function: Floats, point: int) -> float:
-    if kernel.linear:
-        return dot(kernel.rows[point], function)
-    if kernel.own.shape[1]:
-        return function[kernel.profiles[point]] + function[np.uint64(kernel.rows.shape[1] + point)]
-    return function[point]
+    if not kernel.own.shape[1]:
+        return dot(kernel.rows[point], function) if kernel.linear else function[point]
+    profile, own = kernel.profiles[point], function[np.uint64(kernel.rows.shape[1] + point)]
+    return own + (dot(kernel.rows[profile], function) if kernel.linear else function[profile])
 
 
 @inlined

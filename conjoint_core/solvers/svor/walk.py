@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,14 +27,32 @@ def checked(solution: Solution) -> Solution:
     return solution
 
 
+class Start(NamedTuple):
+    """A feasible solution."""
+
+    upper: Integers  # the variables on their upper bound
+    members: Integers  # the basis; in rising order if the kernel has blocks
+    values: Floats  # its multipliers
+
+
 class Walk:
     """The engine, on its way from the first C to the last."""
 
-    def __init__(self, kernel: Kernel, samples: Samples, first: float, progress: Progress) -> None:
+    def __init__(
+        self,
+        kernel: Kernel,
+        samples: Samples,
+        first: float,
+        progress: Progress,
+        start: Start | None = None,
+    ) -> None:
         self.kernel, self.samples, self._progress = kernel, samples, progress
         self._state, self._factor = allocate(kernel, samples, first)
         self._scalars = self._state.scalars[0]
-        self._guess()
+        upper, members, values = start or self._guess()
+        self._state.sides[upper], self._state.sides[members] = UPPER, BASIS
+        self._state.z[members] = values
+        self._factor.members[: len(members)], self._scalars["size"] = members, len(members)
         tolerance = max(
             1e-11, 4 * EPSILON * self._scalars["largest"] * first * samples.weights.sum()
         )
@@ -53,7 +72,7 @@ class Walk:
         totals = sums(groups, samples.weights)
         lighter = np.minimum(totals[::2], totals[1::2])
         if (
-            not kernel.linear
+            not kernel.is_primal
             or len(groups) < _PILOT_FROM + 4 * _PILOT_STRIDE * samples.n_thresholds
         ):
             pull = samples.signs * samples.weights / totals[groups]
@@ -70,9 +89,9 @@ class Walk:
         erring = sums(samples.thresholds, samples.weights * (margins < 1 + 1e-9))
         return margins, np.clip(np.round(erring / 2), np.minimum(lighter, 1), lighter)
 
-    def _guess(self) -> None:
+    def _guess(self) -> Start:
         """A feasible start: on both sides of each threshold, equally many likely errors."""
-        samples, state = self.samples, self._state
+        samples = self.samples
         groups = 2 * samples.thresholds.astype(np.int64) + (samples.signs > 0)
         margins, needed = self._likely_errors(groups)
         order, totals = np.lexsort([margins, groups]), sums(groups, samples.weights)
@@ -84,19 +103,20 @@ class Walk:
         heavier = samples.signs == np.where(totals[1::2] > totals[::2], 1, -1)[samples.thresholds]
         upper = ~heavier & (filled - samples.weights < needed[samples.thresholds])
         needed = sums(samples.thresholds, samples.weights * upper)[samples.thresholds]
-        state.sides[: len(order)][upper | (heavier & (filled < needed))] = UPPER
         last = np.flatnonzero(heavier & (filled >= needed) & (filled - samples.weights < needed))
-        state.sides[last] = BASIS
-        state.z[last] = self._scalars["C"] * (needed - filled + samples.weights)[last]
-        self._factor.members[: len(last)], self._scalars["size"] = last, len(last)
+        values = self._scalars["C"] * (needed - filled + samples.weights)[last]
+        return Start(np.flatnonzero(upper | (heavier & (filled < needed))), last, values)
 
     def _pivots_at_once(self) -> int:
         size, length = self._scalars["size"] + 30, len(self._state.function)
-        cost = size * (size + self.kernel.rows.shape[1] + self.samples.n_thresholds**2) + length
+        rows, columns = self._factor.R.shape
+        row = size + self.samples.n_thresholds**2 if rows == columns else 2 * columns
+        cost = size * (row + self.kernel.rows.shape[1]) + length
         return int(np.clip(_WORK_AT_ONCE / (cost + 10 * self._scalars["watched"]), 8, _MOST_PIECES))
 
     def _judge(self, status: int) -> int:
-        if status == FAILED or self._scalars["pivots"] > 10_000 + 300 * len(self._state.sides):
+        cycles = self._scalars["pivots"] > 10_000 + 300 * len(self._state.sides)
+        if status == FAILED or cycles or self._scalars["overflowed"]:
             raise ConvergenceError(
                 f"The path could not get past C = {self._scalars['C']:.3g}. End it at a smaller "
                 "C, and keep numbers standardised."
@@ -104,7 +124,10 @@ class Walk:
         return status
 
     def stretches(self, last: float, probed: Integers) -> Iterator[Records]:
-        """The records, some at a time. Each stretch is overwritten by the next."""
+        """The records, some at a time. Each stretch is overwritten by the next.
+
+        Afterwards, `end` is the certified solution at the last C.
+        """
         rows, first = _MOST_PIECES + 1, self._scalars["C"]
         entries = min(rows * len(self._factor.members), 2**20)
         out = Records(
@@ -112,9 +135,9 @@ class Walk:
             Cs=np.empty(rows),
             thresholds=np.empty((rows, self.samples.n_thresholds)),
             probes=np.empty(
-                (rows, self.kernel.rows.shape[1] if self.kernel.linear else len(probed))
+                (rows, self.kernel.rows.shape[1] if self.kernel.is_primal else len(probed))
             ),
-            probed=probed.astype(np.uint32),
+            probed=probed[: 0 if self.kernel.is_primal else None].astype(np.uint32),
             turned=np.empty(rows, dtype=np.bool_),
             entry_ends=np.empty(rows, dtype=np.int64),
             members=np.empty(entries, dtype=np.int32),
@@ -134,4 +157,5 @@ class Walk:
             np.append(last * self.samples.weights, np.zeros(self.samples.n_thresholds - 1)),
         )
         z = np.where(state.sides == BASIS, state.z, bounds * (state.sides == UPPER))
-        checked(certify(self.kernel, self.samples, last, z, out.thresholds[count - 1]))
+        b = np.maximum.accumulate(out.thresholds[count - 1])
+        self.end = checked(certify(self.kernel, self.samples, last, z, b))
