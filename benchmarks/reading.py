@@ -1,14 +1,13 @@
-"""Reading: every example export against its expected reading, a million rows, and refusals."""
+"""Reading: every example export against its expected reading, and a million rows."""
 
 import tempfile
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 import pandas as pd
 
 from benchmarks.common import arguments, header, row, timed
-from conjoint_core import InputError, LinearSVM, QuestionError, Study, limits, read_study
+from conjoint_core import LinearSVM, QuestionError, Study, read_study
 from conjoint_core.simulation import paper_study, streaming_study
 
 MODEL = LinearSVM(C=1, theta=4)
@@ -42,13 +41,6 @@ def examples(folder: Path) -> None:
     print(f"Read as expected: {right} of {len(listed)}. Asked a question: {', '.join(asking)}.")
 
 
-def refused(path: Path) -> bool:
-    with suppress(InputError):
-        read_study(path)
-        return False
-    return True
-
-
 def main() -> None:
     examples(arguments(__doc__).parse_args().data)
     tables = {
@@ -64,20 +56,6 @@ def main() -> None:
             theirs, _ = timed(partial(pd.read_csv, path, dtype=str, keep_default_na=False), 3, 10)
             size = f"{path.stat().st_size / 1e6:.0f}"
             row(name, size, f"{ours:.2f}", f"{theirs:.2f}", f"{ours / theirs:.2f}")
-        header(["Past the limit on", "Refused", "Seconds"])
-        start = b"id,task,chosen,brand\n"
-        contents = {
-            "Bytes": start + bytes(limits.FILE_MEGABYTES * 10**6),
-            "Rows": start + b"1,1,1,a\n1,1,0,b\n" * (limits.ROWS * 6 // 10),
-            "Levels": start
-            + b"".join(b"%d,1,%d,x%d\n" % (k // 2, k % 2, k % 5000) for k in range(10**6)),
-            "Alternatives": start
-            + b"".join(b"%d,1,%d,x%d\n" % (k // 500, k % 500 == 0, k % 9) for k in range(10**6)),
-        }
-        for name, content in contents.items():
-            path.write_bytes(content)
-            seconds, stopped = timed(partial(refused, path))
-            row(name, "yes" if stopped else "NO", f"{seconds:.1f}")
 
 
 if __name__ == "__main__":

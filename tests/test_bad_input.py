@@ -53,6 +53,13 @@ def test_faulty_cell(table, column, cell, roles, message):
         read_study(table, roles=roles)
 
 
+@pytest.mark.parametrize("role", ["weight", "linear"])
+@pytest.mark.parametrize("factor", [1e300, 1e-300])
+def test_numbers_that_would_overflow_or_vanish(table, role, factor):
+    with pytest.raises(InputError, match="too extreme"):
+        read_study(table.assign(weight=table.weight * factor), roles={"weight": role})
+
+
 def test_negative_weight(table):
     table.loc[table.respondent == 2, "weight"] = -1
     with pytest.raises(InputError, match="row 49 of the DataFrame"):

@@ -108,3 +108,14 @@ def test_a_slip_in_a_design_is_named(table, column, cell, message):
     design.iloc[4, column] = cell
     with pytest.raises(InputError, match=f"row 6 of d.csv {message}"):
         read_study([exports.csv("d.csv", design), exports.csv("a.csv", answers)])
+
+
+def test_a_workbook_with_a_chart_and_a_margin_names_its_true_rows(table):
+    table.loc[5, "chosen"], file = "maybe", io.BytesIO()
+    with pd.ExcelWriter(file, engine="xlsxwriter") as writer:
+        chart = writer.book.add_chart({"type": "bar"})
+        chart.add_series({"values": "=data!$C$5:$C$9"})
+        writer.book.add_chartsheet().set_chart(chart)
+        table.to_excel(writer, sheet_name="data", startrow=3, startcol=2, index=False)
+    with pytest.raises(InputError, match=r"row 10 of a\.xlsx\), .* “maybe”"):
+        read_study(Upload("a.xlsx", file.getvalue()))

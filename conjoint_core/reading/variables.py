@@ -19,6 +19,7 @@ from conjoint_core.reading.table import BLANK, Column, Table
 from conjoint_core.study import BLANK_LABEL, Attribute
 
 _TYPOS, _RARE = 3, 0.02  # a level shown at most so often, and so seldom beside the commonest
+_HUGE = 1e30
 
 
 def attributes(
@@ -102,6 +103,8 @@ def _attribute(table: Table, column: Column, rows: Integers, linear: bool) -> At
     if not linear and np.isnan(table.amounts(column)[1:]).any():
         return Attribute(column.name, tuple(column.values))
     amounts = _numbers(table, column, rows, "a linear attribute")[1:]
+    if linear:
+        _check_size(table, column, amounts)
     return Attribute(column.name, tuple(column.values), tuple(amounts.tolist()), linear)
 
 
@@ -127,6 +130,15 @@ def _numbers(table: Table, column: Column, rows: Integers, role: str) -> Floats:
                 answers={".": "The decimal mark is a point", ",": "The decimal mark is a comma"},
             )
     return amounts
+
+
+def _check_size(table: Table, column: Column, amounts: Floats) -> None:
+    """Refuse numbers whose squares would overflow or vanish."""
+    if not 1 / _HUGE < (largest := np.abs(amounts).max()) < _HUGE:
+        raise InputError(
+            f"The largest number in “{column.name}” of {table.name} is {largest:g}, too extreme to "
+            "compute with. Correct it, or use another unit."
+        )
 
 
 def _per_respondent(
@@ -173,6 +185,7 @@ def weights(roles: Roles, rows: Integers, people: np.ndarray) -> Floats | None:
             f"the respondent in {roles.table.place(firsts[valid.argmin()])}. Correct it, or "
             "ignore the column."
         )
+    _check_size(roles.table, column, found)
     return found
 
 

@@ -10,20 +10,24 @@ from contextlib import suppress
 from typing import Any
 
 
-def sheet_names(content: bytes) -> list[str]:
-    from python_calamine import CalamineWorkbook
+def _open(content: bytes) -> tuple[Any, list[str]]:
+    """The workbook, and the names of its sheets that are no charts."""
+    from python_calamine import CalamineWorkbook, SheetTypeEnum
 
-    return CalamineWorkbook.from_filelike(io.BytesIO(content)).sheet_names
+    book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+    return book, [own.name for own in book.sheets_metadata if own.typ == SheetTypeEnum.WorkSheet]
+
+
+def sheet_names(content: bytes) -> list[str]:
+    return _open(content)[1]
 
 
 def sheets(content: bytes, wanted: str | None) -> dict[str, dict[int, list[Any]] | None]:
     """Each sheet's filled rows by their numbers; None for those beside the one that is wanted."""
-    from python_calamine import CalamineWorkbook
-
-    book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-    found: dict[str, dict[int, list[Any]] | None] = dict.fromkeys(book.sheet_names)
-    for title in [wanted] if wanted in found else book.sheet_names:
-        sheet = book.get_sheet_by_name(str(title), load_merged_cells=False)
+    book, titles = _open(content)
+    found: dict[str, dict[int, list[Any]] | None] = dict.fromkeys(titles)
+    for title in [wanted] if wanted in found else titles:
+        sheet = book.get_sheet_by_name(title, load_merged_cells=False)
         rows = enumerate(sheet.iter_rows() if sheet.height else [], start=1)
         found[sheet.name] = {number: row for number, row in rows if row.count("") < len(row)}
     return found

@@ -10,8 +10,10 @@ from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from conjoint_core import limits
+from conjoint_core.arrays import Flags, Integers
 from conjoint_core.errors import InputError
 from conjoint_core.reading.layouts import answers
 from conjoint_core.reading.layouts.people import People, without_extra_headers
@@ -21,6 +23,7 @@ from conjoint_core.reading.table import Column, Origin, Table, gather
 _TOOL = re.compile(r"([a-z])[-._](\d{1,3})[-._](\d{1,3})(?:[-._](\d{1,3}))?")
 _OWN = re.compile(r"(.+)\.(\d{1,3})\.(\d{1,3})_cbconjoint")
 _MOST_ATTRIBUTES = 200
+_ENOUGH = 5  # people, before equal tasks are more than coincidence
 
 
 class _Cell(NamedTuple):
@@ -80,6 +83,31 @@ def _attributes(
     return [gather(sources[key][0], columns, sources[key][1].ravel(), rows) for key in keys]
 
 
+def _without_repeats(
+    people: People,
+    attributes: list[Column],
+    places: tuple[Integers, Integers],
+    numbers: Integers,
+    kept: Flags,
+) -> Flags:
+    """A task that nobody saw anything new in is a repeat, shown to test consistency."""
+    rows, slots = places
+    profiles = pd.DataFrame(dict(enumerate(column.codes for column in attributes)))
+    hashes = pd.util.hash_pandas_object(profiles, index=False).to_numpy()
+    contents = np.zeros((len(people.kept), len(numbers)), dtype=np.uint64)
+    np.add.at(contents, places, hashes * kept)  # the same in any order of the profiles
+    seen = np.zeros(contents.shape, dtype=np.bool_)
+    seen[rows[kept], slots[kept]] = True
+    for slot, number in enumerate(numbers):
+        unseen = np.flatnonzero(people.kept & ~seen[:, slot])
+        people.note(unseen, number, "its levels were not saved")
+        same = (contents[:, :slot] == contents[:, [slot]])[seen[:, slot]]
+        if len(same) >= _ENOUGH and same.all(axis=0).any():
+            people.note(np.flatnonzero(seen[:, slot]), number, "it repeats an earlier task")
+            kept = kept & (slots != slot)
+    return kept
+
+
 def to_long(table: Table, options: Options) -> Table | None:
     if len({cell.profile for cell in _cells(table)}) < 2:
         return None
@@ -92,23 +120,7 @@ def to_long(table: Table, options: Options) -> Table | None:
     rows = np.repeat(np.arange(len(table)), len(pairs))
     slots, positions = np.tile(slots, len(table)), np.tile([p for _, p in pairs], len(table))
     kept = people.kept[rows] & np.any([column.codes > 0 for column in attributes], axis=0)
-
-    # A task that nobody saw anything new in is a repeat, shown to test consistency.
-    profiles = np.column_stack([column.codes for column in attributes]) @ np.random.default_rng(
-        0
-    ).random(len(attributes))
-    contents = np.zeros((len(table), len(numbers)))
-    np.add.at(contents, (rows, slots), np.sin(1e3 * profiles) * kept)
-    seen = np.zeros(contents.shape, dtype=np.bool_)
-    seen[rows[kept], slots[kept]] = True
-    for slot, number in enumerate(numbers):
-        people.note(
-            np.flatnonzero(people.kept & ~seen[:, slot]), number, "its levels were not saved"
-        )
-        same = np.isclose(contents[:, :slot], contents[:, [slot]], rtol=0, atol=1e-9)[seen[:, slot]]
-        if len(same) >= 5 and same.all(axis=0).any():
-            people.note(np.flatnonzero(seen[:, slot]), number, "it repeats an earlier task")
-            kept &= slots != slot
+    kept = _without_repeats(people, attributes, (rows, slots), numbers, kept)
 
     used = {
         n
