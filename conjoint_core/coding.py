@@ -15,9 +15,10 @@ from conjoint_core.arrays import Flags, Floats, Integers, starts_of
 from conjoint_core.compiling import compiled
 from conjoint_core.solvers.simd import aligned
 from conjoint_core.study import NOT_SHOWN, Study
+from conjoint_core.threads import parallel_map
 
 _NOISE = 1e-10
-_AT_ONCE = 20_000
+_AT_ONCE, _STRIPES = 20_000, 8
 
 
 class Coding(NamedTuple):
@@ -193,7 +194,14 @@ class Pairs:
 
     def gram(self) -> Floats:
         """Σ d·dᵀ"""
-        return np.asarray(sum(rows.T @ rows for rows in self.parts()))
+        firsts = range(0, len(self.losers), _AT_ONCE)
+
+        def total(own: range) -> Floats:
+            return np.asarray(sum((rows := self[i : i + _AT_ONCE]).T @ rows for i in own))
+
+        # On our threads, since those of BLAS stall each other on a busy machine.
+        stripes = [firsts[first::_STRIPES] for first in range(min(_STRIPES, len(firsts)))]
+        return np.asarray(sum(parallel_map(total, stripes)))
 
     def of_tasks(self, tasks: Flags) -> Flags:
         """Flag the pairs that come from the flagged tasks."""
