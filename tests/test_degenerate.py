@@ -9,6 +9,7 @@ import pytest
 from conjoint_core import (
     InputError,
     LinearSVM,
+    Market,
     PooledLogit,
     assess,
     estimate,
@@ -58,6 +59,8 @@ def test_nobody_who_picks_a_product_means_no_preferences(table):
     assert report.tested.holdout.hit_rate().low == pytest.approx(0.025 ** (1 / 24))
     with pytest.raises(InputError, match="This study has 0"):
         find_segments(report.raw)
+    with pytest.raises(InputError, match="Every answer is None"):
+        Market(report.final)
 
 
 def test_predicting_only_that_nobody_says_none_is_called_noise(table, study):
@@ -83,6 +86,19 @@ def test_nobody_is_called_random_without_evidence(table, case):
 @pytest.mark.parametrize("case", ["one respondent", "always None"])
 def test_an_untested_position_is_not_called_even(table, case):
     assert position_bias(read_study(CASES[case](table))).verdict.startswith("Too few")
+
+
+def test_identical_alternatives_give_no_partworths(table):
+    table = table[table.none == 0].drop(columns="none")
+    names = list(table.columns[4:9])
+    table[names] = table.groupby(["respondent", "task"])[names].transform("first")
+    table["chosen"] = 1 * (table.alternative == 1 + table.task % 3)
+    with pytest.raises(InputError):
+        read_study(table)
+    report = report_of(read_study(table, roles=dict.fromkeys(names, "levels")))
+    assert report.warnings[0] == NO_SIGNAL
+    assert "never varies within a task" in report.warnings[1]
+    assert report.tested.holdout.hit_rate().value == pytest.approx(1 / 3)
 
 
 def test_one_answer_is_refused(table):

@@ -48,8 +48,8 @@ class RespondentFlags:
         """What the study can say about random responders."""
         if self._mix is None:
             return (
-                "This study cannot tell random responders from careful people, because it "
-                "predicts too few of anyone's answers. So nobody is flagged as random unasked."
+                "This study cannot tell random responders from careful people, whose scores are "
+                "too close to those of guessers. So nobody is flagged as random."
             )
         if not self._mix.share:
             return "The scores give no clear sign of random responders."

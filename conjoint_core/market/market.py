@@ -75,6 +75,8 @@ class Market:
     ) -> None:
         self.estimate, self.plan, self.study = estimate, plan or Plan(), estimate.fit.study
         self.is_additive = isinstance(estimate.fit, AdditiveFit)
+        if estimate.scale == 0 and not estimate.validation.study.product_picks.any():
+            raise InputError("Every answer is None, so the study says nothing about products.")
         if self.plan.rule not in RULES:
             raise InputError(f"The rule must be {' or '.join(RULES)}, not “{self.plan.rule}”.")
         check_range("The exponent", self.plan.exponent, LEAST_EXPONENT, MOST_EXPONENT)

@@ -20,6 +20,7 @@ from conjoint_core.market.market import Market, usable
 from conjoint_core.market.plan import Plan, Scenario, base_case
 from conjoint_core.models import PooledLogit
 from conjoint_core.models.base import Model
+from conjoint_core.models.fits import AdditiveFit
 from conjoint_core.partworths import Partworths, describe, groups
 from conjoint_core.study import Study
 
@@ -79,7 +80,7 @@ class Report:
 
     @property
     def is_additive(self) -> bool:
-        return Market(self.final).is_additive
+        return isinstance(self.final.fit, AdditiveFit)
 
     @cached_property
     def warnings(self) -> list[str]:

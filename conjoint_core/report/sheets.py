@@ -15,7 +15,8 @@ _STYLES: dict[str, dict[str, Any]] = {
     "title": {"bold": True, "font_size": 14},
     "heading": {"bold": True},
     "header": {"bold": True, "bottom": 1, "text_wrap": True},
-    "figure header": {"bold": True, "bottom": 1, "text_wrap": True, "align": "right"},
+    "right header": {"bold": True, "bottom": 1, "text_wrap": True, "align": "right"},
+    "label": {"text_wrap": True},
     "paragraph": {"text_wrap": True, "valign": "top"},
     "figure": {"num_format": "#,##0.00"},
     "count": {"num_format": "#,##0"},
@@ -74,15 +75,18 @@ class Sheet:
         self.put(self.free, 0, text, style)
         self.free += 1
 
-    def table(self, table: pd.DataFrame, title: str = "") -> None:
+    def table(self, table: pd.DataFrame, title: str = "", first: int = 0) -> None:
+        """Its own columns follow its labels, or start at `first` to line up with other tables."""
         if title:
             self.line(title, "heading")
         depth = table.index.nlevels
+        first = max(first, depth)
+        styles = [{"i": "count", "O": "label"}.get(kind.kind, "figure") for kind in table.dtypes]
         self.across(self.free, 0, (str(name or "") for name in table.index.names), "header")
-        self.across(self.free, depth, map(str, table.columns), "figure header")
-        styles = ["count" if kind.kind == "i" else "figure" for kind in table.dtypes]
+        for column, (name, style) in enumerate(zip(table.columns, styles, strict=True), first):
+            self.put(self.free, column, str(name), "header" if style == "label" else "right header")
         for row, (labels, *values) in enumerate(table.itertuples(name=None), self.free + 1):
-            self.across(row, 0, map(str, labels if depth > 1 else [labels]))
-            for column, (value, style) in enumerate(zip(values, styles, strict=True), depth):
+            self.across(row, 0, map(str, labels if depth > 1 else [labels]), "label")
+            for column, (value, style) in enumerate(zip(values, styles, strict=True), first):
                 self.put(row, column, value, style)
         self.free += len(table) + 2

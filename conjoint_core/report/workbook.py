@@ -99,7 +99,7 @@ def _summaries(book: Book, report: Report) -> None:
         for segment, tables in report.segments.items():
             sheet.line(segment, "title")
             for title, table in tables.items():
-                sheet.table(table, title)
+                sheet.table(table, title, first=2)
 
 
 def _individuals(book: Book, report: Report) -> None:
