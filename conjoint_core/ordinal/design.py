@@ -21,6 +21,8 @@ from conjoint_core.solvers.svor.problem import (
 )
 
 _MOST_BLOCKWISE_COLUMNS = 120  # every pivot costs their cube
+_MOST_A_PERSON = 1_000  # cases; every point keeps its products with so many others
+_FEW_THRESHOLDS = 10  # with more, the pivots of an individual path grow in number and in cost
 
 
 def _is_blockwise(ratings: Ratings, model: SVOR) -> bool:
@@ -30,7 +32,7 @@ def _is_blockwise(ratings: Ratings, model: SVOR) -> bool:
 
 
 def most_individual_points(ratings: Ratings, model: SVOR) -> int:
-    fast = _is_blockwise(ratings, model)
+    fast = _is_blockwise(ratings, model) and np.bincount(ratings.owners).max() <= _MOST_A_PERSON
     return limits.INDIVIDUAL_PATH_POINTS if fast else limits.INDIVIDUAL_KERNEL_PATH_POINTS
 
 
@@ -95,7 +97,8 @@ class Design:
             cases * (thresholds if implicit else min(thresholds, 2)),
             2 * thresholds * len(self.point_owners),
         )
-        most = limits.PATH_SAMPLES if self.has_features else limits.KERNEL_PATH_SAMPLES
+        fast = self.is_linear or (self.has_features and thresholds <= _FEW_THRESHOLDS)
+        most = limits.PATH_SAMPLES if fast else limits.KERNEL_PATH_SAMPLES
         remedy = f"Use {'explicit constraints, or ' * implicit}{fewer}.{fit}"
         limits.check(samples, most, "The path", "pairs of a rating and a threshold", remedy)
 

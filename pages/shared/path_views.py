@@ -66,9 +66,9 @@ def verdict(design: Design, selection: Selection | None, who: Mapping[str, Any])
     count = len((selection.holdout or selection.validation).cases) * ratings.weight
     if ratings.against is None:
         result = (
-            f"On {count:,.0f} ratings that it had not seen, the model misses by **{errors.iloc[0]:.2f}** "
-            f"scale points on average, against {min(squares):.2f} for least squares and "
-            f"{median:.2f} for always guessing the median."
+            f"On {count:,.0f} ratings that it had not seen, the model misses by "
+            f"**{errors.iloc[0]:.2f}** scale points on average, against {min(squares):.2f} for "
+            f"least squares and {median:.2f} for always guessing the median."
         )
     else:
         result = (
@@ -169,9 +169,10 @@ def _along_the_path(shown: Shown) -> None:
         widgets.chart(figure, "set_sizes")
     width = f", σ = {model.sigma:g}" if model.sigma else ""
     st.caption(
-        f"{model}, {model.kernel} kernel{width}. The path bends at {len(breakpoints):,} breakpoints "
-        f"and is exact between them. At this C, {point.on_margin:,.0f} are on the margin and "
-        f"{point.in_error:,.0f} inside it or wrong; the duality gap is {point.duality_gap:.0e}."
+        f"{model}, {model.kernel} kernel{width}. The path bends at {len(breakpoints):,} "
+        f"breakpoints and is exact between them. At this C, {point.on_margin:,.0f} are on the "
+        f"margin and {point.in_error:,.0f} inside it or wrong; the duality gap is "
+        f"{point.duality_gap:.0e}."
     )
 
 
@@ -190,7 +191,8 @@ def _against_baselines(shown: Shown) -> None:
     widgets.table(pd.DataFrame(cells).replace(["nan", "nan%"], ""))
     st.caption(
         "The average miss is the mean absolute error, in the scale's own points. Validation chose "
-        "the model and its C, which flatters it a little. The holdout had no part in that, so quote it."
+        "the model and its C, which flatters it a little. The holdout had no part in that, so "
+        "quote it."
     )
     widgets.download("Download this table", lambda: table, "ordinal_comparison.csv")
 

@@ -1,6 +1,7 @@
 """The exact path in C of support vector ordinal regression; `docs/ordinal.md` derives it.
 
-`problem` states the dual and checks answers. `state`, `basis`, `watch`, `midpoints` and `pivots`
-are the compiled engine, which `walk` drives for `path` and `crossings`. numba notices an edit only
-in the file that Python calls, so after editing the others, delete `__pycache__` in this folder.
+`problem` states the dual and checks answers. `pivots` is the compiled engine, which `walk` drives
+for `path` and `crossings`. It stands on `state`, `watch`, `midpoints` and `basis`, whose system
+`dense` or `blockwise` solves with `triangles`. numba notices an edit only in `pivots`, so after
+editing the others, delete `__pycache__` in this folder.
 """
