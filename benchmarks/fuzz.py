@@ -147,7 +147,7 @@ def check_study(study: Study, fewest: int = 2) -> None:
     assert (study.codes < [len(each.levels) for each in study.attributes]).all()
     assert (study.codes >= -1).all()
     assert np.isfinite(study.weights_or_ones.sum())
-    assert all(np.isfinite(np.var(each.values)) for each in study.attributes if each.linear)  # type: ignore[arg-type]
+    assert all(np.isfinite(np.var(each.values or 0)) for each in study.attributes if each.linear)
 
 
 def choices(files: Sequence[Upload], **options: str) -> None:
@@ -155,7 +155,7 @@ def choices(files: Sequence[Upload], **options: str) -> None:
 
 
 def ratings(files: Sequence[Upload], **options: str) -> None:
-    found = read_ratings(files, **options)  # type: ignore[arg-type]
+    found = read_ratings(files, **options)
     check_study(found.study, fewest=1)
     assert 0 <= found.ranks.min() < found.ranks.max() < len(found.labels) == len(found.values)
 

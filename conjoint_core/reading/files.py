@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import pandas as pd
@@ -31,6 +32,14 @@ class Upload:
         first = self.content.startswith(PROJECT_MANIFEST.encode(), _ZIP_NAME_AT)
         return self.name.lower().endswith(".conjoint") or (first and self.content[:2] == b"PK")
 
+    @cached_property
+    def sheets(self) -> list[str]:
+        """The names of a workbook's sheets; none for any other file."""
+        with suppress(InputError):
+            if self.content.startswith(workbook.STARTS):
+                return workbook.sheet_names(self.name, self.content)
+        return []
+
 
 Source = str | os.PathLike[str] | Upload | pd.DataFrame
 
@@ -55,24 +64,15 @@ def read_tables(sources: Sequence[Source], options: Options) -> list[Table]:
             f"{name} is a project file, which holds a whole study of choices. Open it by itself: "
             "on the Data page, or as a command's only FILE."
         )
-    books = [(s.name, sheet_names(s)) for s in loaded if options.sheet and isinstance(s, Upload)]
-    books = [(name, sheets) for name, sheets in books if sheets]
-    if books and not any(options.sheet in sheets for _, sheets in books):
+    books = [s for s in loaded if options.sheet and isinstance(s, Upload) and s.sheets]
+    if books and not any(options.sheet in book.sheets for book in books):
         raise InputError(
-            f"{books[0][0]} has no sheet “{options.sheet}”; it has {', '.join(books[0][1])}."
+            f"{books[0].name} has no sheet “{options.sheet}”; it has {', '.join(books[0].sheets)}."
         )
     tables = [table for source in loaded for table in _read_one(source, options)]
     rows, names = sum(map(len, tables)), ", ".join(table.name for table in tables)
     limits.check_rows(rows, names)
     return tables
-
-
-def sheet_names(upload: Upload) -> list[str]:
-    """The sheets of a workbook; none for any other file."""
-    with suppress(InputError):
-        if upload.content.startswith(workbook.STARTS):
-            return workbook.sheet_names(upload.name, upload.content)
-    return []
 
 
 def _read_one(source: Upload | pd.DataFrame, options: Options) -> list[Table]:

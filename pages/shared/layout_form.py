@@ -7,7 +7,6 @@ import pandas as pd
 import streamlit as st
 
 from conjoint_core import Study
-from conjoint_core.reading.files import sheet_names
 from conjoint_core.reading.options import ENCODINGS, NO_FOLLOW_UP, NO_NONE
 from conjoint_core.reading.roles import Role
 from conjoint_core.reading.table import Origin
@@ -64,7 +63,7 @@ def _list(
 
 def files(session: Reader, reading: Reading) -> None:
     """The sheet, the encoding and the decimal mark."""
-    sheets = [sheet_names(upload) for upload in reading.uploads]
+    sheets = [upload.sheets for upload in reading.uploads]
     with st.container(horizontal=True):
         if several := {name: name for own in sheets if len(own) > 1 for name in own}:
             _pick(session, reading, "sheet", "Sheet", several, roles={}, order=None, levels={})
