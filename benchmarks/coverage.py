@@ -6,7 +6,6 @@ respondents, tuning and five random scenarios of four products.
 
 import argparse
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -14,10 +13,12 @@ import pandas as pd
 
 from benchmarks.common import header, row
 from conjoint_core import Contest, Market, Plan, Product, Scenario, estimate, read_study, tune
+from conjoint_core.arrays import Floats
 from conjoint_core.coding import coding_of
 from conjoint_core.evaluation.analysis import Estimate
 from conjoint_core.evaluation.metrics import chance
 from conjoint_core.market import uncertainty, willingness
+from conjoint_core.market.levels import offers_of
 from conjoint_core.models import MODELS
 from conjoint_core.models.fits import AdditiveFit
 from conjoint_core.simulation import Simulated, camera_study, paper_study, streaming_study
@@ -46,18 +47,16 @@ def true_market(design: Design, price: str | None, group: str) -> Market:
 def measures(market: Market, seed: int) -> dict[str, uncertainty.Measure]:
     """The change is of the first attribute, from its third level to its second: a price cut."""
     rng, attributes = np.random.default_rng(seed), market.study.attributes
-    name, levels = attributes[0].name, attributes[0].levels
-    bases, changed = [], []
-    for _ in range(5):
-        first, *rivals = (
-            Product(str(k), {a.name: str(rng.choice(a.levels)) for a in attributes})
-            for k in range(4)
-        )
-        bases.append(Scenario("Base", (first.with_levels({name: levels[2]}), *rivals)))
-        changed.append(replace(bases[-1], products=(first.with_levels({name: levels[1]}), *rivals)))
+    products = [
+        Product(str(k), {a.name: str(rng.choice(a.levels)) for a in attributes}) for k in range(20)
+    ]
+    bases, changed = (offers_of(market.study, products) for _ in range(2))
+    bases[::4, 0], changed[::4, 0] = 2, 1
+    first = Scenario("Base", tuple(products[:4]))
 
-    def shares(market: Market, scenarios: list[Scenario] = bases) -> pd.Series:
-        return pd.Series(100 * np.concatenate([market.shares(each) for each in scenarios]))
+    def shares(market: Market, offers: Floats = bases) -> pd.Series:
+        scenarios = np.hsplit(market.values(offers), 5)
+        return pd.Series(100 * np.concatenate([market.split(each) for each in scenarios]))
 
     found: dict[str, uncertainty.Measure] = {
         "Shares, points": shares,
@@ -65,9 +64,7 @@ def measures(market: Market, seed: int) -> dict[str, uncertainty.Measure]:
         "Importances, points": uncertainty.importances,
     }
     if market.plan.price and market.is_additive:
-        found["Simple willingness to pay, $"] = lambda m: willingness.simple(
-            Contest(m, bases[0], "0")
-        )
+        found["Simple willingness to pay, $"] = lambda m: willingness.simple(Contest(m, first, "0"))
     return found
 
 

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from conjoint_core import (
+    InputError,
     KernelSVM,
     LinearSVM,
     PooledLogit,
@@ -126,6 +127,13 @@ def test_a_group_of_one_with_none_and_a_linear_price(model):
     market, base = Market(final, people=np.arange(6) == 2), base_case(study)
     found = uncertainty.resample(final, model, 20).intervals(market, lambda m: m.shares(base))
     assert ((found["low"] >= 0) & (found["low"] < found["high"]) & (found["high"] <= 1)).all()
+
+
+def test_a_group_without_answers_has_no_interval(study):
+    final = estimate(study.select(study.task_respondents > 0), MODEL)
+    market = Market(final, people=np.arange(24) == 0)
+    with pytest.raises(InputError, match="Nobody in this group"):
+        uncertainty.resample(final, MODEL, 20).intervals(market, uncertainty.importances)
 
 
 def test_importances_are_averaged_after_each_persons_own():

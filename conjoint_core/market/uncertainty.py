@@ -82,9 +82,10 @@ class Resamples:
 
 
 def _with_interval(found: pd.Series, draws: Sequence[pd.DataFrame]) -> pd.DataFrame:
-    """The interval spans the middle 95% of each set of draws, so it holds if either does."""
-    low, high = np.quantile(np.array(draws), [0.025, 0.975], axis=1, method="inverted_cdf")
-    return pd.DataFrame({"estimate": found, "low": low.min(axis=0), "high": high.max(axis=0)})
+    """It spans the estimate and the middle 95% of each set of draws: it holds if either does."""
+    quantiles = np.quantile(np.array(draws), [0.025, 0.975], axis=1, method="inverted_cdf")
+    ends = np.vstack([found, *quantiles])
+    return pd.DataFrame({"estimate": found, "low": ends.min(axis=0), "high": ends.max(axis=0)})
 
 
 def resample(

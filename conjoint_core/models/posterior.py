@@ -11,7 +11,7 @@ import numpy as np
 from conjoint_core import limits
 from conjoint_core.arrays import Floats, Integers
 from conjoint_core.coding import Coding, level_utilities
-from conjoint_core.errors import Progress, Shares, part
+from conjoint_core.errors import InputError, Progress, Shares, part
 from conjoint_core.models.directions import Directions
 from conjoint_core.models.fits import AdditiveFit, Fit
 from conjoint_core.models.tastes import _contrasts
@@ -72,6 +72,8 @@ class Posterior:
 
 def posterior(study: Study, count: int, progress: Progress) -> Posterior:
     """At least `count` draws, with seeds that are fixed."""
+    if not study.n_tasks:
+        raise InputError("Nobody in this group answered a fitted task, so it has no intervals.")
     directions = Directions(study, "An interval")
     tasks, rows = directions.tasks, directions.tasks.differences[:, : directions.count]
     size, remedy = bytes_needed(tasks, directions.count, _CHAINS), "Use fewer people or levels."
