@@ -34,6 +34,21 @@ def test_the_learned_covariance_is_the_true_one(lopsided):
     assert variances[-2] < 0.05 * variances[-1]
 
 
+def test_skew_helps_where_people_agree_and_is_withheld_where_they_are_split():
+    rng = np.random.default_rng(0)
+    tastes = np.column_stack([rng.lognormal(-0.5, 1, (600, 2)), rng.choice([-1, 1], 600)])
+    attributes, truth = {name: ["a", "b"] for name in "xyz"}, np.kron(tastes, [1, -1])
+    study = read_study(simulate(attributes, truth, tasks=12, alternatives=3, rng=rng).table)
+    directions, nothing = directions_for(study, "", 2), np.zeros(study.n_tasks, bool)
+    plain, skewed = (
+        learn_tastes(directions, nothing, 2, 1800, silent, skew)[0] @ directions.basis.T - truth
+        for skew in (0, 0.8)
+    )
+    ratios = (skewed**2).sum(axis=0) / (plain**2).sum(axis=0)
+    assert (ratios[:4] < 0.95).all()
+    assert (ratios[4:] < 1.05).all()
+
+
 def test_both_beat_the_papers_model_where_tastes_vary_unevenly(lopsided):
     table = compare(lopsided[0], ["svm", "covariance-svm", "best"], holdout=4)
     assert (table.hit_rate[1:] > table.hit_rate["svm"] + 0.02).all()

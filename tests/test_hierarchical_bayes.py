@@ -48,13 +48,14 @@ def test_it_samples_the_posterior_that_importance_sampling_finds():
     roots, shifts = np.linalg.cholesky(covariances), rng.normal(0, 1.5, (draws, 2, 1))
     means = roots @ shifts
     w = means + roots @ rng.normal(size=(draws, 2, 3))
+    w[:, 1] += 0.5 * np.hypot(w[:, 1], 1)  # one column is skewed
     logs = (shifts**2).sum(axis=(1, 2)) * (1 / 1.5**2 - 1 / 100) / 2
     for task, owner in enumerate(np.repeat(range(3), np.diff(people))):
         losses = -w[:, :, owner] @ d[starts[task] : starts[task + 1]].T
         logs -= np.logaddexp(0, np.logaddexp.reduce(losses, axis=1))
     shares = np.exp(logs - logs.max())
 
-    sampler = Sampler(Tasks(with_padding(d), starts, people), 2)
+    sampler = Sampler(Tasks(with_padding(d), starts, people), 2, skews=np.array([0, 0.5]))
     found = [Chain(sampler, rng).run_to(100_000, np.eye(2)) for _ in range(4)]
     spreads = np.sqrt(covariances.diagonal(axis1=1, axis2=2))
     for ours, theirs in (

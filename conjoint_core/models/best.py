@@ -12,15 +12,16 @@ from conjoint_core.models.fits import AdditiveFit
 from conjoint_core.models.tastes import directions_for, learn_tastes
 from conjoint_core.study import Study
 
-_CHAINS, _ITERATIONS = 4, 2_400
-_FOLD_ITERATIONS = 600  # of one chain; folds only calibrate and validate
+_SKEW = 0.8  # at 1, nobody could go against a crowd that agrees
+_CHAINS, _ITERATIONS = 4, 1_800
+_FOLD_ITERATIONS = 540  # of one chain; folds only calibrate and validate
 
 
 def _fit(
     directions: Directions, left_out: Flags, chains: int, iterations: int, progress: Progress
 ) -> AdditiveFit:
     """A typical difference in utility is 1, so that a fold's short chain has the fit's scale."""
-    weights, _ = learn_tastes(directions, left_out, chains, iterations, progress)
+    weights, _ = learn_tastes(directions, left_out, chains, iterations, progress, _SKEW)
     rows = directions.tasks.differences[:, : directions.count]
     typical = np.sqrt(np.vdot(weights @ (rows.T @ rows), weights) / (len(rows) * len(weights)))
     return directions.fit(weights / typical, None, None)

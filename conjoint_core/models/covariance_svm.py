@@ -14,12 +14,13 @@ from conjoint_core.models.tastes import directions_for, learn_tastes
 from conjoint_core.solvers.linear_svm import CERTIFIED_GAP, Solver
 from conjoint_core.study import Study
 
-_ITERATIONS, _FOLD_ITERATIONS = 2_400, 600
+_CHAINS, _ITERATIONS = 2, 1_800
+_FOLD_ITERATIONS = 540  # of one chain
 
 
 def covariance_root(directions: Directions, left_out: Flags, progress: Progress) -> Floats:
     """A root of the tastes' covariance, scaled so that the mean difference keeps its length."""
-    chains, iterations = (1, _FOLD_ITERATIONS) if left_out.any() else (2, _ITERATIONS)
+    chains, iterations = (1, _FOLD_ITERATIONS) if left_out.any() else (_CHAINS, _ITERATIONS)
     variances, axes = np.linalg.eigh(
         learn_tastes(directions, left_out, chains, iterations, progress)[1]
     )
@@ -51,7 +52,7 @@ class CovarianceSVM(SVMSettings):
     """`LinearSVM` with ‖x‖² = xᵀΣ⁻¹x, where Σ is the covariance of tastes across respondents.
 
     The tastes that vary most are then shrunk least. Σ comes from the mixed logit in `tastes`,
-    and every validation fold learns its own.
+    without skew, and every validation fold learns its own.
     """
 
     label = "Covariance SVM"
@@ -71,11 +72,8 @@ class CovarianceSVM(SVMSettings):
 
     def fit(self, study: Study, *, progress: Progress = silent) -> AdditiveFit:
         """Fit to every task of the study; the duality gap certifies the SVM, given Σ."""
-        directions, nothing = (
-            directions_for(study, self.title, 2),
-            np.zeros(study.n_tasks, np.bool_),
-        )
-        problem = _Problem(directions, nothing, part(progress, 0, 0.9))
+        directions = directions_for(study, self.title, _CHAINS)
+        problem = _Problem(directions, np.zeros(study.n_tasks, np.bool_), part(progress, 0, 0.9))
         return problem.fit(self, self.tol, None, part(progress, 0.9, 1))
 
     def folds(self, study: Study, progress: Progress) -> Folds:

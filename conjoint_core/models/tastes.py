@@ -2,7 +2,8 @@
 
 People mostly differ in how much an attribute matters, and less in which of its levels they like.
 So each attribute gets two prior variances: one along the pooled logit's partworths for it, and
-one for all other contrasts. None gets its own.
+one for all other contrasts. None gets its own. How much an attribute matters may also be skewed:
+where most people agree, some care far more than the rest, and few want the opposite.
 """
 
 import numpy as np
@@ -12,11 +13,13 @@ from conjoint_core import limits
 from conjoint_core.arrays import Flags, Floats
 from conjoint_core.errors import Progress, Shares
 from conjoint_core.models.directions import Directions
-from conjoint_core.solvers.logit import Tasks, solve_logit
-from conjoint_core.solvers.mcmc import Chain, Sampler, bytes_needed
+from conjoint_core.solvers.logit import LogitSolution, Tasks, solve_logit
+from conjoint_core.solvers.mcmc import FOR_MEANS, Chain, Sampler, bytes_needed
 from conjoint_core.solvers.simd import with_padding
 from conjoint_core.study import Study
 from conjoint_core.threads import parallel_map
+
+_TINY = 1e-12  # a contrast that the design hides has neither mean nor variance
 
 
 def directions_for(study: Study, title: str, chains: int) -> Directions:
@@ -26,7 +29,10 @@ def directions_for(study: Study, title: str, chains: int) -> Directions:
 
 
 def _contrasts(directions: Directions, pooled: Floats) -> tuple[Floats, list[int]]:
-    """Orthonormal contrasts within each attribute, the pooled one first; and their groups."""
+    """Orthonormal contrasts within each attribute, the pooled one first; and their groups.
+
+    The groups of those first contrasts, and of None, have even numbers.
+    """
     blocks: list[Floats] = []
     groups: list[int] = []
     coding = directions.coding
@@ -40,23 +46,46 @@ def _contrasts(directions: Directions, pooled: Floats) -> tuple[Floats, list[int
     return block_diag(*blocks), groups
 
 
+def _agreement(pooled: LogitSolution, turn: Floats, people: int) -> Floats:
+    """For each contrast: ±1 if all agree, ±½ if the mean is half the spread, 0 if it is zero.
+
+    Tastes that vary make the clustered variance of the pooled estimate exceed the plain one, by
+    their own variance over the number of people.
+    """
+    solved, mean = np.linalg.solve(pooled.hessian, turn), pooled.weights @ turn
+    plain, clustered = ((x * solved).sum(axis=0) for x in (turn, pooled.scatter @ solved))
+    variance = np.maximum(people * (clustered - plain), plain)
+    return np.asarray(mean * abs(mean) / (mean**2 + variance / 4 + _TINY))
+
+
 def learn_tastes(
-    directions: Directions, left_out: Flags, chains: int, iterations: int, progress: Progress
+    directions: Directions,
+    left_out: Flags,
+    chains: int,
+    iterations: int,
+    progress: Progress,
+    skew: float = 0.0,
 ) -> tuple[Floats, Floats]:
     """Everyone's posterior mean, and the population's covariance, both in the directions.
 
+    `skew` is that of a pooled contrast on which everyone agrees; the covariance is from before it.
     The seeds are fixed, and nothing depends on the tasks that are left out.
     """
     tasks = directions.without(left_out)
     rows = tasks.differences[:, : directions.count]
-    pooled = solve_logit(rows, tasks.starts, tasks.respondent_starts).weights
-    contrasts, groups = _contrasts(directions, directions.basis @ pooled)
+    pooled = solve_logit(rows, tasks.starts, tasks.respondent_starts)
+    contrasts, groups = _contrasts(directions, directions.basis @ pooled.weights)
     turn = directions.basis.T @ contrasts
     turned = Tasks(with_padding(rows @ turn), *tasks[1:])
-    sampler, shares = Sampler(turned, len(groups), np.array(groups)), Shares(progress, chains)
+    people = np.count_nonzero(np.diff(tasks.respondent_starts))
+    skews = skew * _agreement(pooled, turn, int(people)) * (np.array(groups) % 2 == 0)
+    if directions.coding.has_none:
+        skews[-1] = 0.0
+    sampler = Sampler(turned, len(groups), np.array(groups), skews)
+    shares = Shares(progress, chains)
 
     def run(index: int) -> tuple[Floats, Floats]:
-        chain = Chain(sampler, np.random.default_rng(index))
+        chain = Chain(sampler, np.random.default_rng(index), FOR_MEANS)
         found = chain.run_to(iterations, np.empty((len(groups), 0)), shares.of(index))
         return found.weights, found.covariance
 

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
 DOUBLES, SINGLES = 16, 32  # lanes of float64 and of float32
@@ -103,6 +104,20 @@ def exp(_typing: Any, x: Any) -> Any:
         return builder.bitcast(builder.add(builder.bitcast(series, words), exponent), vector)
 
     return _Lanes(types.float32)(x), generate
+
+
+@intrinsic
+def _sqrt(_typing: Any, x: Any) -> Any:
+    def generate(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        kind, name = ir.FunctionType(args[0].type, [args[0].type]), f"llvm.sqrt.v{SINGLES}f32"
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), args)
+
+    return _Lanes(types.float32)(x), generate
+
+
+@overload(np.sqrt, jit_options={"forceinline": True})
+def _choose_sqrt(x):  # type: ignore[no-untyped-def]  # numba compares the two signatures
+    return (lambda x: _sqrt(x)) if x == _Lanes(types.float32) else None
 
 
 def _define(instruction: str, *operators: Any) -> None:

@@ -15,7 +15,8 @@ from conjoint_core.solvers.lanes import SINGLES, exp, full, load, store
 
 Singles = NDArray[np.float32]
 
-MEAN_PRECISION = 0.01  # of the population mean's prior, in respondents
+_MEAN_PRECISION = 0.01  # of the population mean's prior, in respondents
+VARIANCE_PRIOR = 2.0  # the shape and the rate of the gamma prior on a group's variance
 _ACCEPTANCE = 0.85  # a rejection reverses the momentum, so they should be rare
 _RESCALE_EVERY, _RESCALE_ACCEPTANCE = 2, 0.44
 _TASKS_A_LOGARITHM = 8  # their odds, each under e⁶⁵, multiply within a float64
@@ -28,6 +29,7 @@ class Design(NamedTuple):
     present: Singles  # (tasks, other alternatives, lanes) 1 or 0
     starts: Integers  # (blocks + 1,) into the tasks
     occupied: Singles  # (blocks, lanes) 1 for a respondent, 0 for a spare lane
+    skews: Singles  # (columns,)
 
 
 class Walkers(NamedTuple):
@@ -38,10 +40,10 @@ class Walkers(NamedTuple):
     fits: Floats  # (blocks, lanes) the log-likelihood
     roots: Singles  # (blocks, columns, columns, lanes) R, lower triangular, its diagonal inverted
     lengths: Singles  # (blocks, lanes) a step is length·R⁻ᵀ·momentum
-    totals: Singles  # as weights: their running sum
+    totals: Singles  # as weights: the running sum of their tastes
     spare: Singles  # scratch, as weights
     spare_fits: Floats  # scratch, as fits
-    scratch: Singles  # (7, the most columns or alternatives, lanes)
+    scratch: Singles  # (9, the most columns or alternatives, lanes)
     sums: Floats  # (2, lanes) scratch
 
 
@@ -50,6 +52,7 @@ class Population(NamedTuple):
 
     people: int
     freedom: float  # ν of the prior
+    groups: Integers  # (columns,) those that share a variance; empty if the variances are fixed
     typical: Floats  # (columns,) the prior's variances: its scale is ν times their diagonal
     mean: Singles
     precision: Singles  # Σ⁻¹
@@ -67,15 +70,33 @@ class Noise(NamedTuple):
     shifts: Floats  # (iterations, columns, 1) normal
     stretches: Floats  # (iterations,) normal
     stretch_allowances: Floats  # (iterations,) exponential
+    gammas: Floats  # (iterations, groups) standard gamma
+
+
+def skewed(w: Any, skew: Any) -> tuple[Any, Any]:
+    """The tastes that weights stand for, and their derivatives. It takes arrays or lanes."""
+    root = np.sqrt(w * w + 1.0)
+    return w + skew * root, 1.0 + skew * w / root
+
+
+_skewed = inlined(skewed)
 
 
 @inlined
-def _evaluate(
-    design: Design, block: int, w: Singles, slope: Singles, odds: Singles, sums: Floats
-) -> None:
+def _taste(w: Singles, skew: float) -> tuple[Any, Any]:
+    return _skewed(load(w), skew) if skew else (load(w), full(w, 1.0))
+
+
+@inlined
+def _evaluate(design: Design, walkers: Walkers, block: int, w: Singles, slope: Singles) -> None:
     """Put the log-likelihood's gradient at w in `slope`, and its value in sums[0]."""
     _, others, columns, _ = design.differences.shape
+    odds, tastes, gains = walkers.scratch[4], walkers.scratch[7], walkers.scratch[8]
+    sums = walkers.sums
     for j in range(columns):
+        taste, gain = _taste(w[j], design.skews[j])
+        store(tastes[j], taste)
+        store(gains[j], gain)
         store(slope[j], full(w, 0.0))
     sums[0, :], sums[1, :] = 0.0, 1.0
     last = design.starts[block + 1] - 1
@@ -84,7 +105,7 @@ def _evaluate(
         for k in range(others):
             loss = full(w, 0.0)
             for j in range(columns):
-                loss -= load(rows[k, j]) * load(w[j])
+                loss -= load(rows[k, j]) * load(tastes[j])
             weight = exp(loss) * load(design.present[task, k])
             store(odds[k], weight)
             mass += weight
@@ -100,6 +121,8 @@ def _evaluate(
             for lane in range(SINGLES):
                 sums[0, lane] -= math.log(sums[1, lane])
                 sums[1, lane] = 1.0
+    for j in range(columns):
+        store(slope[j], load(slope[j]) * load(gains[j]))
 
 
 @inlined
@@ -158,7 +181,7 @@ def _step(
             for k in range(j):
                 store(trial[k], load(trial[k]) - move * load(root[j, k]))
             store(trial[j], load(w[j]) + move)
-        _evaluate(design, block, trial, trial_slope, scratch[4], walkers.sums)
+        _evaluate(design, walkers, block, trial, trial_slope)
         energy -= _kick(population, trial, trial_slope, root, 0.5 * length, scratch)
         store(notes[0], 0.5 * (energy - _square(momentum)) + load(noise.allowances[turn, block]))
 
@@ -176,7 +199,8 @@ def _step(
             store(w[j], taken * load(trial[j]) + left * load(w[j]))
             store(slope[j], taken * load(trial_slope[j]) + left * load(slope[j]))
             store(before[j], taken * load(momentum[j]) - left * load(before[j]))
-            store(walkers.totals[block, j], load(walkers.totals[block, j]) + load(w[j]))
+            taste, _ = _taste(w[j], design.skews[j])
+            store(walkers.totals[block, j], load(walkers.totals[block, j]) + taste)
 
 
 @inlined
@@ -216,12 +240,12 @@ def _divide(lower: Floats, rows: Floats) -> None:
 def _draw_population(population: Population, bartlett: Floats, shift: Floats) -> None:
     """Draw Σ⁻¹ and the mean from their Wishart and normal posterior, given the moments."""
     mean, root, drift = population.mean, population.moments, population.moments[-1]
-    mass = population.people + MEAN_PRECISION
+    mass = population.people + _MEAN_PRECISION
     for j in range(len(mean)):
         prior = population.freedom * population.typical[j]
-        drift[j] = (drift[j] - MEAN_PRECISION * mean[j]) / mass
+        drift[j] = (drift[j] - _MEAN_PRECISION * mean[j]) / mass
         for k in range(j + 1):  # Cholesky's factor of the posterior scatter
-            rest = root[j, k] + MEAN_PRECISION * mean[j] * mean[k] - mass * drift[j] * drift[k]
+            rest = root[j, k] + _MEAN_PRECISION * mean[j] * mean[k] - mass * drift[j] * drift[k]
             for i in range(k):
                 rest -= root[j, i] * root[k, i]
             root[j, k] = math.sqrt(rest + prior) if j == k else rest / root[k, k]
@@ -239,6 +263,20 @@ def _draw_population(population: Population, bartlett: Floats, shift: Floats) ->
 
 
 @inlined
+def _draw_variances(population: Population, gammas: Floats) -> None:
+    """Draw each group's variance from its gamma posterior, given Σ⁻¹."""
+    groups = population.groups
+    for group in range(len(gammas)):
+        rate = VARIANCE_PRIOR
+        for j in range(len(groups)):
+            if groups[j] == group:
+                rate += population.freedom * population.precision[j, j] / 2
+        gammas[group] /= rate
+    for j in range(len(groups)):
+        population.typical[j] = gammas[groups[j]]
+
+
+@inlined
 def _rescale(
     design: Design, walkers: Walkers, population: Population, factor: float, allowance: float
 ) -> bool:
@@ -250,7 +288,7 @@ def _rescale(
     for block in range(len(weights)):
         for j in range(columns):
             store(trial[j], factor * load(weights[block, j]))
-        _evaluate(design, block, trial, walkers.spare[block], walkers.scratch[4], walkers.sums)
+        _evaluate(design, walkers, block, trial, walkers.spare[block])
         for lane in range(SINGLES):
             walkers.spare_fits[block, lane] = walkers.sums[0, lane]
             allowance += walkers.sums[0, lane] - walkers.fits[block, lane]
@@ -280,6 +318,7 @@ def iterate(
         _step(design, walkers, population, noise, turn, adapt)
         _measure(design, walkers, population)
         _draw_population(population, noise.bartlett[number], noise.shifts[number])
+        _draw_variances(population, noise.gammas[number])
         if number % _RESCALE_EVERY == 0:
             factor = math.exp(population.stretch[0] * noise.stretches[number])
             taken = _rescale(design, walkers, population, factor, noise.stretch_allowances[number])

@@ -4,6 +4,7 @@
 
 Given *groups* of columns, ν is 2·columns + 5 and I becomes a diagonal of unknown variances, one
 for each group, with a Gamma(2, 2) prior. The data then say how much each kind of taste varies.
+Given a column's *skew* s, the choices follow the taste w + s·√(w² + 1) in place of its weight w.
 
 An iteration offers every wᵢ one Langevin step, then draws Σ and m exactly. Those moves are slow
 to change the overall scale, which a few choices a person hardly pin down, so all of wᵢ, m and Σ^½
@@ -13,28 +14,49 @@ warm-up; after it they are fixed, so the kept draws come from a plain Markov cha
 
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
-from conjoint_core.arrays import Floats, Integers, ranges, starts_of, sums
+from conjoint_core.arrays import Floats, Integers, ranges, starts_of
 from conjoint_core.errors import Progress, part, silent
 from conjoint_core.solvers.lanes import SINGLES
-from conjoint_core.solvers.langevin import Design, Noise, Population, Singles, Walkers, iterate
+from conjoint_core.solvers.langevin import (
+    VARIANCE_PRIOR,
+    Design,
+    Noise,
+    Population,
+    Singles,
+    Walkers,
+    iterate,
+    skewed,
+)
 from conjoint_core.solvers.logit import Tasks, likelihood
 from conjoint_core.solvers.simd import aligned
 from conjoint_core.threads import cores
 
-ROUND = 10  # iterations between two recorded draws, and at most between fresh momenta
+ROUND = 10  # iterations in the shortest round, and at most between fresh momenta
 _MOST_DRAWS = 1_000  # recorded in one chain
 _WATCHED = 32  # respondents whose draws are recorded
 _SHAPING_DRAWS = 8  # at most, in one window of the warm-up
+_SHAPING_GAP = 80  # iterations between them, at least
+
+
+class Pace(NamedTuple):
+    """How a chain spends its time."""
+
+    round: int  # iterations in one compiled call, which yields one draw
+    parts: int  # of the chain, of which the first is its warm-up
+
+
+FOR_DRAWS, FOR_MEANS = Pace(ROUND, 2), Pace(3 * ROUND, 3)
 
 
 @dataclass(frozen=True, eq=False)
 class Draws:
     """What one chain found after its warm-up."""
 
-    weights: Floats  # (respondents, columns) posterior means, over every iteration
+    weights: Floats  # (respondents, columns) posterior mean tastes, over every iteration
     covariance: Floats  # the posterior mean of Σ
     means: Floats  # (draws, outputs) under m
     spreads: Floats  # (draws, outputs) standard deviations under Σ
@@ -60,7 +82,9 @@ def bytes_needed(tasks: Tasks, columns: int, chains: int) -> float:
 class Sampler:
     """One set of tasks, laid out for the chains that share it."""
 
-    def __init__(self, tasks: Tasks, columns: int, groups: Integers | None = None) -> None:
+    def __init__(
+        self, tasks: Tasks, columns: int, groups: Integers | None = None, skews: Floats | float = 0
+    ) -> None:
         self.tasks, self.columns, self.groups = tasks, columns, groups
         counts, sizes = np.diff(tasks.respondent_starts), np.diff(tasks.starts)
         seats = np.argsort(np.argsort(-counts, kind="stable"))
@@ -74,6 +98,7 @@ class Sampler:
             _singles(*shape, SINGLES),
             starts,
             _singles(len(starts) - 1, SINGLES),
+            np.full(columns, skews, np.float32),
         )
         design.differences[slots, places, :, lanes] = tasks.differences[:, :columns]
         design.present[slots, places, lanes] = design.occupied[self.blocks, self.lanes] = 1.0
@@ -82,8 +107,8 @@ class Sampler:
 class Chain:
     """One Markov chain. Several threads may run one each."""
 
-    def __init__(self, sampler: Sampler, rng: np.random.Generator) -> None:
-        self._sampler, self._rng, self._rounds = sampler, rng, 0
+    def __init__(self, sampler: Sampler, rng: np.random.Generator, pace: Pace = FOR_DRAWS) -> None:
+        self._sampler, self._rng, self._rounds, self._pace = sampler, rng, 0, pace
         blocks, columns, people = len(sampler.design.occupied), sampler.columns, len(sampler.lanes)
         self._walkers = walkers = Walkers(
             weights=_singles(blocks, columns, SINGLES),
@@ -94,13 +119,14 @@ class Chain:
             totals=_singles(blocks, columns, SINGLES),
             spare=_singles(blocks, columns, SINGLES),
             spare_fits=np.empty((blocks, SINGLES)),
-            scratch=_singles(7, max(columns, sampler.design.present.shape[1] + 1), SINGLES),
+            scratch=_singles(9, max(columns, sampler.design.present.shape[1] + 1), SINGLES),
             sums=np.empty((2, SINGLES)),
         )
         # Chains start apart, so that comparing them tests convergence.
         self._population = Population(
             people=people,
             freedom=columns + 3.0 if sampler.groups is None else 2.0 * columns + 5,
+            groups=np.empty(0, np.int64) if sampler.groups is None else sampler.groups,
             typical=np.ones(columns),
             mean=rng.normal(0, 0.5, columns).astype(np.float32),
             precision=np.eye(columns, dtype=np.float32) * rng.lognormal(0, 0.7),
@@ -112,24 +138,29 @@ class Chain:
         self._reshape(self._curvatures())
 
     def run_to(self, iterations: int, outputs: Floats, progress: Progress = silent) -> Draws:
-        """Go on to this many iterations in all, at least twice those so far; keep the second half.
+        """Go on to this many iterations in all, of which those so far must fit in the warm-up.
 
         Each column of `outputs` is a sum of weights whose draws are recorded.
         """
-        done, rounds = self._rounds, 2 * -(-iterations // (2 * ROUND))
+        parts = self._pace.parts
+        warm = -(-iterations // (parts * self._pace.round))
+        done, rounds = self._rounds, parts * warm
         # Windows of the warm-up double in length, and a last short one settles the step lengths.
-        ends = {done, rounds // 2, *(rounds * 2 // 5 // 2**k for k in range(20))}
+        ends = {done, warm, *(warm * 4 // 5 // 2**k for k in range(20))}
         for first, last in pairwise(sorted(end for end in ends if end >= done)):
             report = part(progress, first / rounds, last / rounds)
-            self._warm_up(last - first, report, reshape=last < rounds // 2)
+            self._warm_up(last - first, report, reshape=last < warm)
         self._rounds = rounds
-        return self._sample(rounds // 2, outputs, part(progress, 0 if done else 0.5, 1))
+        return self._sample(rounds - warm, outputs, part(progress, 0 if done else 1 / parts, 1))
 
     def _curvatures(self) -> Floats:
-        """The Hessian of each respondent's negative log-posterior, where they are now."""
+        """The Gauss–Newton Hessian of everyone's negative log-posterior, where they are now."""
         sampler = self._sampler
         weights = self._walkers.weights[sampler.blocks, :, sampler.lanes].astype(np.float64)
-        hessians = likelihood(sampler.tasks, weights, hessians=len(weights))[2]
+        tastes, gains = skewed(weights, sampler.design.skews)
+        hessians = likelihood(sampler.tasks, tastes, hessians=len(weights))[2]
+        hessians *= gains[:, :, None]
+        hessians *= gains[:, None, :]
         hessians += self._population.precision
         return hessians
 
@@ -141,11 +172,13 @@ class Chain:
     def _round(self, adapt: float) -> None:
         rng, walkers, population = self._rng, self._walkers, self._population
         columns, diagonal = len(population.mean), np.arange(len(population.mean))
-        bartlett = np.tril(rng.standard_normal((ROUND, columns, columns)))
-        squares = rng.chisquare(population.people + population.freedom - diagonal, (ROUND, columns))
+        count, freedom = self._pace.round, population.freedom
+        bartlett = np.tril(rng.standard_normal((count, columns, columns)))
+        squares = rng.chisquare(population.people + freedom - diagonal, (count, columns))
+        shapes = VARIANCE_PRIOR + freedom * np.bincount(population.groups) / 2
         bartlett[:, diagonal, diagonal] = np.sqrt(squares)
         # With few columns, steps are so long that ten in a row would circle back.
-        turns = 4 if columns < 10 else 1
+        turns = count // ROUND * (4 if columns < 10 else 1)
         noise = Noise(
             momenta=rng.standard_normal(
                 dtype=np.float32, out=_singles(turns, *walkers.weights.shape)
@@ -153,17 +186,11 @@ class Chain:
             allowances=rng.standard_exponential((turns, *walkers.lengths.shape), np.float32),
             pace=rng.uniform(0.5, 1.25),
             bartlett=bartlett,
-            shifts=rng.standard_normal((ROUND, columns, 1)),
-            stretches=rng.standard_normal(ROUND),
-            stretch_allowances=rng.standard_exponential(ROUND),
+            shifts=rng.standard_normal((count, columns, 1)),
+            stretches=rng.standard_normal(count),
+            stretch_allowances=rng.standard_exponential(count),
+            gammas=rng.standard_gamma(shapes, (count, len(shapes))),
         )
-        if (groups := self._sampler.groups) is not None:
-            ones = np.ones(columns)
-            shape, rate = (
-                2 + population.freedom * sums(groups, x) / 2
-                for x in (ones, population.precision.diagonal())
-            )
-            population.typical[:] = rng.gamma(shape, 1 / rate)[groups]
         walkers.totals[...] = 0.0
         iterate(self._sampler.design, walkers, population, noise, adapt)
 
@@ -172,7 +199,8 @@ class Chain:
 
         The curvature at a posterior's mean would miss its steep side, where choices go wrong.
         """
-        noted = range(rounds - 1, -1, -max(rounds // _SHAPING_DRAWS, 8))[: _SHAPING_DRAWS * reshape]
+        gap = max(rounds // _SHAPING_DRAWS, -(-_SHAPING_GAP // self._pace.round))
+        noted = range(rounds - 1, -1, -gap)[: _SHAPING_DRAWS * reshape]
         total: Floats | float = 0.0
         for number in range(rounds):
             progress(number / rounds)
@@ -199,5 +227,5 @@ class Chain:
             covariance += drawn / len(recorded)
             spreads.append(np.sqrt(np.einsum("jk,jk->k", drawn @ outputs, outputs)))
             draws.append(walkers.weights[blocks[watched], :, lanes[watched]])
-        weights = totals[blocks, :, lanes] / (rounds * ROUND)
+        weights = totals[blocks, :, lanes] / (rounds * self._pace.round)
         return Draws(weights, covariance, np.array(means), np.array(spreads), np.array(draws))
