@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import Page, expect, sync_playwright
 
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 COMMAND = Path(sys.executable).with_name("conjoint-lab")
@@ -50,6 +50,7 @@ def chromium() -> Iterator[Page]:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=_QUIET)
         context = browser.new_context(viewport={"width": 1366, "height": 768})
         context.set_default_timeout(120_000)
+        expect.set_options(timeout=120_000)
         yield context.new_page()
 
 

@@ -21,7 +21,7 @@ from conjoint_core import LinearSVM, estimate, read_study, tune
 from conjoint_core.simulation import camera_study, paper_study
 
 TABS = 8
-expect.set_options(timeout=120_000)
+_PATIENCE = 20  # seconds; after 30, a job that nobody waits for stops anyway
 
 
 def _study(folder: Path, tab: int, people: int) -> Path:
@@ -111,11 +111,14 @@ def interrupt(first: Page, server: Address, folder: Path, way: str, people: int)
     expect(page.get_by_role("heading", name=large.name)).to_be_visible()
     click_page(page, "Fit")
     pick(page, "Model", "Hierarchical Bayes")
+    pick(page, "Iterations", "200,000")  # minutes of work
+    page.wait_for_timeout(1500)  # for the bar of the shorter fit to go
     expect(page.get_by_text("Fitting the model…")).to_be_visible()
     INTERRUPTIONS[way](page, _study(folder, 0, 30))
     start = rested = time.perf_counter()
-    while _is_at_work(server):
+    while _is_at_work(server) and rested - start < _PATIENCE:
         rested = time.perf_counter()
+    assert not _is_at_work(server), f"The fit went on after: {way}"
     page.close()
     return rested - start
 
@@ -133,7 +136,7 @@ def main() -> None:
             row(TABS, f"{seconds:.1f}", f"{peak_megabytes(server.process):,.0f}")
             header(["Round", *(f"{way}, s to rest" for way in INTERRUPTIONS), "Threads", "MB"])
             for number in range(1, rounds + 1):
-                waits = [interrupt(page, server, folder, way, 3_000) for way in INTERRUPTIONS]
+                waits = [interrupt(page, server, folder, way, 1_000) for way in INTERRUPTIONS]
                 time.sleep(2)
                 threads, size = (status(field, server.process) for field in ("Threads", "VmRSS"))
                 row(number, *(f"{wait:.1f}" for wait in waits), threads, f"{size / 1024:,.0f}")

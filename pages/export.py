@@ -4,7 +4,6 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from conjoint_core.evaluation.analysis import NO_SIGNAL
 from conjoint_core.export import to_csv
 from conjoint_core.report import Report, web_page, workbook
 from conjoint_core.report.method import method_note
@@ -40,8 +39,8 @@ report = Report(
     workspace.plan,
     len(workspace.excluded),
 )
-if report.final.scale == 0:
-    st.warning(NO_SIGNAL)
+for text in report.final.warnings:
+    st.warning(text)
 results.show_design_problems(workspace)
 sheets, page, utilities, project = st.columns(4, border=True)
 with sheets:

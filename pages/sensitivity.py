@@ -7,6 +7,7 @@ import streamlit as st
 
 from conjoint_core import KernelSVM, tune
 from conjoint_core.errors import Progress
+from conjoint_core.evaluation.analysis import NO_SIGNAL
 from conjoint_core.evaluation.sensitivity import pooling, rankings, vary
 from conjoint_core.evaluation.tuning import Tuning
 from conjoint_core.models.base import Model
@@ -158,6 +159,9 @@ st.title("Sensitivity")
 workspace = results.require_workspace()
 study, model, holdout = workspace.study, workspace.model, workspace.holdout
 st.caption(results.summary(workspace))
+if not study.product_picks.any():
+    st.warning(NO_SIGNAL)
+    st.stop()
 if not model.settings:
     st.info(f"{model.title} has no settings to tune. Choose another model to see what they do.")
     navigation.link("fit")

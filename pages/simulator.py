@@ -75,7 +75,7 @@ try:
     weighted = study.weights is not None and workspace.plan.weighted
     base = f", effective base {effective_base(study, people):,.0f}" * weighted
     count = study.n_respondents if people is None else people.sum()
-    facts.caption(f"{results.summary(workspace)} · {widgets.literal(who)}: {count:,} people{base}")
+    facts.caption(f"{results.summary(workspace)} · {widgets.literal(who)}: n = {count:,}{base}")
     if changed := market_form.unusual(workspace.plan, additive=market.is_additive):
         st.caption(widgets.literal(f"Under More settings: {changed}."))
     shares = market.shares(scenario)

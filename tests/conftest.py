@@ -1,5 +1,8 @@
+import re
+
 import pytest
 
+from benchmarks.browser import chromium
 from conjoint_core import read_study
 from conjoint_core.simulation import streaming_study
 
@@ -13,3 +16,13 @@ def table():
 @pytest.fixture
 def study(table):
     return read_study(table)
+
+
+@pytest.fixture
+def page():
+    """A tab that must ask no other host for anything."""
+    with chromium() as page:
+        asked = []
+        page.context.on("request", lambda request: asked.append(request.url))
+        yield page
+    assert [url for url in asked if not re.match(r"(blob:)?http://127\.0\.0\.1:|data:", url)] == []

@@ -1,7 +1,7 @@
 """The product as users get it: installed outside the checkout, and driven in real Chromium."""
 
 import json
-import re
+import os
 import shutil
 import subprocess
 import sys
@@ -15,14 +15,11 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.browser import chromium, dashboard, go_to, upload
+from benchmarks.browser import dashboard, go_to, pick, upload
 from conjoint_core import LinearSVM, Market, estimate, read_study, tune
 from conjoint_core.market.plan import base_case
 from conjoint_core.resources import ROOT
 from conjoint_core.samples import SAMPLES
-from conjoint_core.simulation import paper_study
-
-expect.set_options(timeout=60_000)
 
 
 def run(*command, **options):
@@ -66,16 +63,6 @@ def server(source, tmp_path_factory):
     assert "Traceback" not in (folder / "server.log").read_text()
 
 
-@pytest.fixture
-def page():
-    """A tab that must ask no other host for anything."""
-    with chromium() as page:
-        asked = []
-        page.context.on("request", lambda request: asked.append(request.url))
-        yield page
-    assert [url for url in asked if not re.match(r"(blob:)?http://127\.0\.0\.1:|data:", url)] == []
-
-
 def test_a_link_opens_its_page_on_a_cold_server(server, page):
     page.goto(f"{server}/partworths")
     expect(page.get_by_text("There is no study yet")).to_be_visible()
@@ -96,8 +83,7 @@ def test_upload_tune_partworths_download(server, page, table, tmp_path):
 
     go_to(page, "Fit")
     page.get_by_text("Tune in another way").click()
-    page.get_by_role("combobox", name="Search").click()
-    page.get_by_role("option", name="The paper's full grid").click()
+    pick(page, "Search", "The paper's full grid")
     page.get_by_role("button", name="Tune", exact=True).click()
     expect(page.get_by_text("of the 225 settings tried")).to_be_visible()
 
@@ -114,40 +100,6 @@ def test_upload_tune_partworths_download(server, page, table, tmp_path):
     other = page.context.new_page()
     other.goto(f"{server}/hit_rates")
     expect(other.get_by_text("There is no study yet")).to_be_visible()
-
-
-def test_tuning_survives_a_page_switch_and_can_be_cancelled(server, page, tmp_path):
-    paper_study(respondents=3000).table.to_csv(tmp_path / "large.csv", index=False)
-    page.goto(server)
-    upload(page, tmp_path / "large.csv")
-    expect(page.get_by_text("Tuned and ready")).to_be_visible()
-    go_to(page, "Fit")
-    page.get_by_text("Tune in another way").click()
-    page.get_by_role("combobox", name="Search").click()
-    page.get_by_role("option", name="The paper's full grid").click()
-    page.get_by_role("button", name="Tune", exact=True).click()
-    expect(page.get_by_role("progressbar")).to_be_visible()
-    page.get_by_test_id("stTopNavLink").filter(has_text="Hit rates").last.click()
-    expect(page.get_by_role("heading", name="Hit rates")).to_be_visible()
-    page.get_by_role("button", name="Cancel").click()
-    expect(page.get_by_text("The one to quote")).to_be_visible()
-    go_to(page, "Fit")
-    expect(page.get_by_text(re.compile(r"of the \d\d settings tried"))).to_be_visible()
-
-
-def test_a_click_on_the_map_adopts_its_cell(server, page, table, tmp_path):
-    table.to_csv(tmp_path / "survey.csv", index=False)
-    page.goto(server)
-    upload(page, tmp_path / "survey.csv")
-    expect(page.get_by_text("Tuned and ready")).to_be_visible()
-    go_to(page, "Sensitivity")
-    page.get_by_test_id("stButtonGroup").get_by_text("Map").click()
-    expect(page.get_by_text("click one to use it")).to_be_visible()
-    page.locator("[data-test-script-state=notRunning]").wait_for()
-    area = page.locator(".st-key-validation_map .nsewdrag")
-    corner = {"x": 10, "y": area.bounding_box()["height"] - 5}
-    area.click(position=corner, force=True, delay=100)
-    expect(page.get_by_text(re.compile(r"C = 1/\d{3}, θ = 1/\d{3} \(not tuned\)"))).to_be_visible()
 
 
 def test_an_edited_price_reaches_the_report_and_a_reopened_project(server, page, table, tmp_path):
@@ -196,7 +148,24 @@ def test_installed_from_a_git_url_it_runs_with_its_samples(source, page, tmp_pat
     assert checked["respondents"] == 125
     with dashboard(tmp_path, command) as address:
         page.goto(address)
-        page.get_by_role("combobox", name="Or try a sample").click()
-        page.get_by_role("option", name=SAMPLES[1].title).click()
+        pick(page, "Or try a sample", SAMPLES[1].title)
         expect(page.get_by_text("2,500", exact=True)).to_be_visible()
         assert f"URL: {address}" in (tmp_path / "server.log").read_text()
+
+
+def test_it_fits_where_no_folder_can_be_written(tmp_path):
+    """Files stand where numba would make its folders, which stops even an administrator."""
+    package = tmp_path / "conjoint_core"
+    shutil.copytree(ROOT / package.name, package, ignore=shutil.ignore_patterns("__pycache__"))
+    for start in package.rglob("__init__.py"):
+        start.with_name("__pycache__").touch()
+    (home := tmp_path / "home").touch()
+    places = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(home))
+    script = (
+        "import conjoint_core as c, sys;"
+        "print(c.__file__, c.LinearSVM().fit(c.read_study(sys.argv[1])).objective, sep='|')"
+    )
+    said = run(sys.executable, "-c", script, SAMPLES[1].path, cwd=tmp_path, env=os.environ | places)
+    origin, objective = said.split("|")
+    assert Path(origin).parent.samefile(package)
+    assert float(objective) == pytest.approx(LinearSVM().fit(read_study(SAMPLES[1].path)).objective)

@@ -3,8 +3,10 @@
 import json
 import threading
 import tomllib
+import weakref
 from unittest import mock
 
+import numpy as np
 import pytest
 from streamlit.testing.v1 import AppTest
 
@@ -76,7 +78,7 @@ def visit_every_view(app):
     for page, key in views.items():
         for view in [view for group in go(app, page).button_group for view in group.options]:
             app.button_group(key=f"{key}-view").set_value(view)
-            assert checked(app).get("plotly_chart") or app.dataframe or app.info
+            assert checked(app).get("plotly_chart") or app.dataframe or app.info or app.warning
             assert not app.error
     assert go(app, "fit").get("plotly_chart")
 
@@ -246,8 +248,10 @@ def test_the_ordinal_path_of_the_loaded_choices(loaded, monkeypatch):
 def test_exclusion_refits_and_can_be_undone(loaded, study):
     before = go(loaded, "hit_rates").metric[0].value
     go(loaded, "check").button_group(key="check-view").set_value("Respondents")
+    wide = "Enough to catch 95% of random responders"
+    labelled(checked(loaded).selectbox, "Flag as random").set_value(wide)
     checked(loaded).button(key="flag-random").click()
-    flagged = flag_respondents(study).flagged(["random"])
+    flagged = flag_respondents(study).flagged(["random"], 0.95)
     assert workspace(checked(loaded)).excluded == set(flagged)
     assert any("the hit rate goes from" in caption.value for caption in loaded.caption)
     assert f"{24 - len(flagged)} respondents" in go(loaded, "partworths").caption[0].value
@@ -330,6 +334,24 @@ def test_a_job_that_nobody_waits_for_stops(monkeypatch):
     monkeypatch.setattr(jobs, "_ABANDONED_AFTER", -1)
     with pytest.raises(Cancelled):
         jobs.Job("key", lambda progress: progress(0.5)).result()
+
+
+def test_a_cancelled_job_lets_go_of_its_work_without_the_garbage_collector():
+    held = []
+
+    def work(progress):
+        arrays = np.zeros(9)
+        held.append(weakref.ref(arrays))
+        raise Cancelled
+
+    job = jobs.Job("key", work)
+    assert job.wait(30)
+    assert held[0]() is None
+
+
+def test_a_fault_of_ours_gets_words_and_no_traceback():
+    script = "from pages.shared.server import apologise; apologise(MemoryError())"
+    assert "ran out of memory" in checked(AppTest.from_string(script)).error[0].value
 
 
 def test_new_settings_cancel_the_work_for_the_old(loaded):

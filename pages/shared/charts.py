@@ -214,4 +214,6 @@ def consistency(people: Floats, fakes: Floats, cut: float) -> go.Figure:
         "yaxis": {"title": "% of people"},
     }
     drawn = figure(traces, 300, barmode="overlay", **axes)
-    return drawn.add_vline(cut, line={"color": GREY, "dash": "dash"}, name="Cut", showlegend=True)
+    if not np.isnan(cut):
+        drawn.add_vline(cut, line={"color": GREY, "dash": "dash"}, name="Cut", showlegend=True)
+    return drawn

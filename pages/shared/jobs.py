@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable
 from concurrent.futures import Future, wait
 from typing import Any, Generic, TypeVar
 
-from conjoint_core.errors import Cancelled, Progress
+from conjoint_core.errors import Cancelled, ConjointError, Progress
 
 Result = TypeVar("Result")
 
@@ -27,6 +27,8 @@ class Job(Generic[Result]):
     def _run(self, work: Callable[[Progress], Result]) -> None:
         try:
             self._future.set_result(work(self._report))
+        except (Cancelled, ConjointError) as ending:  # its traceback would keep the work's arrays
+            self._future.set_exception(ending.with_traceback(None))
         except Exception as error:
             self._future.set_exception(error)
 

@@ -24,13 +24,14 @@ from conjoint_core.market.plan import (
     Scenario,
 )
 from conjoint_core.models.fits import AdditiveFit
-from conjoint_core.partworths import groups, levels_of
+from conjoint_core.partworths import levels_of
 from conjoint_core.study import Attribute
 from pages.shared import widgets
+from pages.shared.people import EVERYONE, segment_groups
 from pages.shared.state import session
 from pages.shared.workspace import Workspace
 
-_EVERYONE, _NO_PRICE = "Everyone", "(none)"
+_NO_PRICE = "(none)"
 _ORDERS = {0: "As estimated", -1: "Each is worse than the last", 1: "Each is better than the last"}
 _RULE_HELP = (
     "Share of preference divides each person between the products. First choice gives their whole "
@@ -117,15 +118,11 @@ def _pick_scenario(workspace: Workspace) -> int:
 
 def _people(workspace: Workspace) -> tuple[str, Flags | None]:
     study, key = workspace.study, session().key("market-people")
-    members = {
-        f"{name}: {group}": people
-        for name in study.segments.columns
-        for group, people in groups(study, name).items()
-    }
+    members = segment_groups(study)
     if st.session_state.get(key) not in members:
-        st.session_state[key] = _EVERYONE
-    who = st.selectbox("People", [_EVERYONE, *members], key=key, persist_state="session", width=170)
-    return who, members.get(who)
+        st.session_state[key] = EVERYONE
+    who = st.selectbox("People", [EVERYONE, *members], key=key, persist_state="session", width=170)
+    return who, members[who].people if who in members else None
 
 
 def _orders(workspace: Workspace, final: Estimate) -> None:

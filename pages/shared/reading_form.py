@@ -72,7 +72,7 @@ def choose_files(
     if uploads := [Upload(sample.file_name, sample.path.read_bytes())] if sample else uploads:
         with st.spinner("Reading…"):
             session.add(tuple(uploads))
-        server.forget_uploads()
+        server.free_memory()
         st.session_state["uploads"] += 1
         st.rerun()
 

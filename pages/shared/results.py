@@ -4,7 +4,7 @@ import streamlit as st
 
 from conjoint_core import ConjointError, assess, design_problems, tune
 from conjoint_core.errors import Progress
-from conjoint_core.evaluation.analysis import NO_SIGNAL, Assessment, Estimate, calibrate
+from conjoint_core.evaluation.analysis import Assessment, Estimate, calibrate
 from conjoint_core.models.base import Model
 from conjoint_core.models.fits import Fit
 from pages.shared import navigation, server, widgets
@@ -114,8 +114,10 @@ def final(workspace: Workspace) -> Estimate:
 def require_utilities(workspace: Workspace) -> Estimate:
     """The final estimate, under any warnings. If it says nothing, say why and stop."""
     found = final(workspace)
+    with st.container():
+        for text in found.warnings:
+            st.warning(text)
     if found.scale == 0:
-        st.warning(NO_SIGNAL)
         navigation.link("fit")
         st.stop()
     show_design_problems(workspace)

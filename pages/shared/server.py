@@ -1,6 +1,7 @@
 """What Streamlit's server needs beyond its settings, and the compiling that all tabs share."""
 
 import functools
+import gc
 import threading
 
 import streamlit as st
@@ -29,8 +30,9 @@ def stay_offline() -> None:
         setattr(net_util, look_up, lambda: None)
 
 
-def forget_uploads() -> None:
-    """Drop this tab's uploaded files, which Streamlit would keep for as long as the tab is open."""
+def free_memory() -> None:
+    """Drop this tab's uploads, which Streamlit keeps while it is open, and any closed studies."""
+    gc.collect()
     if context := get_script_run_ctx():
         context.uploaded_file_mgr.remove_session_files(context.session_id)
 
