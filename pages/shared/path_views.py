@@ -66,13 +66,13 @@ def verdict(design: Design, selection: Selection | None, who: Mapping[str, Any])
     count = len((selection.holdout or selection.validation).cases) * ratings.weight
     if ratings.against is None:
         result = (
-            f"On {count:,.0f} ratings that it had not seen, the model misses by "
-            f"**{errors.iloc[0]:.2f}** scale points on average, against {min(squares):.2f} for "
+            f"At the best C, the model misses {count:,.0f} unseen ratings by "
+            f"**{errors.iloc[0]:.2f}** points on average, against {min(squares):.2f} for "
             f"least squares and {median:.2f} for always guessing the median."
         )
     else:
         result = (
-            f"Of {count:,.0f} pairs that it had not seen, the model gets **{errors.iloc[0]:.1%}** "
+            f"At the best C, the model gets **{errors.iloc[0]:.1%}** of {count:,.0f} unseen pairs "
             f"wrong, against {min(squares):.1%} for least squares and {median:.0%} for guessing."
         )
     st.markdown(f"**{said}.** {result}")
