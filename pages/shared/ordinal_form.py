@@ -90,8 +90,9 @@ def _model(key: str, *, several: bool, rated: bool) -> SVOR:
         return {"key": f"{name}-{key}", "persist_state": "session", "width": 135}
 
     def pick(name: str) -> None:
-        label, options = name.capitalize(), {"format_func": str.capitalize, "help": _HELP[name]}
-        given[name] = st.selectbox(label, CHOICES[name], **options, **own(name))
+        given[name] = st.selectbox(
+            name.capitalize(), CHOICES[name], 0, str.capitalize, help=_HELP[name], **own(name)
+        )
 
     if several:
         pick("scope")

@@ -139,7 +139,7 @@ def _along_the_path(shown: Shown) -> None:
         figure = path_charts.lines(table, groups, _measure(path.design), breakpoints, *marks)
         widgets.chart(figure, "partworth_paths")
     with second:
-        options = {"format_func": _ERRORS.__getitem__, "key": "path-error"}
+        options: dict[str, Any] = {"format_func": _ERRORS.__getitem__, "key": "path-error"}
         error = st.selectbox(
             "Error on left-out ratings", _ERRORS, persist_state="session", **options
         )

@@ -10,12 +10,10 @@ system. An independent basis has hardly more spares than thresholds.
 Members are kept sorted, which makes each block a run of places.
 """
 
-import numpy as np
-
 from conjoint_core.compiling import inlined, internal, pasted
 from conjoint_core.solvers.simd import LANES, add_outer, add_scaled, dot
 from conjoint_core.solvers.svor.problem import Kernel, Samples
-from conjoint_core.solvers.svor.state import Factor, add_balance, clear
+from conjoint_core.solvers.svor.state import ZERO, Factor, add_balance, clear
 from conjoint_core.solvers.svor.triangles import SMALLEST_PIVOT, solve_symmetric
 
 _NO_PIVOT = 1e-9  # relative
@@ -77,7 +75,7 @@ def _sweep(
 def change(kernel: Kernel, samples: Samples, factor: Factor, size: int, variable: int) -> bool:
     """Take the variable out if it is a member, or else put it in. Say whether there was room."""
     members, slots, block = factor.members, factor.slots, _block(kernel, samples, variable)
-    place = np.int64(0)
+    place = ZERO
     for k in range(size):
         place += members[k] < variable
     first = last = place
@@ -105,7 +103,7 @@ def rebuild(kernel: Kernel, samples: Samples, factor: Factor, size: int) -> None
         factor.condensed[j, j] = not 0 <= j - kernel.rows.shape[1] < samples.n_thresholds
     for k in range(len(factor.slots)):  # in order again, which the processor's cache prefers
         factor.slots[k] = k
-    first = np.int64(0)
+    first = ZERO
     for last in range(1, size + 1):
         block = _block(kernel, samples, factor.members[first])
         if last == size or _block(kernel, samples, factor.members[last]) != block:

@@ -38,7 +38,8 @@ class Path:
     def _start(self, record: int) -> Start:
         last, own = self.changes.indptr[record + 1], slice(*self.basic.indptr[record : record + 2])
         balance = np.bincount(self.changes.indices[:last], np.sign(self.changes.data[:last]))
-        return Start(np.flatnonzero(balance), self.basic.indices[own], self.basic.data[own])
+        members = self.basic.indices[own].astype(np.int64)
+        return Start(np.flatnonzero(balance), members, self.basic.data[own])
 
     def _multipliers(self, record: int) -> Floats:
         upper, members, values = self._start(record)

@@ -21,6 +21,7 @@ EPSILON = 2.2e-16
 # Arguments as NumPy numbers, because numba would compile a callee again for each literal.
 YES: Any = np.True_
 NO: Any = np.False_
+ZERO: Any = np.int64(0)
 START: Any = np.int64(0)  # in `knots`, a piece's extremes at its start; their slopes follow
 END: Any = np.int64(2)
 

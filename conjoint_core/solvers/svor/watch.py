@@ -13,7 +13,7 @@ import numpy as np
 from conjoint_core.arrays import Floats
 from conjoint_core.compiling import inlined, internal, pasted
 from conjoint_core.solvers.svor.problem import Kernel, Samples
-from conjoint_core.solvers.svor.state import State, gradient, is_blockwise
+from conjoint_core.solvers.svor.state import ZERO, State, gradient, is_blockwise
 
 _FEWEST = 100
 _WIDENED_FOR = 16  # pivots
@@ -84,7 +84,7 @@ def _distance(kernel: Kernel, state: State, step: float) -> float:
         shift = max(shift, abs(state.b[j] - state.watched_b[j] + step * state.b_slopes[j]))
     if not is_blockwise(kernel):
         return math.sqrt(square + shift**2)
-    own = 0  # the bits of numbers that are not negative order as they do, and compare as vectors
+    own = ZERO  # the bits of numbers that are not negative order as they do, and compare as vectors
     function, slope, watched = function[features:], slope[features:], watched[features:]
     for j in range(len(function)):
         own = max(own, np.float64(abs(function[j] - watched[j] + step * slope[j])).view(np.int64))
