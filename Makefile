@@ -12,6 +12,7 @@ test: .venv/installed-dev browser spreadsheet
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy
 
 .venv/installed: pyproject.toml requirements.txt

@@ -12,6 +12,13 @@ from conjoint_core.study import BLANK_LABEL, Attribute, Study
 NONE = "None"
 _QUANTILES = (0.1, 0.5, 0.9)
 
+FIGURES = {  # a summary's columns, as tables name them
+    "mean": "Average",
+    "sd": "Standard deviation",
+    "low": "10th percentile",
+    "high": "90th percentile",
+}
+
 
 def levels_of(study: Study) -> pd.DataFrame:
     """The `attribute` and `level` of each partworth. None belongs to no attribute."""

@@ -7,19 +7,13 @@ import pandas as pd
 import streamlit as st
 
 from conjoint_core.models.fits import Detail
-from conjoint_core.partworths import Partworths, describe, effective_base
+from conjoint_core.partworths import FIGURES, Partworths, describe, effective_base
 from pages.shared import charts, results, segment_views, widgets
 from pages.shared.charts import Dots
 from pages.shared.segment_views import file_name, plot_importances
 from pages.shared.state import session
 
 MOST_INTERACTIONS = 12  # in one chart
-FIGURES = {
-    "mean": "Average",
-    "sd": "Standard deviation",
-    "low": "10th percentile",
-    "high": "90th percentile",
-}
 
 
 def plot(shown: Partworths, levels: pd.DataFrame, series: list[Dots]) -> None:

@@ -15,7 +15,6 @@ from conjoint_core.models.settings import Setting, spell
 from pages.shared import charts, navigation, results, setting_charts, tuning_form, widgets
 from pages.shared.state import session
 from pages.shared.waiting import compute
-from pages.shared.workspace import Search, Tuned
 
 MOST_PAIRS_NAMED = 5
 
@@ -40,8 +39,8 @@ def tuned_kernel() -> Model:
         work = partial(tune, study, kernel, holdout=holdout)
         doing = "Tuning the kernel SVM…"
         found = compute(workspace.jobs, "kernel", holdout, doing, lambda p: work(progress=p))
-        workspace.tuned[kernel] = Tuned(Search(), found)
-    return workspace.tuned[kernel].tuning.best
+        workspace.tuned[kernel] = found
+    return workspace.tuned[kernel].best
 
 
 def show_curves() -> None:

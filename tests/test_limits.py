@@ -57,10 +57,10 @@ def stray(cell):
     return sheet(b'<row><c r="A1"><v>1</v></c></row><row><c s="1" r="%s"><v>1</v></c></row>' % cell)
 
 
-def repeated_cells():
+def repeated_cells(columns):
     rows = (
         '<table:table-row table:number-rows-repeated="1000000"><table:table-cell office:value="1" '
-        'table:number-columns-repeated="16000" office:value-type="float"/></table:table-row>'
+        f'table:number-columns-repeated="{columns}" office:value-type="float"/></table:table-row>'
     )
     parts = {
         "mimetype": "application/vnd.oasis.opendocument.spreadsheet",
@@ -140,7 +140,8 @@ CASES = {  # the files, and the end of what is said of them
         lambda _: sheet(b'<row><c t="s"><v>0</v></c></row>' * 10**5, b"x" * 30_000),
         "MB unpacked; the limit is 1,000",
     ),
-    "repeated cells": (lambda _: repeated_cells(), "too large"),
+    "repeated cells": (lambda _: repeated_cells(16_000), "too large"),
+    "fewer repeated cells": (lambda _: repeated_cells(90), "too large"),
     "SPSS cells": (
         lambda _: spss(pd.DataFrame(np.ones((2, 20))).add_prefix("q"), 6 * 10**6),
         "cells; the limit is 100,000,000",

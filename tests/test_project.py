@@ -13,7 +13,7 @@ from conjoint_core import InputError, LinearSVM, assess, estimate, read_study, t
 from conjoint_core.cli import main
 from conjoint_core.market.plan import Plan, Product, Scenario, base_case
 from conjoint_core.models import MODELS, KernelSVM
-from conjoint_core.project import Project, Results, Searched, open_project, to_bytes
+from conjoint_core.project import Project, Results, open_project, to_bytes
 from conjoint_core.reading import choice_roles
 from conjoint_core.reading.files import Upload, read_tables
 from conjoint_core.reading.long import build_study
@@ -45,7 +45,7 @@ def worked_on(table):
     return replace(
         project,
         model=tuning.best,
-        tunings=(Searched(tuning, grid=grid),),
+        tunings=(tuning,),
         results=Results.of(estimate(study, tuning.best), assess(study, tuning.best, 3)),
         plan=Plan((base, Scenario("Launch", (cheap,))), "first", ordered={"Monthly price": -1}),
         clusters={name: f"Segment {1 + place % 2}" for place, name in enumerate(ids)},

@@ -18,7 +18,7 @@ from conjoint_core.evaluation.tuning import tune
 from conjoint_core.models import MODELS
 from conjoint_core.models.base import Model
 from conjoint_core.models.fits import Detail
-from conjoint_core.project import FILE_NAME, Project, Results, Searched, to_bytes
+from conjoint_core.project import FILE_NAME, Project, Results, to_bytes
 from conjoint_core.project.work import model_name
 
 _DETAIL_ROWS = 12
@@ -112,8 +112,8 @@ def _settled(project: Project, options: argparse.Namespace) -> Project:
     (model, fixed), tunings = _model(project, options), project.tunings
     if len(fixed) < len(model.settings):
         tuning = tune(project.study, model, grid=fixed, holdout=project.holdout)
-        others = (each for each in tunings if each.tuning.best.untuned != model.untuned)
-        model, tunings = tuning.best, (*others, Searched(tuning, grid=fixed or None))
+        others = (each for each in tunings if each.best.untuned != model.untuned)
+        model, tunings = tuning.best, (*others, tuning)
     return replace(project, model=model, tunings=tunings, awaits_tuning=False)
 
 

@@ -19,6 +19,7 @@ from conjoint_core.models.base import Model
 from conjoint_core.study import Study
 
 Grid = Mapping[str, Sequence[float]]
+SearchKind = Literal["automatic", "paper"]
 Cell = tuple[int, ...]  # a position in each setting's values
 
 MOST_CELLS = 2_500
@@ -30,10 +31,16 @@ _CONTENDS, _NOISY_TASKS = 0.0035, 2_000
 
 @dataclass(frozen=True)
 class Tuning:
-    """The validation hit rate of each model that was tried."""
+    """The validation hit rate of each model that was tried, and what `tune` was asked."""
 
     hit_rates: dict[Model, Rate]
     seconds: float = 0.0
+    search: SearchKind = "automatic"
+    grid: Grid | None = None
+
+    @property
+    def is_automatic(self) -> bool:
+        return self.search == "automatic" and not self.grid
 
     @property
     def best(self) -> Model:
@@ -68,7 +75,7 @@ def tune(
     study: Study,
     model: Model,
     *,
-    search: Literal["automatic", "paper"] = "automatic",
+    search: SearchKind = "automatic",
     grid: Grid | None = None,
     holdout: int | None = None,
     progress: Progress = silent,
@@ -101,7 +108,7 @@ def tune(
         margin = _CONTENDS * min(1, _NOISY_TASKS / training.n_tasks) ** 0.5
         _climb(lattice, model.climb.budget, margin, progress)
     rates = {lattice.model_at(cell): rate for cell, rate in lattice.rates.items()}
-    return Tuning(rates, time.perf_counter() - started)
+    return Tuning(rates, time.perf_counter() - started, search, grid or None)
 
 
 class _Lattice:

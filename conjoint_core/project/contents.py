@@ -2,13 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
-from typing import Literal, NamedTuple
 
 import pandas as pd
 
 from conjoint_core.evaluation.analysis import Assessment, Estimate
 from conjoint_core.evaluation.metrics import Rate
-from conjoint_core.evaluation.tuning import Grid, Tuning
+from conjoint_core.evaluation.tuning import Tuning
 from conjoint_core.market.plan import Plan
 from conjoint_core.models import LinearSVM
 from conjoint_core.models.base import Model
@@ -17,14 +16,6 @@ from conjoint_core.reading.long import build_study
 from conjoint_core.reading.options import Options
 from conjoint_core.reading.roles import Roles
 from conjoint_core.study import Study
-
-
-class Searched(NamedTuple):
-    """A finished tuning, and the `search` and `grid` that `tune` was given."""
-
-    tuning: Tuning
-    search: Literal["automatic", "paper"] = "automatic"
-    grid: Grid | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +46,7 @@ class Project:
     excluded: frozenset[str] = frozenset()
     model: Model = field(default_factory=LinearSVM)
     awaits_tuning: bool = False
-    tunings: tuple[Searched, ...] = ()  # of this model and others, at this holdout
+    tunings: tuple[Tuning, ...] = ()  # of this model and others, at this holdout
     results: Results | None = None
     plan: Plan = field(default_factory=Plan)
     clusters: Mapping[str, str] = field(default_factory=dict)
@@ -68,7 +59,7 @@ class Project:
 
     @property
     def is_tuned(self) -> bool:
-        return any(each.tuning.best == self.model for each in self.tunings)
+        return any(each.best == self.model for each in self.tunings)
 
     def corrected(self, given: Options) -> "Project":
         """The project with its data read under further options. Results that are stale go."""

@@ -13,7 +13,6 @@ from conjoint_core.models import MODELS
 from conjoint_core.models.base import Model
 from conjoint_core.models.settings import check_range
 from conjoint_core.project import schema
-from conjoint_core.project.contents import Searched
 
 
 def model_name(model: Model) -> str:
@@ -47,21 +46,20 @@ def unpack_rate(stored: schema.Rate) -> Rate:
     return Rate(stored.value, low, high, stored.tasks, error)
 
 
-def pack_tuning(searched: Searched) -> schema.Tuning:
-    tuning, search, grid = searched
+def pack_tuning(tuning: Tuning) -> schema.Tuning:
     return schema.Tuning(
-        search,
-        None if grid is None else {name: list(values) for name, values in grid.items()},
+        tuning.search,
+        {name: list(values) for name, values in tuning.grid.items()} if tuning.grid else None,
         tuning.seconds,
         [schema.Tried(pack_model(m), pack_rate(rate)) for m, rate in tuning.hit_rates.items()],
     )
 
 
-def unpack_tuning(stored: schema.Tuning) -> Searched:
+def unpack_tuning(stored: schema.Tuning) -> Tuning:
     rates = {unpack_model(each.model): unpack_rate(each.hit_rate) for each in stored.tried}
     if len({model.untuned for model in rates}) > 1:
         raise InputError("One of its tunings mixes several models.")
-    return Searched(Tuning(rates, stored.seconds), stored.search, stored.grid)
+    return Tuning(rates, stored.seconds, stored.search, stored.grid)
 
 
 def check_plan(plan: Plan) -> None:

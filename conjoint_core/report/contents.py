@@ -21,7 +21,7 @@ from conjoint_core.market.plan import Plan, Scenario, base_case
 from conjoint_core.models import PooledLogit
 from conjoint_core.models.base import Model
 from conjoint_core.models.fits import AdditiveFit
-from conjoint_core.partworths import Partworths, describe, groups
+from conjoint_core.partworths import FIGURES, Partworths, describe, groups
 from conjoint_core.study import Study
 
 MOST_GROUPS = 50  # of one segment
@@ -32,12 +32,6 @@ NOT_MARKET_SHARE = (
     "These are preference shares, not market shares: they assume that everyone knows every "
     "product and can buy it."
 )
-_FIGURES = {
-    "mean": "Average",
-    "sd": "Standard deviation",
-    "low": "10th percentile",
-    "high": "90th percentile",
-}
 
 
 class Outcome(NamedTuple):
@@ -89,12 +83,12 @@ class Report:
 
     def averages(self, partworths: Partworths) -> pd.DataFrame:
         table = partworths.summary().set_index(["attribute", "level"])
-        return table.rename(columns=_FIGURES).rename_axis(["Attribute", "Level"])
+        return table.rename(columns=FIGURES).rename_axis(["Attribute", "Level"])
 
     @cached_property
     def importances(self) -> pd.DataFrame:
         table = self.raw.importance_summary().sort_values("mean", ascending=False)
-        return table.set_index("attribute").rename(columns=_FIGURES).rename_axis("Attribute")
+        return table.set_index("attribute").rename(columns=FIGURES).rename_axis("Attribute")
 
     @cached_property
     def hit_rates(self) -> pd.DataFrame:

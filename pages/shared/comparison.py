@@ -10,7 +10,7 @@ from conjoint_core.evaluation.comparison import CONTENDERS, SIGNIFICANCE, Trial,
 from conjoint_core.evaluation.metrics import chance
 from pages.shared import charts, results, widgets
 from pages.shared.waiting import wait_for
-from pages.shared.workspace import Search, Tuned, Workspace
+from pages.shared.workspace import Workspace
 
 _CURRENT = "current"
 _WIDTHS = (3.3, 1.1, 2.3, 0.9, 0.9, 2.3, 1.1)
@@ -18,13 +18,13 @@ _WIDTHS = (3.3, 1.1, 2.3, 0.9, 0.9, 2.3, 1.1)
 
 def _current(workspace: Workspace) -> tuple[str, Trial]:
     """The model in use, under the name of the contender that it is, if any."""
-    model, tuned = workspace.model, workspace.tuned.get(workspace.model.untuned)
+    model = workspace.model
     for name, trial in workspace.trials.items():
         if trial.model == model:
             return name, trial
     tuning = workspace.tuning if workspace.is_tuned else None
     trial = Trial(model, tuning, results.assessment(workspace))
-    if not model.settings or (tuned and tuning and tuned.search.is_automatic):
+    if not model.settings or (tuning and tuning.is_automatic):
         for name, contender in CONTENDERS.items():
             if contender.model == model.untuned and not contender.fixed:
                 workspace.trials[name] = trial
@@ -83,7 +83,7 @@ def _run(workspace: Workspace) -> None:
         if workspace.holdout == holdout:
             workspace.trials[name] = trial
             if trial.tuning and not contender.fixed:
-                workspace.tuned.setdefault(contender.model, Tuned(Search(), trial.tuning))
+                workspace.tuned.setdefault(contender.model, trial.tuning)
 
 
 def _adopt(workspace: Workspace, name: str, before: str) -> None:

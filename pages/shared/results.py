@@ -10,7 +10,7 @@ from conjoint_core.models.fits import Fit
 from pages.shared import navigation, server, widgets
 from pages.shared.state import session
 from pages.shared.waiting import compute, wait_for
-from pages.shared.workspace import Tuned, Workspace
+from pages.shared.workspace import Workspace
 
 
 def require_workspace(*, tuned: bool = True) -> Workspace:
@@ -87,7 +87,7 @@ def finish_tuning(workspace: Workspace) -> None:
             st.error(widgets.literal(f"Tuning stopped. {error}"))
         else:
             if workspace.search is search and workspace.holdout == holdout:
-                workspace.adopt(tuning.best, Tuned(search, tuning))
+                workspace.adopt(tuning.best, tuning)
 
 
 def fit(workspace: Workspace) -> Fit:

@@ -2,18 +2,17 @@
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal, NamedTuple
 
 from conjoint_core import InputError, LinearSVM, Study
 from conjoint_core.evaluation.comparison import Trial
 from conjoint_core.evaluation.splits import default_holdout, largest_holdout
-from conjoint_core.evaluation.tuning import Grid, Tuning
+from conjoint_core.evaluation.tuning import Grid, SearchKind, Tuning
 from conjoint_core.market.opening import carried_over, opening_plan
 from conjoint_core.market.plan import Plan
 from conjoint_core.models.base import Model
-from conjoint_core.project import Project, Results, Searched
+from conjoint_core.project import Project, Results
 from conjoint_core.reading.files import Upload
 from conjoint_core.reading.options import Options
 from conjoint_core.reading.roles import Roles
@@ -43,17 +42,8 @@ class Reading:
 class Search:
     """A request to tune."""
 
-    kind: Literal["automatic", "paper"] = "automatic"
+    kind: SearchKind = "automatic"
     grid: Grid | None = None
-
-    @property
-    def is_automatic(self) -> bool:
-        return self.kind == "automatic" and self.grid is None
-
-
-class Tuned(NamedTuple):
-    search: Search
-    tuning: Tuning
 
 
 @dataclass(eq=False)
@@ -68,7 +58,7 @@ class Workspace:
     cleaning: Jobs = field(default_factory=Jobs)  # work on the whole study
     model: Model = field(default_factory=LinearSVM)
     search: Search | None = field(default_factory=Search)  # wanted, and not finished yet
-    tuned: dict[Model, Tuned] = field(default_factory=dict)  # by the untuned model
+    tuned: dict[Model, Tuning] = field(default_factory=dict)  # by the untuned model
     compared: list[str] = field(default_factory=lambda: ["best", "logit"])  # names of contenders
     trials: dict[str, Trial] = field(default_factory=dict)  # by those names
     plan: Plan = field(default_factory=Plan)  # of the simulator
@@ -96,9 +86,7 @@ class Workspace:
             excluded=project.excluded,
             model=project.model,
             search=Search() if project.awaits_tuning else None,
-            tuned={
-                t.best.untuned: Tuned(Search(kind, grid), t) for t, kind, grid in project.tunings
-            },
+            tuned={each.best.untuned: each for each in project.tunings},
             plan=project.plan,
             clusters=project.clusters,
         )
@@ -108,12 +96,8 @@ class Workspace:
 
     def project(self, results: Results | None = None) -> Project:
         assert self.reading.roles  # or there would be no study
-        tunings = {
-            t.model.untuned: Searched(t.tuning)
-            for t in self.trials.values()
-            if t.tuning and t.model == self.model
-        }
-        tunings |= {m: Searched(t, s.kind, s.grid) for m, (s, t) in self.tuned.items()}
+        won = [t.tuning for t in self.trials.values() if t.tuning and t.model == self.model]
+        tunings = {each.best.untuned: each for each in won} | self.tuned
         return Project(
             name=self.reading.name,
             roles=self.reading.roles,
@@ -130,7 +114,7 @@ class Workspace:
         )
 
     def _work(self) -> object:
-        tunings = [tuned.tuning for tuned in self.tuned.values()]
+        tunings = list(self.tuned.values())
         return self.excluded, self.holdout, self.model, tunings, self.plan, dict(self.clusters)
 
     def mark_saved(self) -> None:
@@ -144,7 +128,7 @@ class Workspace:
     def has_unsaved_work(self) -> bool:
         """Whether anything would be lost that reading the same files again does not give back."""
         tuned = self.tuned.get(LinearSVM())
-        automatic = tuned.tuning.best if tuned and tuned.search.is_automatic else LinearSVM()
+        automatic = tuned.best if tuned and tuned.is_automatic else LinearSVM()
         untouched = automatic, Options(), default_holdout(self.whole), self.example_plan
         found = self.model, self.reading.options, self.holdout, self.plan
         return bool(self.excluded or self.clusters or found != untouched) and not self.is_saved
@@ -165,8 +149,7 @@ class Workspace:
 
     @property
     def tuning(self) -> Tuning | None:
-        tuned = self.tuned.get(self.model.untuned)
-        return tuned.tuning if tuned else None
+        return self.tuned.get(self.model.untuned)
 
     @property
     def is_tuned(self) -> bool:
@@ -176,7 +159,7 @@ class Workspace:
         self.search = None
         self.jobs.cancel("tuning")
 
-    def adopt(self, model: Model, tuned: Tuned | None = None) -> None:
+    def adopt(self, model: Model, tuned: Tuning | None = None) -> None:
         """Use this model as it is, and remember the one before unless it awaited tuning."""
         if self.search is None:
             self._earlier.pop(self.model.untuned, None)
@@ -188,10 +171,11 @@ class Workspace:
 
     def adopt_from(self, tuning: Tuning, model: Model) -> None:
         """Use one of these settings, and count all of them as tried."""
-        search, before = self.tuned.get(model.untuned) or (Search(), Tuning({}))
-        if not tuning.hit_rates.keys() <= before.hit_rates.keys():
-            before = Tuning(tuning.hit_rates | before.hit_rates, before.seconds + tuning.seconds)
-        self.adopt(model, Tuned(search, before))
+        known = self.tuned.get(model.untuned) or Tuning({})
+        if not tuning.hit_rates.keys() <= known.hit_rates.keys():
+            rates, seconds = tuning.hit_rates | known.hit_rates, known.seconds + tuning.seconds
+            known = replace(known, hit_rates=rates, seconds=seconds)
+        self.adopt(model, known)
 
     def start_tuning(self) -> None:
         self.search = Search()
@@ -199,7 +183,7 @@ class Workspace:
     def _resume(self, untuned: Model) -> None:
         """Use a model with its last settings, or else its tuned ones, or else tune it."""
         tuned = self.tuned.get(untuned)
-        known = self._earlier.get(untuned) or (tuned.tuning.best if tuned else None)
+        known = self._earlier.get(untuned) or (tuned.best if tuned else None)
         self.jobs.close()
         self.switches += 1
         self.adopt(known or untuned)
@@ -216,8 +200,9 @@ class Workspace:
         self.model = self.model.with_settings({name: value})
 
     def _search_again(self) -> Search | None:
-        tuned = self.tuned.get(self.model.untuned)
-        return self.search or (tuned.search if tuned else Search() if self.model.settings else None)
+        if self.search or not self.model.settings:
+            return self.search
+        return Search(self.tuning.search, self.tuning.grid) if self.tuning else Search()
 
     def set_holdout(self, holdout: int) -> None:
         """The settings were chosen in view of the old training tasks, so they are tuned again."""
