@@ -14,25 +14,15 @@ from conjoint_core.coding import Coding, level_utilities
 from conjoint_core.errors import InputError, Progress, Shares, part
 from conjoint_core.models.directions import Directions
 from conjoint_core.models.fits import AdditiveFit, Fit
-from conjoint_core.models.tastes import _contrasts
+from conjoint_core.models.tastes import sampler_for
 from conjoint_core.partworths import Partworths
 from conjoint_core.solvers.langevin import Singles
-from conjoint_core.solvers.logit import Tasks, solve_logit
-from conjoint_core.solvers.mcmc import ROUND, Chain, Sampler, bytes_needed
-from conjoint_core.solvers.simd import with_padding
+from conjoint_core.solvers.mcmc import ROUND, Chain, bytes_needed
 from conjoint_core.study import Study
 from conjoint_core.threads import parallel_map
 
 _CHAINS = 2
 _SETTLING, _DRAWING = 600, 1_000  # iterations of each chain
-
-
-class _Walk(Chain):
-    def further(self, rounds: int) -> Singles:
-        """Everyone's weights after some more rounds."""
-        for _ in range(rounds):
-            self._round(0.0)
-        return self._walkers.weights[self._sampler.blocks, :, self._sampler.lanes]
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,18 +65,16 @@ def posterior(study: Study, count: int, progress: Progress) -> Posterior:
     if not study.n_tasks:
         raise InputError("Nobody in this group answered a fitted task, so it has no intervals.")
     directions = Directions(study, "An interval")
-    tasks, rows = directions.tasks, directions.tasks.differences[:, : directions.count]
-    size, remedy = bytes_needed(tasks, directions.count, _CHAINS), "Use fewer people or levels."
+    size = bytes_needed(directions.tasks, directions.count, _CHAINS)
+    remedy = "Use fewer people or levels."
     limits.check(size / 1e6, limits.MODEL_MEGABYTES, "The intervals' mixed logit", "MB", remedy)
-    pooled = solve_logit(rows, tasks.starts, tasks.respondent_starts).weights
-    contrasts, groups = _contrasts(directions, directions.basis @ pooled)
-    turned = Tasks(with_padding(rows @ (directions.basis.T @ contrasts)), *tasks[1:])
-    sampler, shares = Sampler(turned, len(groups), np.array(groups)), Shares(progress, _CHAINS)
+    sampler, contrasts = sampler_for(directions, directions.tasks)
+    shares = Shares(progress, _CHAINS)
     each, back = -(-count // _CHAINS), contrasts.T.astype(np.float32)
 
     def run(index: int) -> list[Singles]:
-        chain, report, draws = _Walk(sampler, np.random.default_rng(index)), shares.of(index), []
-        chain.run_to(_SETTLING, np.empty((len(groups), 0)), part(report, 0, 0.5))
+        chain, report, draws = Chain(sampler, np.random.default_rng(index)), shares.of(index), []
+        chain.run_to(_SETTLING, np.empty((sampler.columns, 0)), part(report, 0, 0.5))
         for number in range(each):
             report(0.5 + number / each / 2)
             draws.append(chain.further(-(-_DRAWING // (ROUND * each))) @ back)

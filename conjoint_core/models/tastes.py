@@ -58,6 +58,20 @@ def _agreement(pooled: LogitSolution, turn: Floats, people: int) -> Floats:
     return np.asarray(mean * abs(mean) / (mean**2 + variance / 4 + _TINY))
 
 
+def sampler_for(directions: Directions, tasks: Tasks, skew: float = 0.0) -> tuple[Sampler, Floats]:
+    """This model's sampler, and the coded contrasts that are its columns."""
+    rows = tasks.differences[:, : directions.count]
+    pooled = solve_logit(rows, tasks.starts, tasks.respondent_starts)
+    contrasts, groups = _contrasts(directions, directions.basis @ pooled.weights)
+    turn = directions.basis.T @ contrasts
+    turned = Tasks(with_padding(rows @ turn), *tasks[1:])
+    people = np.count_nonzero(np.diff(tasks.respondent_starts))
+    skews = skew * _agreement(pooled, turn, int(people)) * (np.array(groups) % 2 == 0)
+    if directions.coding.has_none:
+        skews[-1] = 0.0
+    return Sampler(turned, len(groups), np.array(groups), skews), contrasts
+
+
 def learn_tastes(
     directions: Directions,
     left_out: Flags,
@@ -71,22 +85,13 @@ def learn_tastes(
     `skew` is that of a pooled contrast on which everyone agrees; the covariance is from before it.
     The seeds are fixed, and nothing depends on the tasks that are left out.
     """
-    tasks = directions.without(left_out)
-    rows = tasks.differences[:, : directions.count]
-    pooled = solve_logit(rows, tasks.starts, tasks.respondent_starts)
-    contrasts, groups = _contrasts(directions, directions.basis @ pooled.weights)
+    sampler, contrasts = sampler_for(directions, directions.without(left_out), skew)
     turn = directions.basis.T @ contrasts
-    turned = Tasks(with_padding(rows @ turn), *tasks[1:])
-    people = np.count_nonzero(np.diff(tasks.respondent_starts))
-    skews = skew * _agreement(pooled, turn, int(people)) * (np.array(groups) % 2 == 0)
-    if directions.coding.has_none:
-        skews[-1] = 0.0
-    sampler = Sampler(turned, len(groups), np.array(groups), skews)
     shares = Shares(progress, chains)
 
     def run(index: int) -> tuple[Floats, Floats]:
         chain = Chain(sampler, np.random.default_rng(index), FOR_MEANS)
-        found = chain.run_to(iterations, np.empty((len(groups), 0)), shares.of(index))
+        found = chain.run_to(iterations, np.empty((sampler.columns, 0)), shares.of(index))
         return found.weights, found.covariance
 
     weights, covariance = (

@@ -153,10 +153,16 @@ class Chain:
         self._rounds = rounds
         return self._sample(rounds - warm, outputs, part(progress, 0 if done else 1 / parts, 1))
 
+    def further(self, rounds: int) -> Singles:
+        """Everyone's weights after some more rounds, without adapting."""
+        for _ in range(rounds):
+            self._round(0.0)
+        return self._walkers.weights[self._sampler.blocks, :, self._sampler.lanes]
+
     def _curvatures(self) -> Floats:
         """The Gauss–Newton Hessian of everyone's negative log-posterior, where they are now."""
         sampler = self._sampler
-        weights = self._walkers.weights[sampler.blocks, :, sampler.lanes].astype(np.float64)
+        weights = self.further(0).astype(np.float64)
         tastes, gains = skewed(weights, sampler.design.skews)
         hessians = likelihood(sampler.tasks, tastes, hessians=len(weights))[2]
         hessians *= gains[:, :, None]
