@@ -128,6 +128,7 @@ class Walk:
 
         Afterwards, `end` is the certified solution at the last C.
         """
+        last = float(last)  # a whole number would compile the engine again
         rows, first = _MOST_PIECES + 1, self._scalars["C"]
         entries = min(rows * len(self._factor.members), 2**20)
         out = Records(
