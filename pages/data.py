@@ -7,7 +7,15 @@ from conjoint_core import Study
 from conjoint_core.reading.rated import rating_columns
 from conjoint_core.reading.table import Origin
 from conjoint_core.samples import SAMPLES, template
-from pages.shared import layout_form, navigation, reading_form, results, saving, server, widgets
+from pages.shared import (
+    layout_form,
+    navigation,
+    reading_form,
+    results,
+    saving,
+    warm_up,
+    widgets,
+)
 from pages.shared.state import ratings_session, session
 from pages.shared.workspace import Reading
 
@@ -101,7 +109,7 @@ reading_form.choose_files(
     SAMPLES,
     template,
 )
-server.compile_in_background()
+warm_up.compile_in_background()
 saving.confirm_replacing(state)
 reading, workspace = state.reading, state.workspace
 if reading is None:

@@ -8,7 +8,7 @@ from conjoint_core.errors import Progress
 from conjoint_core.ordinal.analysis import in_scope
 from conjoint_core.ordinal.model import SVOR
 from conjoint_core.ordinal.selection import Selection, candidates, select
-from pages.shared import ordinal_form, path_views, server, widgets
+from pages.shared import ordinal_form, path_views, warm_up, widgets
 from pages.shared.state import ratings_session
 from pages.shared.waiting import compute
 
@@ -17,7 +17,7 @@ VALIDATING = "Testing the model on ratings that it has not seen. You can look ar
 
 
 def prepare(_: Progress) -> None:
-    server.prepare_paths()
+    warm_up.prepare_paths()
 
 
 def validate(progress: Progress) -> Selection:
@@ -26,14 +26,14 @@ def validate(progress: Progress) -> Selection:
 
 st.title("Ordinal path")
 jobs = ratings_session().jobs
-if SVOR not in server.PREPARED:  # while the analyst looks for the file
+if SVOR not in warm_up.PREPARED:  # while the analyst looks for the file
     jobs.get("prepare", SVOR, prepare)
 source, who, asked = ordinal_form.inputs(ratings_session())
 inputs = source, tuple(who.items()), asked
 turn = jobs.turn(inputs)
 status, body = st.container(), widgets.fresh_container(turn)
 with status:
-    if SVOR not in server.PREPARED:
+    if SVOR not in warm_up.PREPARED:
         compute(jobs, "prepare", SVOR, PREPARING, prepare)
     designs, _ = compute(
         jobs,

@@ -16,7 +16,7 @@ from conjoint_core.models import MODELS
 from conjoint_core.rating_simulation import INTENT, intent_ratings, snack_ratings
 from conjoint_core.reading.roles import Role
 from conjoint_core.resources import ROOT
-from pages.shared import jobs, server
+from pages.shared import jobs, server, warm_up
 from tests import exports
 
 PAGES = [
@@ -197,7 +197,7 @@ def test_hit_rates_say_unasked_when_to_switch(loaded):
 
 
 def test_a_model_that_is_too_large_loses_nothing(loaded, monkeypatch):
-    server.prepare(MODELS["kernel-svm"])
+    warm_up.prepare(MODELS["kernel-svm"])
     monkeypatch.setattr(limits, "MODEL_MEGABYTES", 0)
     go(loaded, "hit_rates").multiselect(key="compared").set_value(["kernel-svm", "logit"])
     assert "is left out" in checked(loaded).warning[0].value

@@ -290,10 +290,12 @@ def _across_settings(focus: Focus) -> None:
 
 
 def certainty(focus: Focus) -> None:
+    kernel = " A kernel model understates strong interactions, so its intervals can miss."
     st.caption(
-        "Intervals show how the figures would move with another sample of people. They leave out "
-        "the model's own bias: in simulated studies, the SVM's contained the true share 83% of the "
-        "time, and the true importance only 55%."
+        "Intervals allow for another sample of people, and for the model's pull towards the "
+        "average. If a dot sits near one end, the truth more likely lies towards the other."
+        + kernel
+        * (not focus.market.is_additive)
     )
     if refits := focus.resamples():
         market, name = focus.market, widgets.literal(focus.product)

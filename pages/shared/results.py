@@ -7,7 +7,7 @@ from conjoint_core.errors import Progress
 from conjoint_core.evaluation.analysis import Assessment, Estimate, calibrate
 from conjoint_core.models.base import Model
 from conjoint_core.models.fits import Fit
-from pages.shared import navigation, server, widgets
+from pages.shared import navigation, warm_up, widgets
 from pages.shared.state import session
 from pages.shared.waiting import compute, wait_for
 from pages.shared.workspace import Workspace
@@ -19,7 +19,7 @@ def require_workspace(*, tuned: bool = True) -> Workspace:
     if workspace is None:
         st.info("There is no study yet. Upload your survey's choices, or pick a sample.")
         navigation.link("data")
-        server.compile_in_background()
+        warm_up.compile_in_background()
         st.stop()
     with st.container():
         if (reading := session().reading) and reading.problem:
@@ -51,8 +51,8 @@ def prepare(workspace: Workspace, model: Model) -> None:
     """Compile the model's solver, so that no bar stands still and no timing includes it."""
     kind, doing = type(model), "Preparing this model, which is slow only the first time…"
     with st.container():
-        if kind not in server.PREPARED:
-            compute(workspace.jobs, "prepare", kind, doing, lambda _: server.prepare(kind))
+        if kind not in warm_up.PREPARED:
+            compute(workspace.jobs, "prepare", kind, doing, lambda _: warm_up.prepare(kind))
 
 
 def finish_tuning(workspace: Workspace) -> None:
