@@ -13,7 +13,7 @@ from conjoint_core import InputError, KernelSVM, LinearSVM, estimate, read_study
 from conjoint_core.coding import coding_of
 from conjoint_core.evaluation.analysis import Estimate
 from conjoint_core.market import willingness
-from conjoint_core.market.contest import Contest
+from conjoint_core.market.contest import Contest, peak
 from conjoint_core.market.market import Market, isotonic, reversals
 from conjoint_core.market.plan import RULES, Plan, Product, Scenario, base_case
 from conjoint_core.market.search import search
@@ -218,3 +218,9 @@ def test_a_kernels_shares_use_its_true_utilities():
     np.testing.assert_allclose(found, odds / odds.sum())
     with pytest.raises(InputError, match="no partworths"):
         Market(final, Plan(ordered={study.attributes[0].name: 1}))
+
+
+def test_a_peak_spans_only_its_own_plateau():
+    curve = pd.Series([99.9, 90, 99.2, 100, 99.5, 98.9, 99.8], index=range(1, 8))
+    assert peak(curve) == (3, 4, 5)
+    assert peak(-curve) == (2, 2, 2)

@@ -275,6 +275,16 @@ def test_files_can_arrive_one_by_one_and_guesses_be_corrected(app, table):
     visit_every_view(app)
 
 
+def test_a_faulty_table_is_not_stacked_on_the_loaded_one(app):
+    table = snack_ratings(respondents=4).table
+    for name, own in (("good.csv", table), ("flat.csv", table.assign(rating=3))):
+        content = own.to_csv(index=False).encode()
+        go(app, "ordinal_path").file_uploader[0].set_value([(name, content, "text/csv")])
+        checked(app)
+    assert app.error
+    assert app.session_state["ratings-session"].loaded.name == "good.csv"
+
+
 def test_a_confounded_design_is_named_beside_the_results(app, table):
     upload(app, table.assign(Twin=table["Offline viewing"]))
     assert "confounded" in app.warning[0].value

@@ -29,7 +29,8 @@ def flag(name: str) -> str:
 def say(text: str, stream: Any = None) -> None:
     """Print, even where the stream's encoding lacks a character, as a Windows pipe may."""
     stream = stream or sys.stdout
-    print(text.encode(stream.encoding, "backslashreplace").decode(stream.encoding), file=stream)
+    encoding = stream.encoding or "utf-8"
+    print(text.encode(encoding, "backslashreplace").decode(encoding), file=stream)
 
 
 def add_reading_arguments(parser: argparse.ArgumentParser) -> None:

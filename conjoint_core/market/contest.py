@@ -13,6 +13,7 @@ from conjoint_core.market.plan import Scenario
 from conjoint_core.study import Attribute
 
 _AT_ONCE = 200_000  # values, which stay in the processor's cache
+NEARLY = 0.01  # of a peak
 _CURVE_POINTS = 41
 
 
@@ -136,3 +137,11 @@ class Contest:
         """What each other option would gain without the product; it adds up to its share."""
         others = self.market.shares(self.scenario).drop(self.product.name)
         return self.market.split(self._rivals) - others
+
+
+def peak(curve: pd.Series) -> tuple[float, float, float]:
+    """The best price, between the ends of the unbroken run of prices that do `NEARLY` as well."""
+    values, best = curve.to_numpy(), int(curve.argmax())
+    runs = np.cumsum(worse := values < values[best] - NEARLY * abs(values[best]))
+    near = curve.index[(runs == runs[best]) & ~worse]
+    return near[0], curve.index[best], near[-1]

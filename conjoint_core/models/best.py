@@ -31,7 +31,7 @@ def _fit(
 class Best(Model):
     """Posterior means of the mixed logit in `tastes`. It has no settings, and fixed seeds."""
 
-    label = "Best"
+    label = "Best (Bayesian mixed logit)"
     purpose = "The most accurate on real studies, with nothing to tune. It has no interactions."
 
     def fit(self, study: Study, *, progress: Progress = silent) -> AdditiveFit:

@@ -11,7 +11,7 @@ import streamlit as st
 from conjoint_core.errors import Progress
 from conjoint_core.evaluation.sensitivity import near_best
 from conjoint_core.market import uncertainty, willingness
-from conjoint_core.market.contest import Contest
+from conjoint_core.market.contest import NEARLY, Contest, peak
 from conjoint_core.market.market import Market
 from conjoint_core.market.opening import possible_prices
 from conjoint_core.market.plan import Scenario
@@ -98,7 +98,20 @@ def _dots(table: pd.DataFrame, name: str) -> charts.Dots:
 
 
 def _amount(price: float) -> str:
-    return f"{price:,.0f}" if abs(price) >= 1000 else f"{price:.4g}"
+    if abs(price) < 1:
+        return f"{price:.3g}"
+    return f"{price:,.0f}" if abs(price) >= 1000 else f"{price:.2f}"
+
+
+def _peak(curve: pd.Series) -> str:
+    """Where a curve peaks, and how flat it is there."""
+    low, best, high = peak(curve)
+    said = f"**{str(curve.name).capitalize()} peaks at a price of {_amount(best)}**"
+    if best in curve.index[[0, -1]]:
+        return f"{said}, the end of the tested range, so the true peak may lie beyond it."
+    if _amount(low) == _amount(high):
+        return f"{said}."
+    return f"{said}, and stays within {NEARLY:.0%} of that from {_amount(low)} to {_amount(high)}."
 
 
 def _needs_price(focus: Focus) -> bool:
@@ -149,16 +162,9 @@ def price(focus: Focus) -> None:
         with column:
             number = ".1%" if goal == "share" else ".3~r"
             widgets.chart(market_charts.curve(curves[goal], name, title, now, number), goal)
-    best = curves[["revenue", "profit"]].idxmax()
-    said = f"Revenue peaks at a price of **{_amount(best['revenue'])}**"
-    said += (
-        f", and profit at **{_amount(best['profit'])}**."
-        if costed
-        else ". For profit, enter costs below."
-    )
-    if best["profit"] in curves.index[[0, -1]]:
-        said += " That is the end of the tested range, so the true peak may lie beyond it."
-    verdict.markdown(f"{said} Competitors stay as they are; the dotted line is today's price.")
+    profit = _peak(curves["profit"]) if costed else "For profit, enter costs below."
+    verdict.markdown(f"{_peak(curves['revenue'])} {profit}")
+    pictures.caption("Competitors stay as they are. The dotted line is today's price.")
     widgets.numbers(curves, "price_curves.csv")
 
 

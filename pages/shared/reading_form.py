@@ -124,9 +124,9 @@ def problem(session: Reader, reading: Reading) -> None:
 
 
 def other_roles(reading: Reading) -> list[str]:
-    """What became of the columns that are neither the choices nor an attribute."""
+    """What became of the columns that are neither the choices, an attribute nor a weight."""
     said = []
-    for role in (Role.SEGMENT, Role.WEIGHT, Role.TIME, Role.IGNORE):
+    for role in (Role.SEGMENT, Role.TIME, Role.IGNORE):
         if names := reading.roles and [n for n, own in reading.roles.of.items() if own == role]:
             more = f", and {len(names) - _MOST_NAMED:,} more" * (len(names) > _MOST_NAMED)
             said.append(f"{CHOICE_ROLES[role]}: {', '.join(names[:_MOST_NAMED])}{more}.")

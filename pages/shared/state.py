@@ -65,7 +65,7 @@ class Reader(ABC):
         before = self.reading
         self.read(uploads, Options())
         alone = self.reading
-        if before and alone and alone.problem and not isinstance(alone.problem, QuestionError):
+        if before and alone and alone.may_complete(before):
             names = {upload.name for upload in uploads}
             kept = tuple(upload for upload in before.uploads if upload.name not in names)
             if kept:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from conjoint_core import InputError, LinearSVM, Study
+from conjoint_core import InputError, LinearSVM, QuestionError, Study
 from conjoint_core.evaluation.comparison import Trial
 from conjoint_core.evaluation.splits import default_holdout, largest_holdout
 from conjoint_core.evaluation.tuning import Grid, SearchKind, Tuning
@@ -36,6 +36,11 @@ class Reading:
         if self.project:
             return self.project.name
         return ", ".join(upload.name for upload in self.uploads)
+
+    def may_complete(self, other: "Reading") -> bool:
+        """Whether this failed, and is not merely a faulty table with the other's columns."""
+        alike = self.roles and other.roles and self.roles.of.keys() == other.roles.of.keys()
+        return bool(self.problem) and not isinstance(self.problem, QuestionError) and not alike
 
 
 @dataclass(frozen=True, eq=False)
