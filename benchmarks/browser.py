@@ -75,3 +75,8 @@ def go_to(page: Page, name: str) -> None:
     click_page(page, name)
     page.get_by_role("heading", name=name, exact=True).wait_for()
     page.locator("[data-test-script-state=notRunning]").wait_for()
+
+
+def unfold(page: Page, expander: str) -> None:
+    page.get_by_text(expander).click()
+    page.wait_for_timeout(1000)  # a menu that is opened while it unfolds closes again

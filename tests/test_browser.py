@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from benchmarks import stress
-from benchmarks.browser import click_page, click_view, dashboard, go_to, pick, upload
+from benchmarks.browser import click_page, click_view, dashboard, go_to, pick, unfold, upload
 from conjoint_core.simulation import paper_study
 
 
@@ -25,7 +25,7 @@ def test_tuning_survives_a_page_switch_and_can_be_cancelled(server, page, tmp_pa
     upload(page, tmp_path / "large.csv")
     expect(page.get_by_text("Tuned and ready")).to_be_visible()
     go_to(page, "Fit")
-    page.get_by_text("Tune in another way").click()
+    unfold(page, "Tune in another way")
     pick(page, "Search", "The paper's full grid")
     page.get_by_role("button", name="Tune", exact=True).click()
     expect(page.get_by_role("progressbar")).to_be_visible()

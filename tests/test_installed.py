@@ -15,7 +15,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.browser import dashboard, go_to, pick, upload
+from benchmarks.browser import dashboard, go_to, pick, unfold, upload
 from conjoint_core import LinearSVM, Market, estimate, read_study, tune
 from conjoint_core.market.plan import base_case
 from conjoint_core.resources import ROOT
@@ -82,7 +82,7 @@ def test_upload_tune_partworths_download(server, page, table, tmp_path):
     expect(page.get_by_test_id("stTable").get_by_role("link")).to_have_count(0)
 
     go_to(page, "Fit")
-    page.get_by_text("Tune in another way").click()
+    unfold(page, "Tune in another way")
     pick(page, "Search", "The paper's full grid")
     page.get_by_role("button", name="Tune", exact=True).click()
     expect(page.get_by_text("of the 225 settings tried")).to_be_visible()

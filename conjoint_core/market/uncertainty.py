@@ -100,7 +100,7 @@ def resample(
     kept = 12 * final.utilities.values.size + (0 if additive else 6 * study.codes.nbytes)
     remedy = "Use fewer resamples or respondents."
     limits.check(count * kept / 1e6, limits.MODEL_MEGABYTES, "The resampling", "MB", remedy)
-    everyone, first = np.arange(study.n_respondents), 0.3 if model.quick else 0.02
+    everyone, first = np.arange(study.n_respondents), 0.3 if model.quick else 0.1
     drawn = posterior(study, count, part(progress, 0, first))
     samples = np.sort(np.random.default_rng(0).choice(everyone, (int(count), len(everyone))))
     runs, shares = np.array_split(samples, _RUNS), Shares(part(progress, first, 1), _RUNS)

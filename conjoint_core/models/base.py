@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
+import numpy as np
+
 from conjoint_core.arrays import Flags, Integers
 from conjoint_core.errors import Progress, Shares, silent
 from conjoint_core.models.fits import Fit
@@ -84,8 +86,14 @@ class Model(ABC):
     def refits(
         self, study: Study, samples: Sequence[Integers], progress: Progress
     ) -> Iterator[Fit]:
-        """Fit to each sample of the respondents in turn. A fit's study may lack the tasks."""
+        """Fit to each sample of the respondents in turn, as closely as to a validation fold.
+
+        A fit's study may lack the tasks.
+        """
         shares = Shares(progress, len(samples))
         for index, people in enumerate(samples):
-            yield self.fit(study.drawn(people), progress=shares.of(index))
+            drawn = study.drawn(people)
+            yield self.folds(drawn, silent)(np.zeros(drawn.n_tasks, np.bool_))(
+                self, shares.of(index)
+            )
             shares.of(index)(1.0)

@@ -63,7 +63,7 @@ class Focus:
         """The refits, once the analyst has asked for them."""
         jobs, model, final = self.workspace.jobs, self.workspace.model, self.market.estimate
         count = _RESAMPLES if model.quick else _SLOW_RESAMPLES
-        wait = "" if model.quick else " With this model it can take minutes."
+        wait = "" if model.quick else " With this model it can take a minute."
         place = st.empty()
         if not jobs.has("resamples", final) and not place.button(
             "Work out intervals", help=f"Draws respondents anew and refits, {count} times.{wait}"
