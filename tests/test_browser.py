@@ -60,6 +60,12 @@ def test_a_slider_refits_in_mid_drag_and_a_refresh_then_asks(server, page, table
         page.evaluate("setTimeout(() => location.reload())")
     asked.value.dismiss()
     expect(slider).to_have_attribute("aria-valuetext", "0")
+    page.get_by_role("button", name="Save project").click()
+    expect(page.get_by_text("Unsaved work")).to_have_count(0)
+    questions = []
+    page.on("dialog", lambda dialog: (questions.append(dialog.type), dialog.accept()))
+    page.reload()
+    assert questions == []
 
 
 def test_eight_tabs_tune_their_own_studies_at_once(server, page, tmp_path):

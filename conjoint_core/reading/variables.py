@@ -29,8 +29,9 @@ def attributes(
     table, columns = roles.table, roles.all(*ATTRIBUTES)
     if not columns:
         raise InputError(
-            f"No column of {table.name} describes the alternatives. Give the role “levels” or "
-            "“linear” to each attribute, such as brand and price."
+            f"No column of {table.name} describes the alternatives: an attribute must differ "
+            "between those of a task. Give the role “levels” or “linear” to each attribute, such "
+            "as brand and price."
         )
     found: list[Attribute] = []
     notes: list[str] = []

@@ -202,8 +202,9 @@ def worth(focus: Focus) -> None:
     widgets.numbers(table.where(np.isfinite(table)), "willingness_to_pay.csv")
 
 
-def _ranking(found: Found) -> pd.DataFrame:
+def _ranking(found: Found, price: str | None) -> pd.DataFrame:
     shown = pd.DataFrame([product.levels for product in found.products]).astype(str)
+    shown = shown[sorted(shown.columns, key=lambda name: name != price)]
     figures = found.outcomes.assign(share=100 * found.outcomes["share"]).rename(columns=_TITLES)
     table = pd.concat([figures.drop(columns=shown.columns, errors="ignore"), shown], axis=1)
     return table.set_axis(pd.RangeIndex(1, len(table) + 1, name="Rank"))
@@ -222,12 +223,19 @@ def best_product(focus: Focus) -> None:
             width=170,
         )
         names = [each.name for each in workspace.study.attributes]
-        fixed = st.multiselect("Keep as they are", names, key=key("kept"), persist_state="session")
+        fixed = st.multiselect(
+            "Keep as they are",
+            names,
+            placeholder="Nothing: try every level",
+            key=key("kept"),
+            persist_state="session",
+        )
     found_here = st.container()
     left, right = st.columns(2, gap="large")
     with left:
         market_form.costs(workspace)
     with right:
+        st.caption("Pairs of levels that no product may have. Click the empty row to add one.")
         market_form.forbidden(workspace)
     contest = focus.contest()
     with found_here:
@@ -252,7 +260,7 @@ def best_product(focus: Focus) -> None:
             st.caption(
                 "Amounts are tried at up to nine values. The Price view finds the exact price."
             )
-        table = _ranking(found)
+        table = _ranking(found, workspace.plan.price)
         st.dataframe(table.round(2), height=215)
         products = (
             found.products[0] if p is contest.product else p for p in focus.scenario.products

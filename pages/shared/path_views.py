@@ -66,7 +66,7 @@ def verdict(design: Design, selection: Selection | None, who: Mapping[str, Any])
     count = len((selection.holdout or selection.validation).cases) * ratings.weight
     if ratings.against is None:
         result = (
-            f"At the best C, the model misses {count:,.0f} unseen ratings by "
+            f"At the best C, predictions of {count:,.0f} unseen ratings are off by "
             f"**{errors.iloc[0]:.2f}** points on average, against {min(squares):.2f} for "
             f"least squares and {median:.2f} for always guessing the median."
         )
