@@ -85,6 +85,13 @@ def test_encodings(encoding):
     assert study.attributes[0].levels[0] == "Citroën €"
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("sign", "€£¥")
+def test_a_currency_sign_is_no_sign_of_another_encoding(table, encoding, sign):
+    study = from_text(table.to_csv(index=False).replace("$", sign), encoding)
+    assert (study.attributes[0].levels[0], study.attributes[0].values[0]) == (f"{sign}6.99", 6.99)
+
+
 def picked(t):
     return (t.alternative * t.chosen).groupby([t.respondent, t.task]).transform("max")
 

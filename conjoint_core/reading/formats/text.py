@@ -7,10 +7,10 @@ from collections import Counter
 from dataclasses import replace
 from itertools import islice
 
-import charset_normalizer
 import clevercsv
 import numpy as np
 import pandas as pd
+from bs4 import UnicodeDammit
 
 from conjoint_core import limits
 from conjoint_core.errors import InputError
@@ -19,6 +19,7 @@ from conjoint_core.reading.table import Table
 
 _SAMPLE_CHARACTERS = 200_000
 _SNIFFED_CHARACTERS = 8_000
+_ANY_BYTES = "latin-1"
 
 
 def read(name: str, content: bytes, encoding: str | None) -> Table:
@@ -73,14 +74,15 @@ def _decode(name: str, content: bytes, encoding: str | None) -> tuple[str, str]:
             return encoding, content.decode(encoding)
         except UnicodeError as error:
             raise InputError(f"{name} is not in the encoding {encoding}. Pick another.") from error
-    encodings = ["utf_8", "utf_16", "cp1252"]
-    match = charset_normalizer.from_bytes(content, cp_isolation=encodings).best()
-    if match is None or "\0" in str(match):
+    # A byte-order mark, or else the first that fits. Detectors take UTF-8's “€” for “â‚¬”.
+    found = UnicodeDammit(content, user_encodings=["utf-8", "cp1252", _ANY_BYTES])
+    encoding, text = found.original_encoding or "utf-8", found.unicode_markup or ""
+    if encoding == _ANY_BYTES or "\0" in text:
         raise InputError(
             f"{name} is neither a workbook nor text in UTF-8, UTF-16 or Windows-1252. "
             "Save it as “CSV UTF-8” or as an Excel workbook, or pick its encoding."
         )
-    return match.encoding, str(match)
+    return encoding, text
 
 
 def _malformed(name: str, problem: str, separator: str) -> InputError:
