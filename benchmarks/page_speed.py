@@ -12,14 +12,15 @@ from benchmarks.browser import chromium, dashboard, go_to, upload
 from benchmarks.common import arguments, header, row
 from conjoint_core.simulation import paper_study
 
-# From the release of the mouse to the frame after the chart has other numbers, and to the
+_THUMB = 15  # pixels
+# From a move of the held slider to the frame after the chart has other numbers, and to the
 # moment when the whole page, with its validation hit rate, is done.
 WATCH = """() => {
   const numbers = () => JSON.stringify(document.querySelector('.st-key-fit .js-plotly-plot').data)
   const idle = () => document.querySelector('[data-test-script-state=notRunning]')
   const frame = () => new Promise(requestAnimationFrame)
   const before = numbers()
-  window.timing = new Promise(done => document.addEventListener('pointerup', async () => {
+  window.timing = new Promise(done => document.addEventListener('input', async () => {
     const start = performance.now()
     const patient = () => performance.now() - start < 10000
     while (numbers() === before && patient()) await frame()
@@ -31,16 +32,19 @@ WATCH = """() => {
 }"""
 
 
-def drag(page: Page, slider: int, pixels: float) -> list[float]:
-    box = page.get_by_test_id("stSliderThumbValue").nth(slider).locator("..").bounding_box()
+def drag(page: Page, number: int, stops: int) -> list[float]:
+    """Move a slider, and let go only once the page has answered."""
+    slider = page.get_by_role("slider").nth(number)
+    box = slider.bounding_box()
     assert box
-    x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
-    page.evaluate(WATCH)
+    step = (box["width"] - _THUMB) / slider.evaluate("each => each.max - 0")
+    x, y = box["x"] + _THUMB / 2 + step * int(slider.input_value()), box["y"] + box["height"] / 2
     page.mouse.move(x, y)
     page.mouse.down()
-    page.mouse.move(x + pixels, y)
-    page.mouse.up()
+    page.evaluate(WATCH)
+    page.mouse.move(x + stops * step, y)
     times = page.evaluate("window.timing")
+    page.mouse.up()
     page.wait_for_timeout(500)
     return [milliseconds / 1000 for milliseconds in times]
 
@@ -59,7 +63,7 @@ def visit(path: Path, folder: Path) -> list[str]:
             read = time.perf_counter()
             go_to(page, "Fit")
             page.wait_for_timeout(1000)
-            moves = [(slider, way) for way in (-30, 30) for _ in range(3) for slider in (1, 0)]
+            moves = [(slider, way) for way in (-1, 1) for _ in range(3) for slider in (1, 0)]
             chart, whole = np.transpose([drag(page, *move) for move in moves])
     waits = [opened - start, read - opened, np.median(chart), chart.max(), np.median(whole)]
     return [f"{seconds:.2f}" for seconds in waits]

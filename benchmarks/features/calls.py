@@ -1,6 +1,8 @@
 """The Python calls."""
 
+import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import TypeVar
 
@@ -8,12 +10,26 @@ import conjoint_core as core
 from benchmarks.common import peak_megabytes, reset_peak, timed
 from benchmarks.features.inputs import Cost, Files
 from conjoint_core import clusters, project, report
+from conjoint_core.errors import Cancelled
 from conjoint_core.evaluation import sensitivity
 from conjoint_core.market import search, uncertainty, willingness
 from conjoint_core.market.opening import opening_plan
 from conjoint_core.models import MODELS
 
 Result = TypeVar("Result")
+
+PATIENCE = 60  # seconds, after which a model is stopped
+
+
+def _compare(study: core.Study, name: str) -> None:
+    deadline = time.perf_counter() + PATIENCE
+
+    def progress(_: float) -> None:
+        if time.perf_counter() > deadline:
+            raise Cancelled
+
+    with suppress(Cancelled):
+        core.compare(study, [name], progress=progress)
 
 
 def _run(files: Files) -> dict[str, Cost]:
@@ -53,7 +69,7 @@ def _run(files: Files) -> dict[str, Cost]:
     step("Save a project", lambda: project.to_bytes(opened))
 
     for name in list(MODELS)[1:]:
-        step(f"Tune and test `{name}`", partial(core.compare, study, [name]))
+        step(f"Tune and test `{name}`, for at most {PATIENCE} s", partial(_compare, study, name))
     step("Ordinal path", lambda: core.ordinal_path(core.read_ratings(files.ratings)))
     return costs
 
