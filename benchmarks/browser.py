@@ -12,6 +12,7 @@ from pathlib import Path
 from playwright.sync_api import Page, expect, sync_playwright
 
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+FINDING_THE_FILE = 4_000  # milliseconds that an analyst takes, which no timing counts
 COMMAND = Path(sys.executable).with_name("conjoint-lab")
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from playwright.sync_api import Page
 
-from benchmarks.browser import chromium, dashboard, go_to, upload
+from benchmarks.browser import FINDING_THE_FILE, chromium, dashboard, go_to, upload
 from benchmarks.common import arguments, header, row
 from conjoint_core.simulation import paper_study
 
@@ -56,6 +56,8 @@ def visit(path: Path, folder: Path) -> list[str]:
             page.goto(address)
             page.get_by_text("Start with your").wait_for()
             opened = time.perf_counter()
+            page.wait_for_timeout(FINDING_THE_FILE)
+            chosen = time.perf_counter()
             upload(page, path)
             page.get_by_text("Tuned and ready").wait_for()
             go_to(page, "Partworths")
@@ -65,7 +67,7 @@ def visit(path: Path, folder: Path) -> list[str]:
             page.wait_for_timeout(1000)
             moves = [(slider, way) for way in (-1, 1) for _ in range(3) for slider in (1, 0)]
             chart, whole = np.transpose([drag(page, *move) for move in moves])
-    waits = [opened - start, read - opened, np.median(chart), chart.max(), np.median(whole)]
+    waits = [opened - start, read - chosen, np.median(chart), chart.max(), np.median(whole)]
     return [f"{seconds:.2f}" for seconds in waits]
 
 

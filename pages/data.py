@@ -120,6 +120,7 @@ if reading is None:
         "that runs Conjoint Lab."
     )
     navigation.overview()
+    widgets.preload()
     st.stop()
 
 st.header(widgets.literal(reading.name), anchor=False)
@@ -140,7 +141,9 @@ if reading.project:
     )
 show_counts(study)
 results.show_design_problems(workspace)
-status = st.container()
+status = st.empty()
+if workspace.search:
+    status.progress(0.0, results.TUNING)
 show_reading(reading, study)
 st.subheader("Attributes", anchor=False)
 show_attributes(study)
@@ -154,7 +157,7 @@ st.subheader("A task, as the respondent saw it", anchor=False)
 show_task(study)
 
 # Last, so that the whole page can be used while tuning runs.
-with status:
+with status.container():
     results.finish_tuning(workspace)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown("**Tuned and ready.**" if workspace.is_tuned else "**Ready.**", width="content")

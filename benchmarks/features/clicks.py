@@ -6,7 +6,15 @@ from functools import partial
 
 from playwright.sync_api import Page
 
-from benchmarks.browser import Address, chromium, click_page, click_view, dashboard, upload
+from benchmarks.browser import (
+    FINDING_THE_FILE,
+    Address,
+    chromium,
+    click_page,
+    click_view,
+    dashboard,
+    upload,
+)
 from benchmarks.common import peak_megabytes, reset_peak
 from benchmarks.features.inputs import Cost, Files
 
@@ -89,6 +97,7 @@ def measure(files: Files, *, whole: bool = True) -> dict[str, Cost]:
             page.get_by_text("Start with your").wait_for()
             tab = _Tab(page, server)
             tab.costs["Start"] = Cost(time.perf_counter() - start, peak_megabytes(server.process))
+            page.wait_for_timeout(FINDING_THE_FILE)
             tab.step("Upload and tune", lambda: upload(page, files.choices))
             if whole:
                 _job(tab, files)

@@ -38,8 +38,9 @@ def _ratings(state: RatingsSession) -> tuple[Ratings, Reading]:
         st.info(
             "This page finds what drives ratings on any ordered scale, such as stars or purchase "
             "intent. The file needs a column for the rating and one for each attribute; one for "
-            "the respondent lets people differ. It stays on this computer."
+            "the respondent lets people differ."
         )
+        widgets.preload()
         st.stop()
     if reading.problem or state.ratings is None:
         reading_form.choose_files(state, _UPLOAD, RATING_SAMPLES, ratings_template)

@@ -12,6 +12,8 @@ from pages.shared.state import session
 from pages.shared.waiting import compute, wait_for
 from pages.shared.workspace import Workspace
 
+TUNING = "Tuning: finding the settings that best predict left-out answers…"
+
 
 def require_workspace(*, tuned: bool = True) -> Workspace:
     """The workspace, by default once tuning has ended. Without data, say what to do and stop."""
@@ -71,7 +73,7 @@ def finish_tuning(workspace: Workspace) -> None:
                 workspace.jobs,
                 "tuning",
                 (search, holdout),
-                "Tuning: finding the settings that best predict left-out answers…",
+                TUNING,
                 lambda progress: tune(
                     study,
                     model,

@@ -86,6 +86,14 @@ def chart(figure: go.Figure, name: str, **options: Any) -> None:
     st.plotly_chart(figure, config=config, **{"key": name, **options})
 
 
+def preload() -> None:
+    """Unseen elements, whose large scripts the browser loads while the analyst looks for a file."""
+    with st.container(key="preload"):
+        st.plotly_chart(go.Figure())
+        st.dataframe(pd.DataFrame())
+        st.metric("Preloading", None)
+
+
 def numbers(table: pd.DataFrame, file_name: str, title: str = "The numbers") -> None:
     """A table to unfold and download."""
     with st.expander(title):
