@@ -2,7 +2,9 @@ import io
 
 import numpy as np
 import pandas as pd
+from playwright.sync_api import expect
 
+from benchmarks.browser import go_to, pick, unfold
 from conjoint_core import read_study
 from conjoint_core.reading.files import Upload
 
@@ -59,3 +61,19 @@ def assert_same_choices(found, expected):
     np.testing.assert_array_equal(found.task_starts, expected.task_starts)
     np.testing.assert_array_equal(found.chosen, expected.chosen)
     np.testing.assert_array_equal(found.respondent_starts, expected.respondent_starts)
+
+
+def load(page, server, table):
+    """Upload a table in the browser, and wait for its tuning."""
+    page.goto(server)
+    content = table.to_csv(index=False).encode()
+    file = {"name": "survey.csv", "mimeType": "text/csv", "buffer": content}
+    page.locator("input[type=file]").set_input_files(file)
+    expect(page.get_by_text("Tuned and ready")).to_be_visible()
+
+
+def start_the_full_grid(page):
+    go_to(page, "Fit")
+    unfold(page, "Tune in another way")
+    pick(page, "Search", "The paper's full grid")
+    page.get_by_role("button", name="Tune", exact=True).click()

@@ -7,8 +7,9 @@ import pytest
 from playwright.sync_api import expect
 
 from benchmarks import stress
-from benchmarks.browser import click_page, click_view, dashboard, go_to, pick, unfold, upload
+from benchmarks.browser import click_page, click_view, dashboard, go_to
 from conjoint_core.simulation import paper_study
+from tests.helpers import load, start_the_full_grid
 
 
 @pytest.fixture(scope="module")
@@ -19,15 +20,9 @@ def server(tmp_path_factory):
     assert "Traceback" not in (folder / "server.log").read_text()
 
 
-def test_tuning_survives_a_page_switch_and_can_be_cancelled(server, page, tmp_path):
-    paper_study(respondents=3000).table.to_csv(tmp_path / "large.csv", index=False)
-    page.goto(server)
-    upload(page, tmp_path / "large.csv")
-    expect(page.get_by_text("Tuned and ready")).to_be_visible()
-    go_to(page, "Fit")
-    unfold(page, "Tune in another way")
-    pick(page, "Search", "The paper's full grid")
-    page.get_by_role("button", name="Tune", exact=True).click()
+def test_tuning_survives_a_page_switch_and_can_be_cancelled(server, page):
+    load(page, server, paper_study(respondents=3000).table)
+    start_the_full_grid(page)
     expect(page.get_by_role("progressbar")).to_be_visible()
     click_page(page, "Hit rates")
     expect(page.get_by_role("heading", name="Hit rates")).to_be_visible()
@@ -37,11 +32,8 @@ def test_tuning_survives_a_page_switch_and_can_be_cancelled(server, page, tmp_pa
     expect(page.get_by_text(re.compile(r"of the \d\d settings tried"))).to_be_visible()
 
 
-def test_a_slider_refits_in_mid_drag_and_a_refresh_then_asks(server, page, table, tmp_path):
-    table.to_csv(tmp_path / "survey.csv", index=False)
-    page.goto(server)
-    upload(page, tmp_path / "survey.csv")
-    expect(page.get_by_text("Tuned and ready")).to_be_visible()
+def test_a_slider_refits_in_mid_drag_and_a_refresh_then_asks(server, page, table):
+    load(page, server, table)
     go_to(page, "Fit")
     slider = page.get_by_role("slider", name="θ")
     tuned, box = slider.get_attribute("aria-valuetext"), slider.bounding_box()
@@ -78,11 +70,8 @@ def test_an_interrupted_fit_leaves_no_result_and_no_thread(server, page, tmp_pat
     stress.interrupt(page, server, tmp_path, way, people=300)  # asserts the page, and rest
 
 
-def test_a_click_on_the_map_adopts_its_cell(server, page, table, tmp_path):
-    table.to_csv(tmp_path / "survey.csv", index=False)
-    page.goto(server)
-    upload(page, tmp_path / "survey.csv")
-    expect(page.get_by_text("Tuned and ready")).to_be_visible()
+def test_a_click_on_the_map_adopts_its_cell(server, page, table):
+    load(page, server, table)
     go_to(page, "Sensitivity")
     click_view(page, "Map")
     expect(page.get_by_text("click one to use it")).to_be_visible()

@@ -15,11 +15,12 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.browser import dashboard, go_to, pick, unfold, upload
+from benchmarks.browser import dashboard, go_to, pick, upload
 from conjoint_core import LinearSVM, Market, estimate, read_study, tune
 from conjoint_core.market.plan import base_case
 from conjoint_core.resources import ROOT
 from conjoint_core.samples import SAMPLES
+from tests.helpers import load, start_the_full_grid
 
 
 def run(*command, **options):
@@ -70,21 +71,15 @@ def test_a_link_opens_its_page_on_a_cold_server(server, page):
     expect(page.get_by_text("Start with your")).to_be_visible()
 
 
-def test_upload_tune_partworths_download(server, page, table, tmp_path):
+def test_upload_tune_partworths_download(server, page, table):
     odd = {"Films": "<b>*x*</b>", "No adverts": ":red[$5] www.example.com :smile: a->b $6"}
     table = table.replace(odd).rename(columns={"Catalogue": "=1+1"})
-    table.to_csv(tmp_path / "survey.csv", index=False)
-    page.goto(server)
-    upload(page, tmp_path / "survey.csv")
-    expect(page.get_by_text("Tuned and ready")).to_be_visible()
+    load(page, server, table)
     shown = page.get_by_test_id("stTable").first.inner_text().replace("\u2060", "")
     assert all(label in shown for label in odd.values())
     expect(page.get_by_test_id("stTable").get_by_role("link")).to_have_count(0)
 
-    go_to(page, "Fit")
-    unfold(page, "Tune in another way")
-    pick(page, "Search", "The paper's full grid")
-    page.get_by_role("button", name="Tune", exact=True).click()
+    start_the_full_grid(page)
     expect(page.get_by_text("of the 225 settings tried")).to_be_visible()
 
     go_to(page, "Partworths")
@@ -115,10 +110,7 @@ def test_an_edited_price_reaches_the_report_and_a_reopened_project(server, page,
     share = Market(estimate(study, tune(study, LinearSVM()).best)).shares(edited).iloc[0]
     bar = page.locator(".st-key-shares .bartext").first
 
-    table.to_csv(tmp_path / "survey.csv", index=False)
-    page.goto(server)
-    upload(page, tmp_path / "survey.csv")
-    expect(page.get_by_text("Tuned and ready")).to_be_visible()
+    load(page, server, table)
     go_to(page, "Simulator")
     expect(bar).to_be_visible()
     page.get_by_test_id("stDataFrame").first.click(position={"x": 280, "y": 52})
