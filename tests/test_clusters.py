@@ -172,5 +172,5 @@ def test_a_tiny_study_without_columns_gets_messages():
     app = opened(
         streaming_study(respondents=15, seed=3).table.drop(columns=["Household", "Region"])
     )
-    assert "no segments" in app.info[0].value
-    assert "at least 20" in view(app, "segment-view", "Preference segments").info[0].value
+    assert "at least 20 respondents" in app.info[0].value
+    assert not app.button_group

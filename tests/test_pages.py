@@ -285,6 +285,24 @@ def test_a_faulty_table_is_not_stacked_on_the_loaded_one(app):
     assert app.session_state["ratings-session"].loaded.name == "good.csv"
 
 
+def test_a_file_of_segments_keeps_the_names_that_were_typed(loaded, table):
+    names = {"No": "Online only", "Yes": "Downloads"}
+    loaded.session_state["session"].amend(levels={"Offline viewing": names})
+    people = table[["respondent"]].drop_duplicates()
+    study = workspace(upload(loaded, people.assign(Panel=["A", "B"] * 12), "panels.csv")).study
+    assert "Panel" in study.segments
+    assert study.attributes[4].levels == ("Online only", "Downloads")
+
+
+def test_a_lost_connection_stops_only_what_is_running():
+    held, release = jobs.Jobs(), threading.Event()
+    held.get("done", 1, lambda _: "kept").result()
+    running = held.get("running", 1, lambda progress: release.wait(30) and progress(1))
+    held.cancel_running()
+    release.set()
+    assert (held.finished("done", 1), running.cancelled) == ("kept", True)
+
+
 def test_a_confounded_design_is_named_beside_the_results(app, table):
     upload(app, table.assign(Twin=table["Offline viewing"]))
     assert "confounded" in app.warning[0].value

@@ -67,6 +67,18 @@ def test_scenarios_and_costs_follow_a_renamed_level(table):
     assert app.dataframe[-1].value.to_numpy() == pytest.approx(shares.to_numpy(), abs=0.01)
 
 
+def test_scenarios_stay_when_a_new_reading_reorders_the_rows(table):
+    app = go(opened(table.sample(frac=1, random_state=0)), "fit")
+    plan = workspace(app).plan = replace(workspace(app).plan, fixed_cost=1.0)
+    app.session_state["session"].amend(roles={"alternative": "ignore"})
+    assert workspace(app).plan == plan
+
+
+def test_only_a_price_is_taken_for_the_price(table):
+    names = {"Monthly price": "Coffee", "Screens at once": "Monthly fee"}
+    assert workspace(opened(table.rename(columns=names))).plan.price == "Monthly fee"
+
+
 @pytest.mark.parametrize(
     ("products", "message"),
     [((), "no product"), ((Product("Old", {"Colour": "Red"}),), "It has no")],

@@ -9,7 +9,7 @@ from conjoint_core.market.levels import has_amounts
 from conjoint_core.market.plan import Level, Plan, Product, base_case
 from conjoint_core.study import NOT_SHOWN, Study
 
-_PRICE = re.compile(r"price|fee\b|fare|preis|prix|precio|^cost$", re.IGNORECASE)
+_PRICE = re.compile(r"price|(?<![a-z])fee\b|(?<!wel)fare|preis|prix|precio|^cost$", re.IGNORECASE)
 
 
 def possible_prices(study: Study) -> list[str]:
@@ -31,7 +31,7 @@ def opening_plan(study: Study, plan: Plan) -> Plan:
 
 
 def _new_names(old: Study, new: Study) -> dict[tuple[str, Level], str]:
-    """What each attribute's levels are called now, going by the first row that showed them."""
+    """What each attribute's levels are called now, going by the rows that show them."""
     if len(old.codes) != len(new.codes):
         return {}
     now = {
@@ -40,9 +40,10 @@ def _new_names(old: Study, new: Study) -> dict[tuple[str, Level], str]:
     names: dict[tuple[str, Level], str] = {}
     for attribute, codes in zip(old.attributes, old.codes.T, strict=True):
         levels, own = now.get(attribute.name, (attribute.levels, codes))
-        for code, row in zip(*np.unique(codes, return_index=True), strict=True):
-            if NOT_SHOWN not in (code, own[row]):
-                names[attribute.name, attribute.levels[code]] = levels[own[row]]
+        pairs = np.unique(np.column_stack([codes, own]), axis=0)
+        if len(pairs) == len(np.unique(codes)):  # or else the rows are in another order
+            for before, after in pairs[(pairs != NOT_SHOWN).all(axis=1)]:
+                names[attribute.name, attribute.levels[before]] = levels[after]
     return names
 
 

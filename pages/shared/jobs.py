@@ -86,9 +86,13 @@ class Jobs:
         """Count how often the inputs have changed, and cancel running work when they do."""
         if inputs != self._inputs:
             self._inputs, self._turn = inputs, self._turn + 1
-            for slot in [slot for slot, job in self._jobs.items() if not job.succeeded]:
-                self.cancel(slot)
+            self.cancel_running()
         return self._turn
+
+    def cancel_running(self) -> None:
+        for slot, job in list(self._jobs.items()):
+            if not job.succeeded:
+                self.cancel(slot)
 
     def cancel(self, slot: str) -> None:
         if job := self._jobs.pop(slot, None):

@@ -24,7 +24,7 @@ def require_workspace(*, tuned: bool = True) -> Workspace:
         warm_up.compile_in_background()
         st.stop()
     with st.container():
-        if (reading := session().reading) and reading.problem:
+        if (reading := session().reading) and (reading.problem or session().offered):
             failed, shown = (widgets.literal(r.name) for r in (reading, workspace.reading))
             st.warning(
                 f"{failed} needs attention on the Data page. These results are for {shown} as "

@@ -27,8 +27,8 @@ def free_memory() -> None:
 
 
 def _stop_work(tab: tuple[Session, RatingsSession]) -> None:
-    tab[0].stop_work()
-    tab[1].jobs.close()
+    for jobs in (*tab[0].all_jobs, tab[1].jobs):
+        jobs.cancel_running()
 
 
 @st.cache_resource(scope="session", on_release=_stop_work, show_spinner=False)

@@ -69,6 +69,9 @@ class Reader(ABC):
             names = {upload.name for upload in uploads}
             kept = tuple(upload for upload in before.uploads if upload.name not in names)
             if kept:
+                self.read((*kept, *uploads), before.options)
+            if kept and before.options.levels and self.reading and self.reading.problem:
+                # A file of level names takes the place of those that were typed.
                 self.read((*kept, *uploads), replace(before.options, levels={}))
             together = self.reading and self.reading.problem
             if together and not isinstance(together, QuestionError):
@@ -117,13 +120,13 @@ class Session(Reader):
         self._offer(Workspace.of(self.reading, project))
         self.loads += 1
 
-    def stop_work(self) -> None:
-        if self.workspace:
-            self.workspace.jobs.close()
-            self.workspace.cleaning.close()
+    @property
+    def all_jobs(self) -> list[Jobs]:
+        return [self.workspace.jobs, self.workspace.cleaning] if self.workspace else []
 
     def _replace(self, workspace: Workspace) -> None:
-        self.stop_work()
+        for jobs in self.all_jobs:
+            jobs.close()
         self.workspace, self.offered = workspace, None
 
     def _offer(self, workspace: Workspace) -> None:

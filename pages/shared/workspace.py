@@ -69,6 +69,7 @@ class Workspace:
     plan: Plan = field(default_factory=Plan)  # of the simulator
     clusters: Mapping[str, str] = field(default_factory=dict)  # preference segments, by id
     jobs: Jobs = field(default_factory=Jobs)
+    picked: bool = False  # whether a cell of a map was ever adopted
     switches: int = 0  # of the model or its options
     saved: object = None  # the work as it was last saved or opened
     _earlier: dict[Model, Model] = field(default_factory=dict)  # as last used, the latest last
@@ -131,12 +132,13 @@ class Workspace:
 
     @property
     def has_unsaved_work(self) -> bool:
-        """Whether anything would be lost that reading the same files again does not give back."""
+        """Whether a project would hold anything that reading the same files does not give back."""
         tuned = self.tuned.get(LinearSVM())
         automatic = tuned.best if tuned and tuned.is_automatic else LinearSVM()
         untouched = automatic, Options(), default_holdout(self.whole), self.example_plan
         found = self.model, self.reading.options, self.holdout, self.plan
-        return bool(self.excluded or self.clusters or found != untouched) and not self.is_saved
+        worked = self.excluded or self.clusters or self.picked or self.tuned.keys() - {LinearSVM()}
+        return bool(worked or found != untouched) and not self.is_saved
 
     def set_clusters(self, clusters: Mapping[str, str]) -> None:
         """Make these preference segments a segment of the study; none removes it."""
@@ -181,6 +183,7 @@ class Workspace:
             rates, seconds = tuning.hit_rates | known.hit_rates, known.seconds + tuning.seconds
             known = replace(known, hit_rates=rates, seconds=seconds)
         self.adopt(model, known)
+        self.picked = True
 
     def start_tuning(self) -> None:
         self.search = Search()
@@ -225,4 +228,4 @@ class Workspace:
         self.model, self.search = old.model.untuned, old._search_again()
         if self.study.has_the_choices_of(old.study):
             self.model, self.search = old.model, old.search
-            self.tuned, self._earlier = old.tuned, old._earlier
+            self.tuned, self._earlier, self.picked = old.tuned, old._earlier, old.picked
