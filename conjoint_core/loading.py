@@ -11,7 +11,7 @@ from conjoint_core.reading.files import Source, load, lone_project, read_tables
 from conjoint_core.reading.keys import is_long
 from conjoint_core.reading.long import build_study
 from conjoint_core.reading.options import Options
-from conjoint_core.reading.rated import build_ratings, rating_columns
+from conjoint_core.reading.rated import build_ratings, has_scale
 from conjoint_core.reading.roles import KEYS, Role
 from conjoint_core.study import Study
 
@@ -55,8 +55,7 @@ def read_ratings_or_choices(
     if not rated and (saved := lone_project(sources)):
         return open_project(saved).corrected(options).study
     tables = read_tables(sources, options)
-    scales = [column for column in rating_columns(tables[0]) if not column.is_flag()]
-    if not rated and (not scales or is_long(tables[0], options.roles)):
+    if not rated and (not has_scale(tables[0]) or is_long(tables[0], options.roles)):
         roles = choice_roles(tables, options)
         if all(map(roles.one, KEYS)):
             return build_study(roles, options)

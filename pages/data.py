@@ -4,7 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from conjoint_core import Study
-from conjoint_core.reading.rated import rating_columns
+from conjoint_core.reading.rated import has_scale
 from conjoint_core.reading.table import Origin
 from conjoint_core.samples import SAMPLES, template
 from pages.shared import (
@@ -94,7 +94,7 @@ def show_corrections(reading: Reading) -> None:
 
 
 def offer_ratings(reading: Reading) -> None:
-    if reading.tables and any(not each.is_flag() for each in rating_columns(reading.tables[0])):
+    if reading.tables and has_scale(reading.tables[0]):
         st.info("This file seems to hold ratings, which have a page of their own.")
         if st.button("Open it as ratings", type="primary"):
             ratings_session().add(reading.uploads)

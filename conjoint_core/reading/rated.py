@@ -38,6 +38,11 @@ def _plain(column: Column) -> str:
     return re.sub(r"[\W_]", "", column.name.casefold())
 
 
+def has_scale(table: Table) -> bool:
+    """Whether a column is named like a rating, and holds more than yes and no."""
+    return any(not column.is_flag() for column in rating_columns(table))
+
+
 def rating_columns(table: Table) -> list[Column]:
     """The columns whose names say that they are the rating. “Star rating” may be an attribute."""
     columns = table.columns.values()
