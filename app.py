@@ -22,5 +22,6 @@ def main() -> None:
 
 
 server.stay_offline()
+server.deliver_every_download()
 # Unlike a plain script, an App also runs main() for a link that opens a page directly.
 app = st.App(main, on_script_error=server.apologise)

@@ -126,7 +126,9 @@ def test_an_edited_price_reaches_the_report_and_a_reopened_project(server, page,
 
     go_to(page, "Export")
     assert f"{share:.1%}" in downloaded("Download report.html").read_text(encoding="utf-8")
+    expect(page.locator(".st-key-saving")).to_contain_text("Unsaved work")
     project = downloaded("Save project")
+    expect(page.locator(".st-key-saving")).to_contain_text("Saved")
     page.goto(server)
     upload(page, project)
     expect(page.get_by_text("Tuned and ready")).to_be_visible()

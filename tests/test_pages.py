@@ -391,6 +391,20 @@ def test_new_settings_cancel_the_work_for_the_old(loaded):
         old.result()
 
 
+def test_a_finished_download_outlives_the_start_of_a_run():
+    from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
+    from streamlit.runtime.forward_msg_queue import ForwardMsgQueue
+
+    download, text, queue = ForwardMsg(), ForwardMsg(), ForwardMsgQueue()
+    download.backend_operation_response.deferred_file.url = "/media/project.conjoint"
+    text.delta.new_element.markdown.body = "From the run before"
+    server.deliver_every_download()
+    queue.enqueue(download)
+    queue.enqueue(text)
+    queue.clear(retain_lifecycle_msgs=True)
+    assert queue.flush() == [download]
+
+
 def test_nothing_leaves_the_machine():
     from streamlit.web.server.server_util import is_url_from_allowed_origins
 

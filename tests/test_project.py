@@ -232,6 +232,19 @@ def test_the_app_reopens_tuned_and_shows_unsaved_work(loaded):
     assert "Region" not in workspace(loaded).study.segments
 
 
+def test_work_is_saved_only_as_far_as_a_file_holds_it(loaded):
+    work = workspace(loaded)
+    work.exclude(["1"])
+    with mock.patch.object(saving, "to_bytes", side_effect=MemoryError), pytest.raises(MemoryError):
+        saving.file(work)
+    assert work.has_unsaved_work
+    with mock.patch.object(saving, "to_bytes", side_effect=lambda _: work.exclude(["2"])):
+        saving.file(work)
+    assert work.has_unsaved_work
+    saving.file(work)
+    assert work.is_saved
+
+
 @pytest.mark.parametrize("message", ["cut short", "newer Conjoint Lab"])
 def test_a_bad_file_replaces_nothing(app, message):
     before = workspace(drop(app, VERSION_1.read_bytes()))

@@ -13,6 +13,8 @@ from pages.shared import widgets
 from pages.shared.state import Session, session
 from pages.shared.workspace import Workspace
 
+_LONGEST_WAIT = 15.0  # seconds; after that, the sign changes at the next click
+
 
 def _results(workspace: Workspace) -> Results | None:
     """The current model's results, unless saving would have to wait for them."""
@@ -34,11 +36,20 @@ def _results(workspace: Workspace) -> Results | None:
 
 
 def file(workspace: Workspace) -> bytes:
+    """The project file. The work counts as saved only once it is made."""
     try:
-        return to_bytes(workspace.project(_results(workspace)))
-    except Exception:
-        workspace.saved = None
-        raise
+        work = workspace.work()
+        made = to_bytes(workspace.project(_results(workspace)))
+        workspace.saved = work
+        return made
+    finally:
+        workspace.file_done.set()
+
+
+def _await_file(workspace: Workspace) -> None:
+    """Streamlit makes the file on another thread, and the page must say how that ended."""
+    workspace.file_done.wait(_LONGEST_WAIT)
+    workspace.file_done.clear()
 
 
 def button(workspace: Workspace, key: str = "download-project") -> None:
@@ -49,7 +60,7 @@ def button(workspace: Workspace, key: str = "download-project") -> None:
         FILE_NAME,
         "application/octet-stream",
         key=key,
-        on_click=workspace.mark_saved,
+        on_click=lambda: _await_file(workspace),
         icon=":material/save:",
         help="Downloads the choice study, its settings, results and scenarios. To carry on "
         "later, drop it on the Data page. Refreshing or closing this tab loses unsaved work.",

@@ -1,9 +1,12 @@
 """What Streamlit's server needs beyond its settings."""
 
 import gc
+from functools import cache
 
 import streamlit as st
 from streamlit import net_util
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
+from streamlit.runtime import forward_msg_queue
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from pages.shared.state import RatingsSession, Session, ratings_session, session
@@ -17,6 +20,21 @@ def stay_offline() -> None:
     """
     for look_up in ("get_internal_ip", "get_external_ip"):
         setattr(net_util, look_up, lambda: None)
+
+
+@cache
+def deliver_every_download() -> None:
+    """Keep a finished download's message, which Streamlit drops if a run starts just then.
+
+    The button would spin for three minutes, and no file would come.
+    """
+    name = "_is_retained_on_clear"
+    if usual := getattr(forward_msg_queue, name, None):
+
+        def is_kept(message: ForwardMsg, *others: object) -> bool:
+            return message.HasField("backend_operation_response") or usual(message, *others)
+
+        setattr(forward_msg_queue, name, is_kept)
 
 
 def free_memory() -> None:

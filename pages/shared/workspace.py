@@ -1,5 +1,6 @@
 """A loaded study, the model in use, and what is known about the others."""
 
+import threading
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -72,6 +73,7 @@ class Workspace:
     picked: bool = False  # whether a cell of a map was ever adopted
     switches: int = 0  # of the model or its options
     saved: object = None  # the work as it was last saved or opened
+    file_done: threading.Event = field(default_factory=threading.Event)  # made, or failed
     _earlier: dict[Model, Model] = field(default_factory=dict)  # as last used, the latest last
 
     def __post_init__(self) -> None:
@@ -97,7 +99,7 @@ class Workspace:
             clusters=project.clusters,
         )
         workspace.study = project.study
-        workspace.mark_saved()
+        workspace.saved = workspace.work()
         return workspace
 
     def project(self, results: Results | None = None) -> Project:
@@ -119,16 +121,14 @@ class Workspace:
             clusters=self.clusters,
         )
 
-    def _work(self) -> object:
+    def work(self) -> object:
+        """What saving keeps, to compare with later."""
         tunings = list(self.tuned.values())
         return self.excluded, self.holdout, self.model, tunings, self.plan, dict(self.clusters)
 
-    def mark_saved(self) -> None:
-        self.saved = self._work()
-
     @property
     def is_saved(self) -> bool:
-        return self.saved == self._work()
+        return self.saved == self.work()
 
     @property
     def has_unsaved_work(self) -> bool:
