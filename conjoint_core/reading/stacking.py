@@ -6,7 +6,7 @@ import numpy as np
 
 from conjoint_core.errors import InputError
 from conjoint_core.reading.options import Options
-from conjoint_core.reading.table import Column, Table
+from conjoint_core.reading.table import EMPTY, Column, Table
 
 
 def one_table(tables: list[Table], options: Options) -> Table:
@@ -20,32 +20,46 @@ def one_table(tables: list[Table], options: Options) -> Table:
 
 def stack_alike(tables: list[Table]) -> list[Table]:
     """Stack the files that have the same columns."""
-    kinds: dict[object, list[Table]] = {}
+    kinds: list[list[Table]] = []
     for table in tables:
-        kinds.setdefault(
-            table if table.is_spare else frozenset(map(str.casefold, table.columns)), []
-        ).append(table)
-    return [alike[0] if len(alike) == 1 else _stack(alike) for alike in kinds.values()]
+        if alike := next((own for own in kinds if _are_alike(own[0], table)), None):
+            alike.append(table)
+        else:
+            kinds.append([table])
+    return [alike[0] if len(alike) == 1 else _stack(alike) for alike in kinds]
+
+
+def _are_alike(first: Table, second: Table) -> bool:
+    """Whether each has all the columns that the other fills."""
+    return all(
+        not one.is_spare
+        and {*map(str.casefold, one.columns)}
+        <= {*map(str.casefold, (*other.columns, *other.empty))}
+        for one, other in ((first, second), (second, first))
+    )
 
 
 def _stack(tables: list[Table]) -> Table:
     first = tables[0]
     keyed = [{name.casefold(): c for name, c in table.columns.items()} for table in tables]
     columns = {}
-    for name in first.columns:
-        parts = [own[name.casefold()] for own in keyed]
+    blanks = [Column("", np.zeros(len(table), np.int8), [""]) for table in tables]
+    for key in dict.fromkeys(key for own in keyed for key in own):
+        parts = [own.get(key, blank) for own, blank in zip(keyed, blanks, strict=True)]
+        name = next(part.name for part in parts if part.name)
         offsets = np.cumsum([0, *(len(part.labels) for part in parts)])
         codes = np.concatenate(
             [part.codes.astype(np.int64) + offsets[i] for i, part in enumerate(parts)]
         )
         columns[name] = Column.of(name, codes, [label for part in parts for label in part.labels])
+    outdated = set(map(EMPTY.format, columns))
     return Table(
         columns,
         files=tuple(table.name for table in tables),
         row_files=np.repeat(np.arange(len(tables), dtype=np.int16), [len(t) for t in tables]),
         row_numbers=np.concatenate([table.row_numbers for table in tables]),
         decimal=first.decimal if len({table.decimal for table in tables}) == 1 else None,
-        notes=tuple(note for table in tables for note in table.notes),
+        notes=tuple(note for table in tables for note in table.notes if note not in outdated),
         origin=replace(
             first.origin, parts=tuple(x for table in tables for x in table.origin.parts)
         ),

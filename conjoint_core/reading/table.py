@@ -15,6 +15,7 @@ from conjoint_core.errors import InputError
 from conjoint_core.reading import cells
 
 BLANK = 0
+EMPTY = "Column “{}” is not used: it is empty."
 _LABELS_FOR_MARK = 200
 _COLUMNS_NAMED = 40
 _KEYS_FIRST = ("respondent", "task", "alternative", "named-alternative", "answer")
@@ -125,6 +126,7 @@ class Table:
     decimal: str | None  # for numbers such as 1.299 that read both ways; None if unknown
     notes: tuple[str, ...] = ()
     origin: Origin = field(default_factory=Origin)
+    empty: tuple[str, ...] = ()  # the names of the columns that have no filled cell
     is_spare: bool = False  # a workbook's sheet other than its longest
     uncoded: Mapping[str, Column] = field(default_factory=dict)  # SPSS's codes behind labels
     joined: tuple[str, Integers] | None = None  # a second file, and each row's number there

@@ -9,7 +9,7 @@ import pandas as pd
 
 from conjoint_core.arrays import Integers
 from conjoint_core.errors import InputError
-from conjoint_core.reading.table import BLANK, Column, Table
+from conjoint_core.reading.table import BLANK, EMPTY, Column, Table
 
 HEADER_WITHIN = 60  # rows
 _FULL_WIDTH = re.compile(
@@ -92,9 +92,8 @@ def _table(name: str, columns: list[Column], numbers: Integers) -> Table:
         named[title] = replace(column, name=title)
     if not named:
         raise InputError(f"{name} has a header but no rows under it. Export the choices again.")
-    empty = [
-        f"Column “{c.name}” is not used: it is empty." for c in columns if c.name and not c.values
-    ]
-    table = Table.of_file(name, list(named.values()), numbers).noting(*empty)
+    empty = tuple(column.name for column in columns if column.name and not column.values)
+    table = replace(Table.of_file(name, list(named.values()), numbers), empty=empty)
+    table = table.noting(*map(EMPTY.format, empty))
     filled = np.logical_or.reduce([column.codes != BLANK for column in named.values()])
     return table if filled.all() else table.take(filled)

@@ -3,9 +3,8 @@
 import csv
 import io
 import re
-from collections import Counter
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, pairwise
 
 import clevercsv
 import numpy as np
@@ -20,6 +19,7 @@ from conjoint_core.reading.table import Table
 _SAMPLE_CHARACTERS = 200_000
 _SNIFFED_CHARACTERS = 8_000
 _ANY_BYTES = "latin-1"
+_BOX = re.compile(r"[1-9][0-9]?")
 
 
 def read(name: str, content: bytes, encoding: str | None) -> Table:
@@ -62,9 +62,27 @@ def read(name: str, content: bytes, encoding: str | None) -> Table:
         if len(overflowing := np.flatnonzero(column.codes[header:])):
             raise _malformed(name, f"in line {header + overflowing[0] + 1}", separator)
     table = grid.under_header(name, columns, header, np.arange(1, len(frame) + 1))
-    marks = Counter(filter(None, (column.own_mark() for column in table.columns.values())))
-    unproved = "." if separator == "," or len(marks) > 1 else None
-    return replace(table, decimal=next(iter(marks)) if len(marks) == 1 else unproved)
+    return replace(table, decimal=_decimal_mark(table, separator))
+
+
+def _may_be_ticks(label: str) -> bool:
+    """Whether it could list the ticked boxes of a question, as “1,3” does."""
+    boxes = label.split(",")
+    return all(map(_BOX.fullmatch, boxes)) and all(a < b for a, b in pairwise(map(int, boxes)))
+
+
+def _decimal_mark(table: Table, separator: str) -> str | None:
+    proofs = {column: mark for column in table.columns.values() if (mark := column.own_mark())}
+    sure = {
+        mark
+        for column, mark in proofs.items()
+        if separator == ";"
+        or not all(_may_be_ticks(x) for x in column.values if "," in x)
+        or mark == "."
+    }
+    if sure:
+        return sure.pop() if len(sure) == 1 else "."
+    return "." if separator == "," and not proofs else None
 
 
 def _decode(name: str, content: bytes, encoding: str | None) -> tuple[str, str]:

@@ -51,6 +51,31 @@ def _relabelled(table: Table, column: Column, names: Mapping[str, str], title: s
     return replace(table, columns=columns, origin=replace(origin, roles=roles, orders=orders))
 
 
+def _counted_from_zero(
+    columns: Mapping[str, Column], names: Mapping[str, Mapping[str, str]], file: str
+) -> dict[str, Column]:
+    """The columns whose codes run from 0 to one short of their names; blank on a None row."""
+    found = {
+        title: column
+        for title, column in columns.items()
+        if {*map(structure.key, column.values)} == {*map(str, range(len(names[title])))}
+        and "0" not in names[title]
+    }
+    if len(found) in (0, len(columns)):
+        return found
+    zeros = {
+        t: c.where(lambda label: structure.key(label) in ("", "0")) for t, c in columns.items()
+    }
+    shown = ~np.all(list(zeros.values()), axis=0)
+    found = {title: column for title, column in found.items() if zeros[title][shown].any()}
+    if found and any(zeros[title][shown].any() for title in columns.keys() - found.keys()):
+        raise InputError(
+            f"In “{next(iter(found))}”, 0 could be the first name in {file}, or mean “not shown” "
+            "as it does elsewhere. Add 1 to its codes, or remove its last name if that is unused."
+        )
+    return {t: Column.of(c.name, c.codes * shown, c.labels) for t, c in found.items()}
+
+
 def apply(table: Table, labels: Table) -> Table | None:
     """The table with its codes named; None if `labels` does not name its attributes."""
     if not (names := _names(labels)):
@@ -62,13 +87,15 @@ def apply(table: Table, labels: Table) -> Table | None:
         matched = dict(zip(names, nameless, strict=True))
     if 2 * len(matched) <= len(names):
         return None
-    codes = {title: set(map(structure.key, column.values)) for title, column in matched.items()}
-    if all(
-        own == set(map(str, range(len(names[title])))) and "0" not in names[title]
-        for title, own in codes.items()
-    ):
-        names |= {t: {str(k): x for k, x in enumerate(names[t].values())} for t in matched}
-        table = table.noting(f"The codes count from 0, so 0 is the first name in {labels.name}.")
+    if shifted := _counted_from_zero(matched, names, labels.name):
+        names |= {t: {str(k): x for k, x in enumerate(names[t].values())} for t in shifted}
+        matched |= shifted
+        table = table.noting(
+            f"These codes count from 0, so 0 is their first name in {labels.name}: "
+            f"{', '.join(shifted)}."
+        )
+    if labels.decimal != table.decimal:
+        table = replace(table, decimal=None)
     for title, column in matched.items():
         own, spelled = names[title], {name.casefold() for name in names[title].values()}
         keys = {label: structure.key(label) for label in column.values}

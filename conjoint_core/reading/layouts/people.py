@@ -83,11 +83,13 @@ class People:
             )
         limits.check_table(rows, attributes, self.table.name)
 
-    def _further(self, used: Collection[str]) -> tuple[list[Column], dict[str, str]]:
+    def _further(
+        self, used: Collection[str], shown: Collection[str]
+    ) -> tuple[list[Column], dict[str, str]]:
         """The columns that may describe people, with the roles of those that are not guessed."""
         named = {name.casefold() for name in self._options.roles}
         found = [
-            column
+            replace(column, name=f"{name} (respondent)") if name.casefold() in shown else column
             for name, column in self.table.columns.items()
             if name not in (*used, self.ids.name)
             and (
@@ -150,13 +152,8 @@ class People:
         if any(follow_ups):
             made[Role.FOLLOW_UP] = gather("Dual response", follow_ups, slots, rows)
         taken = {*used, *(column.name for column in (*answers, *follow_ups) if column)}
-        further, roles = self._further(taken)
+        further, roles = self._further(taken, {column.name.casefold() for column in attributes})
         limits.check_table(len(rows), len(attributes) + len(further), table.name)
-        shown = {column.name.casefold() for column in attributes}
-        further = [
-            replace(c, name=f"{c.name} (respondent)") if c.name.casefold() in shown else c
-            for c in further
-        ]
         notes = [
             f"{table.name} has many other columns, so none is a segment until you make it one."
         ] * bool(roles)

@@ -32,6 +32,7 @@ _SCHEMES = [
     )
 ]
 _AVAILABLE = re.compile(r"(is[\s._-]?)?(av|avl|avail|available|availability|offered)")
+_FEWEST_TASKS = 3  # a person, for a column that repeats to be their numbers
 _ATTRIBUTE = re.compile(r"tt|tc|co|time|cost|price|fare|brand|size|wait|access")
 
 
@@ -64,6 +65,19 @@ class _Grid:
         return 1 + keys.index(str(place)) if place > 0 and str(place) in keys else place
 
 
+def _with_one_column(table: Table, stems: dict[str, dict[str, Column]], keys: set[str]) -> set[str]:
+    """Further alternatives that only one attribute describes, as a price of 0 does a status quo."""
+    asked = hinted(list(table.columns.values()), Role.ANSWER)
+    picked = {structure.key(x) for column in asked for x in column.values[: limits.ALTERNATIVES]}
+    return {
+        key
+        for stem, own in stems.items()
+        if len(keys) > 1 and len(own) == len(keys) + 1 and own.keys() > keys
+        for key in own.keys() - keys
+        if key.casefold() in picked or (key.isdigit() and _ATTRIBUTE.fullmatch(stem.casefold()))
+    }
+
+
 def _grid(table: Table, scheme: re.Pattern[str]) -> _Grid | None:
     stems: dict[str, dict[str, Column]] = {}
     spelled: dict[str, str] = {}
@@ -80,6 +94,7 @@ def _grid(table: Table, scheme: re.Pattern[str]) -> _Grid | None:
     for stem in filter(lambda stem: _AVAILABLE.fullmatch(stem.casefold()), stems):
         if len(stems[stem].keys() & common) > 1:  # an opt-out has no other column
             common |= stems[stem].keys()
+    common |= _with_one_column(table, stems, common)
     stems = {stem: own for stem, own in stems.items() if own.keys() <= common}
     attributes = (own for stem, own in stems.items() if not _AVAILABLE.fullmatch(stem.casefold()))
     keys = list(
@@ -192,6 +207,26 @@ def _check_order(
         )
 
 
+def _task_column(
+    table: Table, rest: list[Column], people: Column, options: Options
+) -> Column | None:
+    """One that never repeats for a person; or else one that screening will say repeats."""
+    roles = {table.column(name): role for name, role in options.roles.items() if table.has(name)}
+    given = [column for column, role in roles.items() if role == Role.TASK]
+    named = [*given, *(column for column in hinted(rest, Role.TASK) if column not in roles)]
+    counts = {column: structure.group(people.codes, column).max() + 1 for column in named}
+    unique = (column for column in named if counts[column] == len(table))
+    repeating = (column for column in named if counts[column] >= _FEWEST_TASKS * len(people.values))
+    if task := next(unique, None) or next(repeating, None):
+        return task
+    if (mixed := structure.disagreeing(people.codes, table.row_files + 1)).any():
+        raise InputError(
+            f"Respondent {people.text(row := int(mixed.argmax()))} is in two files, as in "
+            f"{table.place(row)}. Give different people different ids, or number the tasks."
+        )
+    return None
+
+
 def to_long(table: Table, options: Options) -> Table | None:
     if not (found := _recognise(table, options)):
         return None
@@ -235,16 +270,12 @@ def to_long(table: Table, options: Options) -> Table | None:
         notes.append(
             f"No column of {table.name} is named like an id, so each row counts as one person."
         )
-    people = person.codes if person else np.arange(len(table))
-    tasks = (
-        c
-        for c in [*filter(None, [given.get(Role.TASK)]), *hinted(rest, Role.TASK)]
-        if structure.group(people, c).max() == len(table) - 1
-    )
-    if task := next(tasks, None):
+    people = person or Column.numbers("Row", np.arange(len(table)))
+    if task := _task_column(table, rest, people, options):
         roles[task.name] = Role.TASK
     else:
-        made[Role.TASK] = Column.numbers("Task", structure.positions(people.astype(np.int64))[rows])
+        numbers = structure.positions(people.codes.astype(np.int64))
+        made[Role.TASK] = Column.numbers("Task", numbers[rows])
     if person and len(table) >= 3 * len(person.values):
         personal = [
             stem
