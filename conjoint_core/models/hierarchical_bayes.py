@@ -125,13 +125,14 @@ class HierarchicalBayes(Model):
 
         done = 0.0
         plan = _ENOUGH if self.iterations == AUTOMATIC else {int(self.iterations): _AGREE}
+        hopeless = not study.product_picks.any()  # nothing then bounds the utility of None
         for total in plan:
             then = 1.0 if len(plan) == 1 else done + (1 - done) * 0.4
             shares, done = Shares(part(progress, done, then), self.chains), then
             draws = parallel_map(partial(run, total, shares), range(self.chains))
             population = np.array([np.hstack([each.means, each.spreads]) for each in draws])
             diagnostics = diagnose(population)
-            if not diagnostics["r_hat"].max() > plan[total]:
+            if hopeless or not diagnostics["r_hat"].max() > plan[total]:
                 break
         diagnostics.insert(0, "estimate", population.mean(axis=(0, 1)))
         named = [levels_of(study).assign(quantity=name) for name in ("mean", "standard deviation")]

@@ -43,6 +43,7 @@ class Walkers(NamedTuple):
     totals: Singles  # as weights: the running sum of their tastes
     spare: Singles  # scratch, as weights
     spare_fits: Floats  # scratch, as fits
+    products: Singles  # (columns + 1, columns, lanes) zeros between iterations
     scratch: Singles  # (9, the most columns or alternatives, lanes)
     sums: Floats  # (2, lanes) scratch
 
@@ -158,9 +159,15 @@ def _square(vector: Singles) -> Any:
 
 @inlined
 def _step(
-    design: Design, walkers: Walkers, population: Population, noise: Noise, turn: int, adapt: float
+    design: Design,
+    walkers: Walkers,
+    population: Population,
+    noise: Noise,
+    turn: int,
+    block: int,
+    adapt: float,
 ) -> None:
-    """Offer everyone one leapfrog step.
+    """Offer everyone in a block one leapfrog step.
 
     Momenta and allowances are part of the state: an accepted step hands its change in energy to
     the allowance, and a rejected one reverses the momentum. Both keep the posterior invariant.
@@ -168,59 +175,64 @@ def _step(
     scratch, columns = walkers.scratch, len(population.mean)
     trial, trial_slope, notes, momentum = scratch[2], scratch[3], scratch[5], scratch[6, :columns]
     longer, shorter = math.exp(adapt * (1 - _ACCEPTANCE)), math.exp(-adapt * _ACCEPTANCE)
-    for block in range(len(walkers.weights)):
-        w, slope, root = walkers.weights[block], walkers.slopes[block], walkers.roots[block]
-        before, length = noise.momenta[turn, block], noise.pace * load(walkers.lengths[block])
-        for j in range(columns):
-            store(momentum[j], load(before[j]))
-        energy = _square(before) + _kick(population, w, slope, root, 0.5 * length, scratch)
-        for j in range(columns):
-            store(trial[j], length * load(momentum[j]))
-        for j in range(columns - 1, -1, -1):
-            move = load(trial[j]) * load(root[j, j])
-            for k in range(j):
-                store(trial[k], load(trial[k]) - move * load(root[j, k]))
-            store(trial[j], load(w[j]) + move)
-        _evaluate(design, walkers, block, trial, trial_slope)
-        energy -= _kick(population, trial, trial_slope, root, 0.5 * length, scratch)
-        store(notes[0], 0.5 * (energy - _square(momentum)) + load(noise.allowances[turn, block]))
+    w, slope, root = walkers.weights[block], walkers.slopes[block], walkers.roots[block]
+    before, length = noise.momenta[turn, block], noise.pace * load(walkers.lengths[block])
+    for j in range(columns):
+        store(momentum[j], load(before[j]))
+    energy = _square(before) + _kick(population, w, slope, root, 0.5 * length, scratch)
+    for j in range(columns):
+        store(trial[j], length * load(momentum[j]))
+    for j in range(columns - 1, -1, -1):
+        move = load(trial[j]) * load(root[j, j])
+        for k in range(j):
+            store(trial[k], load(trial[k]) - move * load(root[j, k]))
+        store(trial[j], load(w[j]) + move)
+    _evaluate(design, walkers, block, trial, trial_slope)
+    energy -= _kick(population, trial, trial_slope, root, 0.5 * length, scratch)
+    store(notes[0], 0.5 * (energy - _square(momentum)) + load(noise.allowances[turn, block]))
 
-        for lane in range(SINGLES):
-            rest = notes[0, lane] + (walkers.sums[0, lane] - walkers.fits[block, lane])
-            notes[1, lane] = rest > 0.0
-            if rest > 0.0:
-                walkers.fits[block, lane] = walkers.sums[0, lane]
-                noise.allowances[turn, block, lane] = rest
-        taken = load(notes[1])
-        left = 1.0 - taken
-        change = taken * longer + left * shorter
-        store(walkers.lengths[block], change * load(walkers.lengths[block]))
-        for j in range(columns):
-            store(w[j], taken * load(trial[j]) + left * load(w[j]))
-            store(slope[j], taken * load(trial_slope[j]) + left * load(slope[j]))
-            store(before[j], taken * load(momentum[j]) - left * load(before[j]))
-            taste, _ = _taste(w[j], design.skews[j])
-            store(walkers.totals[block, j], load(walkers.totals[block, j]) + taste)
+    for lane in range(SINGLES):
+        rest = notes[0, lane] + (walkers.sums[0, lane] - walkers.fits[block, lane])
+        notes[1, lane] = rest > 0.0
+        if rest > 0.0:
+            walkers.fits[block, lane] = walkers.sums[0, lane]
+            noise.allowances[turn, block, lane] = rest
+    taken = load(notes[1])
+    left = 1.0 - taken
+    change = taken * longer + left * shorter
+    store(walkers.lengths[block], change * load(walkers.lengths[block]))
+    for j in range(columns):
+        store(w[j], taken * load(trial[j]) + left * load(w[j]))
+        store(slope[j], taken * load(trial_slope[j]) + left * load(slope[j]))
+        store(before[j], taken * load(momentum[j]) - left * load(before[j]))
+        taste, _ = _taste(w[j], design.skews[j])
+        store(walkers.totals[block, j], load(walkers.totals[block, j]) + taste)
 
 
 @inlined
-def _measure(design: Design, walkers: Walkers, population: Population) -> None:
-    """With z = w − mean, put the lower triangle of Σ z·zᵀ in the moments, and then Σ z."""
-    columns, lanes = len(population.mean), walkers.scratch[5, 0]
-    for block in range(len(walkers.weights)):
-        for j in range(columns):
-            centred = load(walkers.weights[block, j]) - population.mean[j]
-            store(walkers.spare[block, j], centred * load(design.occupied[block]))
+def _measure(design: Design, walkers: Walkers, population: Population, block: int) -> None:
+    """With z = w − mean, add the lower triangle of z·zᵀ to the products, and then z."""
+    columns, z, products = len(population.mean), walkers.scratch[0], walkers.products
+    for j in range(columns):
+        centred = load(walkers.weights[block, j]) - population.mean[j]
+        centred *= load(design.occupied[block])
+        store(z[j], centred)
+        store(products[columns, j], load(products[columns, j]) + centred)
+        for k in range(j + 1):
+            store(products[j, k], load(products[j, k]) + load(z[k]) * centred)
+
+
+@inlined
+def _gather(walkers: Walkers, population: Population) -> None:
+    """Sum the products' lanes into the moments, and clear them."""
+    columns = len(population.mean)
     for j in range(columns + 1):
         for k in range(min(j + 1, columns)):
-            total = full(lanes, 0.0)
-            for z in walkers.spare:
-                total += load(z[k]) * load(z[j]) if j < columns else load(z[k])
-            store(lanes, total)
-            whole = 0.0
+            lanes, whole = walkers.products[j, k], 0.0
             for i in range(0, SINGLES, 4):
                 whole += (lanes[i] + lanes[i + 1]) + (lanes[i + 2] + lanes[i + 3])
             population.moments[j, k] = whole
+            store(lanes, full(lanes, 0.0))
 
 
 @inlined
@@ -277,21 +289,28 @@ def _draw_variances(population: Population, gammas: Floats) -> None:
 
 
 @inlined
+def _try_factor(design: Design, walkers: Walkers, block: int, factor: float) -> None:
+    """Put a block's slopes and fits under weights times `factor` in the spare ones."""
+    trial = walkers.scratch[2]
+    for j in range(len(design.skews)):
+        store(trial[j], factor * load(walkers.weights[block, j]))
+    _evaluate(design, walkers, block, trial, walkers.spare[block])
+    for lane in range(SINGLES):
+        walkers.spare_fits[block, lane] = walkers.sums[0, lane]
+
+
+@inlined
 def _rescale(
     design: Design, walkers: Walkers, population: Population, factor: float, allowance: float
 ) -> bool:
-    """Offer to multiply all weights, their mean and Σ^½ by `factor`."""
-    weights, trial, columns = walkers.weights, walkers.scratch[2], len(population.mean)
+    """Offer to multiply all weights, their mean and Σ^½ by the `factor` that was tried."""
+    weights, columns = walkers.weights, len(population.mean)
     for j in range(columns):  # the prior's change, Jacobian included
         stiffer = population.typical[j] * population.precision[j, j] * (1 / (factor * factor) - 1)
         allowance -= population.freedom * (math.log(factor) + stiffer / 2)
     for block in range(len(weights)):
-        for j in range(columns):
-            store(trial[j], factor * load(weights[block, j]))
-        _evaluate(design, walkers, block, trial, walkers.spare[block])
         for lane in range(SINGLES):
-            walkers.spare_fits[block, lane] = walkers.sums[0, lane]
-            allowance += walkers.sums[0, lane] - walkers.fits[block, lane]
+            allowance += walkers.spare_fits[block, lane] - walkers.fits[block, lane]
     if not allowance > 0.0:
         return False
     for block in range(len(weights)):
@@ -315,11 +334,16 @@ def iterate(
     """Make as many iterations as there is noise for. Step lengths change at the rate `adapt`."""
     for number in range(len(noise.bartlett)):
         turn = number * len(noise.momenta) // len(noise.bartlett)
-        _step(design, walkers, population, noise, turn, adapt)
-        _measure(design, walkers, population)
+        rescales = number % _RESCALE_EVERY == 0
+        factor = math.exp(population.stretch[0] * noise.stretches[number])
+        for block in range(len(walkers.weights)):  # one visit, since memory is slower than sums
+            _step(design, walkers, population, noise, turn, block, adapt)
+            _measure(design, walkers, population, block)
+            if rescales:
+                _try_factor(design, walkers, block, factor)
+        _gather(walkers, population)
         _draw_population(population, noise.bartlett[number], noise.shifts[number])
         _draw_variances(population, noise.gammas[number])
-        if number % _RESCALE_EVERY == 0:
-            factor = math.exp(population.stretch[0] * noise.stretches[number])
+        if rescales:
             taken = _rescale(design, walkers, population, factor, noise.stretch_allowances[number])
             population.stretch[0] *= math.exp(adapt * (taken - _RESCALE_ACCEPTANCE))

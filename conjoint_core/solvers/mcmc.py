@@ -119,6 +119,7 @@ class Chain:
             totals=_singles(blocks, columns, SINGLES),
             spare=_singles(blocks, columns, SINGLES),
             spare_fits=np.empty((blocks, SINGLES)),
+            products=_singles(columns + 1, columns, SINGLES),
             scratch=_singles(9, max(columns, sampler.design.present.shape[1] + 1), SINGLES),
             sums=np.empty((2, SINGLES)),
         )
@@ -157,12 +158,16 @@ class Chain:
         """Everyone's weights after some more rounds, without adapting."""
         for _ in range(rounds):
             self._round(0.0)
+        return self._weights
+
+    @property
+    def _weights(self) -> Singles:
         return self._walkers.weights[self._sampler.blocks, :, self._sampler.lanes]
 
     def _curvatures(self) -> Floats:
         """The Gauss–Newton Hessian of everyone's negative log-posterior, where they are now."""
         sampler = self._sampler
-        weights = self.further(0).astype(np.float64)
+        weights = self._weights.astype(np.float64)
         tastes, gains = skewed(weights, sampler.design.skews)
         hessians = likelihood(sampler.tasks, tastes, hessians=len(weights))[2]
         hessians *= gains[:, :, None]
