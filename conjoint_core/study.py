@@ -186,10 +186,14 @@ class Study:
         return np.where(self.is_none, -1, counted if self.places is None else self.places)
 
     def has_the_choices_of(self, other: "Study") -> bool:
-        """Whether every model fits the two studies alike; segments and weights may differ."""
+        """Whether every model fits both alike; names, segments and weights may differ."""
         arrays = ("codes", "is_none", "task_starts", "chosen", "respondent_starts")
         same = (np.array_equal(getattr(self, name), getattr(other, name)) for name in arrays)
-        return self.attributes == other.attributes and all(same)
+        ours, theirs = (
+            [a.values if a.linear else len(a.levels) for a in each.attributes]
+            for each in (self, other)
+        )
+        return ours == theirs and all(same)
 
     def summary(self) -> dict[str, Any]:
         """Counts that show how a file was read; `choices` has one per product position."""

@@ -33,15 +33,15 @@ st.caption(results.summary(workspace))
 report = Report(
     workspace.reading.name,
     workspace.model,
-    results.final(workspace),
+    results.warned(workspace),
     results.assessment(workspace),
     workspace.study,
     workspace.plan,
     len(workspace.excluded),
 )
-for text in report.final.warnings:
-    st.warning(text)
-results.show_design_problems(workspace)
+for scenario, _, problem in report.outcomes if report.final.scale else ():
+    if problem:
+        st.warning(widgets.literal(f"{scenario.name}: {problem} Correct it on the Simulator page."))
 sheets, page, utilities, project = st.columns(4, border=True)
 with sheets:
     contents = without_simulator(report) or (

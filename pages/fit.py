@@ -9,6 +9,7 @@ from conjoint_core.evaluation.metrics import chance
 from conjoint_core.models import MODELS
 from conjoint_core.models.fits import AdditiveFit, Fit
 from conjoint_core.models.settings import spell
+from conjoint_core.project.work import model_name
 from pages.shared import charts, results, tuning_form, widgets
 from pages.shared.slider import live_slider
 from pages.shared.waiting import compute
@@ -21,7 +22,7 @@ def show_model(workspace: Workspace) -> None:
         widgets.bound(
             st.selectbox,
             "Model",
-            next(name for name, kind in MODELS.items() if kind is type(model)),
+            model_name(model),
             lambda name: workspace.switch_to(MODELS[name]),
             key="model",
             options=list(MODELS),
@@ -104,7 +105,11 @@ def show_check(workspace: Workspace, fit: Fit) -> None:
     )
     if not (isinstance(model, LinearSVM) and isinstance(fit, AdditiveFit)):
         return
-    asked = st.button("Check with an independent solver", help="cvxpy; it can take half a minute.")
+    asked = st.button(
+        "Check with an independent solver",
+        on_click=workspace.jobs.stopped.clear,
+        help="cvxpy; it can take half a minute.",
+    )
     if asked or workspace.jobs.has("reference", model):
         doing = "Solving the same problem with cvxpy…"
         other = compute(

@@ -143,3 +143,6 @@ def test_the_commands_flag_and_exclude(suspects, tmp_path, capsys):
     )
     main([*given, "--exclude-ids", str(tmp_path / "flagged.csv")])
     assert set(json.loads(capsys.readouterr().out)["excluded"]) == set().union(*flags.values())
+    (tmp_path / "bare.txt").write_text("1\n2\n")
+    main([*given, "--exclude-ids", str(tmp_path / "bare.txt")])
+    assert json.loads(capsys.readouterr().out)["excluded"] == ["1", "2"]

@@ -2,6 +2,7 @@
 
 import json
 import threading
+import time
 import tomllib
 import weakref
 from unittest import mock
@@ -16,7 +17,7 @@ from conjoint_core.models import MODELS
 from conjoint_core.rating_simulation import INTENT, intent_ratings, snack_ratings
 from conjoint_core.reading.roles import Role
 from conjoint_core.resources import ROOT
-from pages.shared import jobs, server, warm_up
+from pages.shared import jobs, server, waiting, warm_up
 from tests import exports
 
 PAGES = [
@@ -356,6 +357,23 @@ def test_a_bad_file_loses_nothing_and_can_be_mended(loaded, table):
     assert "which alternative was chosen" in loaded.error[0].value
     labelled(loaded.button, "Back to the loaded study").click()
     assert not checked(loaded).error
+
+
+def test_a_replaced_run_does_not_take_its_slot_back():
+    """Streamlit ends such a run by raising from its next call that draws."""
+    slots = jobs.Jobs()
+
+    def replaced(progress):
+        while not slots.has("fit", "old"):
+            time.sleep(0.001)
+        slots.get("fit", "new", lambda _: "of the new run")
+        raise Cancelled
+
+    with mock.patch.object(waiting, "st") as st:
+        st.empty().empty.side_effect = InterruptedError
+        with pytest.raises(InterruptedError):
+            waiting.wait_for(slots, "fit", "old", "Fitting…", replaced, lambda: None)
+    assert slots.has("fit", "new")
 
 
 def test_a_job_that_nobody_waits_for_stops(monkeypatch):

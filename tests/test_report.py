@@ -243,6 +243,15 @@ def test_a_stale_scenario_is_named_and_stops_nothing(study):
     assert "products are examples" in " ".join(texts(opened(made["report.xlsx"])["Simulator"]))
 
 
+def test_example_products_are_called_so_until_they_are_edited(study):
+    first, *others = (base := base_case(study)).products
+    edited = Scenario("Ours", (first.with_levels({PRICE: 11.5}), *others))
+    made = files(report_of(study, Plan((base, edited)), PooledLogit()))
+    assert made["report.html"].decode().count("products are examples") == 1
+    for sheet in ("Simulator", "Scenarios"):
+        assert " ".join(texts(opened(made["report.xlsx"])[sheet])).count("are examples") == 1
+
+
 def test_a_model_without_signal_is_reported_as_such(study):
     report = report_of(study)
     made = files(replace(report, final=replace(report.final, scale=0.0)))

@@ -53,11 +53,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--out", type=Path, metavar="DIR", help="write the utilities, reports and project here")
 
 
-def _ids_in(path: Path) -> list[str]:
-    """The first column of a CSV file with a header, as `check` and the Check page write it."""
+def _ids_in(path: Path, known: pd.Index) -> list[str]:
+    """The first column of a CSV file. Its first line is a header unless it names a respondent."""
     try:
         table = pd.read_csv(
             path,
+            header=None,
             dtype=str,
             keep_default_na=False,
             encoding="utf-8-sig",
@@ -66,10 +67,9 @@ def _ids_in(path: Path) -> list[str]:
             usecols=[0],
         )
     except (OSError, ValueError) as error:
-        raise InputError(
-            f"{path} is no list of respondents, a line each under a header."
-        ) from error
-    return [text.strip('" ').removeprefix("'") for text in table.iloc[:, 0]]
+        raise InputError(f"{path} is no list of respondents, a line each.") from error
+    ids = [text.strip('" ').removeprefix("'") for text in table.iloc[:, 0]]
+    return ids[ids[0] not in known :]
 
 
 def _with_sample(
@@ -77,7 +77,8 @@ def _with_sample(
 ) -> tuple[Project, list[str]]:
     """The project with the exclusions and holdout that flags give in place of its own; notes."""
     holdout = project.holdout if saved and options.holdout is None else options.holdout
-    ids, notes = set(_ids_in(options.exclude_ids)) if options.exclude_ids else set(), []
+    listed = _ids_in(options.exclude_ids, project.whole.respondents) if options.exclude_ids else []
+    ids, notes = set(listed), []
     if options.exclude:
         random = "random" in options.exclude
         flags = flag_respondents(project.whole, holdout=holdout, random=random)

@@ -73,6 +73,10 @@ class Assessment:
         """The holdout predictions; or else those of the fixed tasks, or else of validation."""
         return self.holdout or self.fixed or self.validation
 
+    @property
+    def honest_name(self) -> str:
+        return "Holdout" if self.holdout else "Fixed-task" if self.fixed else "Validation"
+
 
 def estimate(study: Study, model: Model, *, progress: Progress = silent) -> Estimate:
     """Fit to all the study's tasks, and calibrate the logit scale out of fold."""

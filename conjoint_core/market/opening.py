@@ -1,15 +1,25 @@
 """The plan that a study starts with, or goes on with after it was read differently."""
 
 import re
+from collections.abc import Callable, Mapping
 from dataclasses import replace
+from typing import TypeVar
 
-import numpy as np
+import pandas as pd
 
 from conjoint_core.market.levels import has_amounts
 from conjoint_core.market.plan import Level, Plan, Product, base_case
 from conjoint_core.study import NOT_SHOWN, Study
 
-_PRICE = re.compile(r"price|(?<![a-z])fee\b|(?<!wel)fare|preis|prix|precio|^cost$", re.IGNORECASE)
+Value = TypeVar("Value")
+
+_PRICE = r"price|preis|prix|precio"
+_PRICE_NAMES = (  # the likeliest first
+    rf"^({_PRICE})\s*($|[(\[,]|per |in )",
+    rf"({_PRICE})\s*($|[(\[,])",
+    r"^cost$",
+    rf"{_PRICE}|(?<![a-z])fee\b|(?<!wel)fare",
+)
 
 
 def possible_prices(study: Study) -> list[str]:
@@ -20,14 +30,28 @@ def opening_plan(study: Study, plan: Plan) -> Plan:
     """Give an empty plan a base case and a price; drop what another says of vanished attributes."""
     amounts = possible_prices(study)
     if not plan.scenarios:
-        price = next(filter(_PRICE.search, amounts), None)
-        return replace(plan, scenarios=(base_case(study),), price=price)
+        named = (x for name in _PRICE_NAMES for x in amounts if re.search(name, x, re.IGNORECASE))
+        return replace(plan, scenarios=(base_case(study),), price=next(named, None))
     known = {each.name for each in study.attributes}
+
+    def kept(by_attribute: Mapping[str, Value]) -> dict[str, Value]:
+        return {name: value for name, value in by_attribute.items() if name in known}
+
     return replace(
-        plan,
+        _with_levels(plan, kept),
         price=plan.price if plan.price in amounts else None,
-        ordered={name: sign for name, sign in plan.ordered.items() if name in known},
+        ordered=kept(plan.ordered),
+        costs=kept(plan.costs),
+        forbidden=tuple(pair for pair in plan.forbidden if known.issuperset(pair[::2])),
     )
+
+
+def _with_levels(plan: Plan, change: Callable[[Mapping[str, Level]], Mapping[str, Level]]) -> Plan:
+    scenarios = (
+        replace(each, products=tuple(Product(p.name, change(p.levels)) for p in each.products))
+        for each in plan.scenarios
+    )
+    return replace(plan, scenarios=tuple(scenarios))
 
 
 def _new_names(old: Study, new: Study) -> dict[tuple[str, Level], str]:
@@ -40,28 +64,33 @@ def _new_names(old: Study, new: Study) -> dict[tuple[str, Level], str]:
     names: dict[tuple[str, Level], str] = {}
     for attribute, codes in zip(old.attributes, old.codes.T, strict=True):
         levels, own = now.get(attribute.name, (attribute.levels, codes))
-        pairs = np.unique(np.column_stack([codes, own]), axis=0)
-        if len(pairs) == len(np.unique(codes)):  # or else the rows are in another order
+        pairs = pd.DataFrame({"before": codes, "after": own}).drop_duplicates().to_numpy()
+        if len(pairs) == len(set(pairs[:, 0])):  # or else the rows are in another order
             for before, after in pairs[(pairs != NOT_SHOWN).all(axis=1)]:
                 names[attribute.name, attribute.levels[before]] = levels[after]
     return names
 
 
 def carried_over(plan: Plan, old: Study, new: Study) -> Plan:
-    """The plan for the same answers after another reading, which may have renamed levels."""
+    """The plan for the same answers after another reading, which may rename or reorder levels."""
     names = _new_names(old, new)
+    before, after = ({a.name: a.levels for a in study.attributes} for study in (old, new))
 
     def label(attribute: str, level: str) -> str:
         return names.get((attribute, level), level)
 
-    def renamed(product: Product) -> Product:
-        return product.with_levels({a: names.get((a, x), x) for a, x in product.levels.items()})
+    def turn(attribute: str) -> int:
+        """−1 if most of its levels now run the other way."""
+        now, labels = (
+            after.get(attribute, ()),
+            (label(attribute, x) for x in before.get(attribute, ())),
+        )
+        places = [now.index(each) for each in labels if each in now]
+        return -1 if sum((2 * k + 1 - len(places)) * x for k, x in enumerate(places)) < 0 else 1
 
     plan = replace(
-        plan,
-        scenarios=tuple(
-            replace(each, products=tuple(map(renamed, each.products))) for each in plan.scenarios
-        ),
+        _with_levels(plan, lambda own: {a: names.get((a, x), x) for a, x in own.items()}),
+        ordered={a: sign * turn(a) for a, sign in plan.ordered.items()},
         costs={a: {label(a, x): own[x] for x in own} for a, own in plan.costs.items()},
         forbidden=tuple((a, label(a, x), b, label(b, y)) for a, x, b, y in plan.forbidden),
     )

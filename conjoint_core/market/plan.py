@@ -3,9 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-import numpy as np
-
-from conjoint_core.study import NOT_SHOWN, Study
+from conjoint_core.study import Study
 
 LEAST_EXPONENT, MOST_EXPONENT = 0.01, 100
 BASE_CASE = "Base case"
@@ -50,13 +48,12 @@ class Plan:
 
 
 def base_case(study: Study) -> Scenario:
-    """Something to start from: three products that step through the levels, or common amounts."""
+    """Something to start from: three products that step through the levels, or middle amounts."""
     steps = {}
-    for attribute, codes in zip(study.attributes, study.codes.T, strict=True):
-        places = np.arange(3) * (len(attribute.levels) - 1) // 2
-        if attribute.linear and len(shown := codes[codes != NOT_SHOWN]):
-            places = np.quantile(shown, [0.4, 0.5, 0.6], method="lower")
-        steps[attribute.name] = [attribute.levels[place] for place in places]
+    for attribute in study.attributes:
+        tenths = (4, 5, 6) if attribute.linear else (0, 5, 10)
+        last = len(attribute.levels) - 1
+        steps[attribute.name] = [attribute.levels[last * tenth // 10] for tenth in tenths]
     products = tuple(
         Product(f"Product {number + 1}", {name: own[number] for name, own in steps.items()})
         for number in range(3)

@@ -8,6 +8,7 @@ import pandas as pd
 from conjoint_core.evaluation.analysis import Assessment, Estimate
 from conjoint_core.evaluation.metrics import Rate
 from conjoint_core.evaluation.tuning import Tuning
+from conjoint_core.market.opening import carried_over
 from conjoint_core.market.plan import Plan
 from conjoint_core.models import LinearSVM
 from conjoint_core.models.base import Model
@@ -68,9 +69,17 @@ class Project:
             return self
         options = replace(self.options, **changes)
         roles = choice_roles([self.roles.table], options)
-        read = replace(self, roles=roles, options=options, whole=build_study(roles, options))
-        if read.whole.has_the_choices_of(self.whole):
+        whole = build_study(roles, options)
+        read = replace(
+            self,
+            roles=roles,
+            options=options,
+            whole=whole,
+            excluded=self.excluded.intersection(whole.respondents),
+            plan=carried_over(self.plan, self.whole, whole) if self.plan.scenarios else self.plan,
+            results=self.results if whole.attributes == self.whole.attributes else None,
+        )
+        if whole.has_the_choices_of(self.whole):
             return read
-        excluded = self.excluded.intersection(read.whole.respondents)
         awaits = self.awaits_tuning or self.is_tuned
-        return replace(read, excluded=excluded, awaits_tuning=awaits, tunings=(), results=None)
+        return replace(read, awaits_tuning=awaits, tunings=(), results=None)

@@ -120,6 +120,10 @@ class Report:
             raise InputError(NO_UTILITIES)
         return Market(self.final, usable(self.plan, self.final), people)
 
+    def caveat(self, scenario: Scenario) -> str:
+        """Says so if the analyst has not entered these products."""
+        return EXAMPLES * (scenario.products == base_case(self.study).products)
+
     @cached_property
     def outcomes(self) -> list[Outcome]:
         """Of every scenario, the base case first."""

@@ -17,7 +17,7 @@ from conjoint_core.market.levels import along, has_amounts, loadings, offers_of,
 from conjoint_core.market.market import TIE, Market
 from conjoint_core.market.plan import LEAST_EXPONENT, MOST_EXPONENT, Plan, Product, base_case
 from conjoint_core.partworths import NONE, level_names
-from conjoint_core.report.contents import EVERYONE, EXAMPLES, NOT_MARKET_SHARE, Report
+from conjoint_core.report.contents import EVERYONE, NOT_MARKET_SHARE, Report
 from conjoint_core.report.sheets import Book, Sheet
 from conjoint_core.study import Attribute
 
@@ -50,6 +50,7 @@ class Simulator:
         self.is_as_planned = base.shares is not None
         self.plan = report.plan if self.is_as_planned else Plan()
         scenario = base.scenario if self.is_as_planned else base_case(self.study)
+        self.caveat = report.caveat(scenario)
         self.offered, self.none = len(scenario.products), scenario.none and self.study.has_none
         self.slots = max(_FEWEST_SLOTS, self.offered + _SPARE_SLOTS)
         spare = range(self.offered + 1, self.slots + 1)
@@ -85,7 +86,7 @@ class Simulator:
         notes = [
             f"Utilities for {', '.join(plan.ordered)} are forced into order." * bool(plan.ordered),
             "The base case could not be simulated." * (not self.is_as_planned),
-            EXAMPLES * (not (self.is_as_planned and plan.scenarios)),
+            self.caveat,
             "Randomised first choice is on the Scenarios sheet only." * (plan.rule == "randomised"),
             "Read the warnings on the Method sheet." * bool(self.report.warnings),
         ]

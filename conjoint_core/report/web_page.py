@@ -8,7 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from conjoint_core.market.plan import RULES
 from conjoint_core.report.bars import WIDTH, bars
-from conjoint_core.report.contents import EXAMPLES, NOT_MARKET_SHARE, Report
+from conjoint_core.report.contents import NOT_MARKET_SHARE, Report
 from conjoint_core.report.method import method_note
 
 
@@ -32,7 +32,7 @@ def _templates() -> Environment:
         lstrip_blocks=True,
     )
     templates.filters |= {"cell": _cell, "image_address": _image_address}
-    templates.globals |= {"bars": bars, "WIDTH": WIDTH, "EXAMPLES": EXAMPLES}
+    templates.globals |= {"bars": bars, "WIDTH": WIDTH}
     return templates
 
 

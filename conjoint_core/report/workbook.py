@@ -6,7 +6,7 @@ import pandas as pd
 from xlsxwriter import Workbook
 
 from conjoint_core.market.plan import RULES
-from conjoint_core.report.contents import EXAMPLES, NO_UTILITIES, NOT_MARKET_SHARE, Report
+from conjoint_core.report.contents import NO_UTILITIES, NOT_MARKET_SHARE, Report
 from conjoint_core.report.method import method_note
 from conjoint_core.report.sheets import Book, Sheet
 from conjoint_core.report.simulator import Simulator
@@ -77,9 +77,11 @@ def _method(sheet: Sheet, report: Report) -> None:
 def _summaries(book: Book, report: Report) -> None:
     sheet = Sheet(book, "Scenarios", width=26)
     sheet.line(f"{RULES[report.plan.rule]}, as exported. {NOT_MARKET_SHARE}")
-    sheet.line("" if report.plan.scenarios else EXAMPLES)
+    sheet.line("")
     for outcome in report.outcomes:
         sheet.line(outcome.scenario.name, "title")
+        if caveat := report.caveat(outcome.scenario):
+            sheet.line(caveat)
         sheet.table(outcome.products)
         if outcome.shares is None:
             sheet.line(outcome.problem)

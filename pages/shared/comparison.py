@@ -151,7 +151,7 @@ def show(workspace: Workspace) -> None:
     titles = [CONTENDERS[name].title if name in CONTENDERS else trial.model.title for name in names]
     untuned = ", not tuned" * bool(trial.model.settings and not trial.tuning)
     table = standings(trials, [f"{titles[0]}, in use{untuned}", *titles[1:]])
-    kind = "Holdout" if trial.assessment.holdout or trial.assessment.fixed else "Validation"
+    kind = trial.assessment.honest_name
     if others:
         st.markdown(_verdict(trials, table, kind.lower()))
 

@@ -7,7 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from conjoint_core import Study
-from conjoint_core.reading.options import ENCODINGS, NO_FOLLOW_UP, NO_NONE
+from conjoint_core.reading.options import ENCODINGS, NO_FOLLOW_UP, NO_NONE, Options
 from conjoint_core.reading.roles import Role
 from conjoint_core.reading.table import Origin
 from conjoint_core.study import BLANK_LABEL
@@ -61,6 +61,15 @@ def _list(
             reading_form.amend(session, **{option: picked or None})
 
 
+def _in_ascii(options: Options) -> dict[str, Any]:
+    """The corrections that hold under any encoding."""
+    return {
+        "roles": {name: role for name, role in options.roles.items() if name.isascii()},
+        "levels": {n: own for n, own in options.levels.items() if "".join([n, *own]).isascii()},
+        "order": options.order if "".join(options.order or ()).isascii() else None,
+    }
+
+
 def files(session: Reader, reading: Reading) -> None:
     """The sheet, the encoding and the decimal mark."""
     sheets = [upload.sheets for upload in reading.uploads]
@@ -68,9 +77,7 @@ def files(session: Reader, reading: Reading) -> None:
         if several := {name: name for own in sheets if len(own) > 1 for name in own}:
             _pick(session, reading, "sheet", "Sheet", several, roles={}, order=None, levels={})
         if not all(sheets):
-            _pick(
-                session, reading, "encoding", "Encoding", ENCODINGS, roles={}, order=None, levels={}
-            )
+            _pick(session, reading, "encoding", "Encoding", ENCODINGS, **_in_ascii(reading.options))
         _pick(
             session,
             reading,

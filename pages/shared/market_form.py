@@ -248,7 +248,8 @@ def products(workspace: Workspace, place: int) -> Scenario:
                 each.name, options=each.levels, required=True, default=each.levels[0]
             )
         )
-    name = f"products-{place}-{_turn()}-{hash((attributes, workspace.plan.price))}"
+    kinds = tuple(own.dtype for own in cells.values())
+    name = f"products-{place}-{_turn()}-{hash((attributes, kinds))}"
     table = _editor(name, pd.DataFrame(cells), column_config=columns, num_rows="dynamic")
     numbered = (f"Product {number}" for number in itertools.count(len(table)))
     free = (name for name in numbered if name not in table["name"].tolist())

@@ -66,7 +66,9 @@ class Focus:
         wait = "" if model.quick else " With this model it can take a minute."
         place = st.empty()
         if not jobs.has("resamples", final) and not place.button(
-            "Work out intervals", help=f"Draws respondents anew and refits, {count} times.{wait}"
+            "Work out intervals",
+            on_click=jobs.stopped.clear,
+            help=f"Draws respondents anew and refits, {count} times.{wait}",
         ):
             return None
         place.empty()

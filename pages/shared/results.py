@@ -113,25 +113,29 @@ def final(workspace: Workspace) -> Estimate:
     )
 
 
-def require_utilities(workspace: Workspace) -> Estimate:
-    """The final estimate, under any warnings. If it says nothing, say why and stop."""
+def warned(workspace: Workspace) -> Estimate:
+    """The final estimate, under any warnings."""
     found = final(workspace)
     with st.container():
         for text in found.warnings:
             st.warning(text)
-    if found.scale == 0:
+    show_design_problems(workspace)
+    return found
+
+
+def require_utilities(workspace: Workspace) -> Estimate:
+    """The same; but if it says nothing, stop."""
+    if (found := warned(workspace)).scale == 0:
         navigation.link("fit")
         st.stop()
-    show_design_problems(workspace)
     return found
 
 
 def assessment(workspace: Workspace) -> Assessment:
     """How well the current model predicts."""
     study, model, holdout = workspace.study, workspace.model, workspace.holdout
-    for trial in workspace.trials.values():
-        if trial.model == model:
-            return trial.assessment
+    if trial := workspace.trial:
+        return trial.assessment
     return compute(
         workspace.jobs,
         "assessment",
@@ -143,7 +147,7 @@ def assessment(workspace: Workspace) -> Assessment:
 
 def summary(workspace: Workspace) -> str:
     """Which study and settings a page shows, as Markdown."""
-    won = any(t.tuning and t.model == workspace.model for t in workspace.trials.values())
+    won = workspace.trial and workspace.trial.tuning
     origin = (
         " (tuned)" if workspace.is_tuned or won else " (not tuned)" * bool(workspace.model.settings)
     )

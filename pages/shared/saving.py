@@ -19,9 +19,9 @@ _LONGEST_WAIT = 15.0  # seconds; after that, the sign changes at the next click
 def _results(workspace: Workspace) -> Results | None:
     """The current model's results, unless saving would have to wait for them."""
     study, model, holdout = workspace.study, workspace.model, workspace.holdout
-    trials = (trial.assessment for trial in workspace.trials.values() if trial.model == model)
+    trial = workspace.trial
     final = workspace.jobs.finished("final", model)
-    tested = workspace.jobs.finished("assessment", (model, holdout)) or next(trials, None)
+    tested = workspace.jobs.finished("assessment", (model, holdout)) or (trial and trial.assessment)
     if final and tested:
         return Results.of(final, tested)
     if (opened := workspace.reading.project) and opened.results:

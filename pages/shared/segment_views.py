@@ -88,9 +88,8 @@ def show_bases(study: Study, members: dict[str, Flags], more: pd.DataFrame | Non
 
 def show_hit_rates(study: Study, members: dict[str, Flags], tested: Assessment) -> None:
     """Each group's size, and its hit rate on tasks that the model did not see."""
-    kind = "Holdout" if tested.holdout else "Fixed-task" if tested.fixed else "Validation"
     rates = tested.honest.by_group(members)
-    title = f"{kind} hit rate" + " (not weighted)" * (study.weights is not None)
+    title = f"{tested.honest_name} hit rate" + " (not weighted)" * (study.weights is not None)
     cells = {
         title: [f"{rate.value:.1%}" for rate in rates.values()],
         "95% interval": [rate.interval for rate in rates.values()],

@@ -37,6 +37,7 @@ def wait_for(
             place.empty()
         with suppress(Cancelled):  # taken for abandoned, as when the computer slept
             return job.result()
+        place.empty()  # ends a run that a newer one has replaced, before it takes the slot back
 
 
 def compute(

@@ -104,8 +104,8 @@ class Workspace:
 
     def project(self, results: Results | None = None) -> Project:
         assert self.reading.roles  # or there would be no study
-        won = [t.tuning for t in self.trials.values() if t.tuning and t.model == self.model]
-        tunings = {each.best.untuned: each for each in won} | self.tuned
+        won = self.trial and self.trial.tuning
+        tunings = ({won.best.untuned: won} if won else {}) | self.tuned
         return Project(
             name=self.reading.name,
             roles=self.reading.roles,
@@ -149,14 +149,21 @@ class Workspace:
         if (ids := frozenset(ids)) == self.excluded:
             return
         self.study, self.excluded = self.whole.without(ids).with_clusters(self.clusters), ids
+        # Both are new, so that a run that was just interrupted cannot leave its results in them.
         self.jobs.close()
-        self.search = self._search_again() if self.is_tuned and self.model.quick else self.search
+        search = self._search_again() if self.is_tuned and self.model.quick else self.search
+        self.jobs, self.search = Jobs(), search and replace(search)
         self.holdout = min(self.holdout, largest_holdout(self.study))
         self.tuned, self.trials, self._earlier = {}, {}, {}
 
     @property
     def tuning(self) -> Tuning | None:
         return self.tuned.get(self.model.untuned)
+
+    @property
+    def trial(self) -> Trial | None:
+        """The comparison's test of the model in use, if it has one."""
+        return next((each for each in self.trials.values() if each.model == self.model), None)
 
     @property
     def is_tuned(self) -> bool:
@@ -219,8 +226,8 @@ class Workspace:
 
     def inherit(self, old: "Workspace") -> None:
         """Keep what still holds after the same files were read with other options."""
-        with suppress(InputError):  # the same ids may now be nobody, or everybody
-            self.exclude(old.excluded)
+        with suppress(InputError):  # the same ids may now be everybody
+            self.exclude(old.excluded.intersection(self.whole.respondents))
         if old.plan != old.example_plan:
             self.plan = carried_over(old.plan, old.whole, self.whole)
         self.set_clusters(old.clusters)
