@@ -17,7 +17,7 @@ _THUMB = 15  # pixels
 # moment when the whole page, with its validation hit rate, is done.
 WATCH = """() => {
   const numbers = () => JSON.stringify(document.querySelector('.st-key-fit .js-plotly-plot').data)
-  const idle = () => document.querySelector('[data-test-script-state=notRunning]')
+  const idle = () => document.querySelector('.stApp').dataset.testScriptState === 'notRunning'
   const frame = () => new Promise(requestAnimationFrame)
   const before = numbers()
   window.timing = new Promise(done => document.addEventListener('input', async () => {

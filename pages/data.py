@@ -1,5 +1,7 @@
 """Data: load a study, and check that it was read correctly."""
 
+from functools import partial
+
 import pandas as pd
 import streamlit as st
 
@@ -147,12 +149,15 @@ if workspace.search:
 show_reading(reading, study)
 st.subheader("Attributes", anchor=False)
 show_attributes(study)
-with st.expander("Change a column's role: attribute, segment, weight or not used"):
-    reading_form.roles(state, reading, reading_form.CHOICE_ROLES)
-with st.expander("Rename or reorder levels, or enter real prices"):
-    layout_form.levels(state, reading, study)
-with st.expander("Correct how the files are read"):
-    show_corrections(reading)
+widgets.folded(
+    "Change a column's role: attribute, segment, weight or not used",
+    partial(reading_form.roles, state, reading, reading_form.CHOICE_ROLES),
+)
+widgets.folded(
+    "Rename or reorder levels, or enter real prices",
+    partial(layout_form.levels, state, reading, study),
+)
+widgets.folded("Correct how the files are read", partial(show_corrections, reading))
 st.subheader("A task, as the respondent saw it", anchor=False)
 show_task(study)
 

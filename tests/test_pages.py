@@ -30,9 +30,17 @@ PAGES = [
     "segments",
     "export",
 ]
+FOLDED = [
+    "Change a column's role: attribute, segment, weight or not used",
+    "Rename or reorder levels, or enter real prices",
+    "Correct how the files are read",
+]
 
 
 def checked(app):
+    """Run the page, with the Data page's expanders open."""
+    for title in FOLDED:
+        app.session_state[title] = True
     app.run()
     assert not app.exception
     return app

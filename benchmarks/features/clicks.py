@@ -32,7 +32,7 @@ _WATCH = """() => { window.watched = (async () => {
     if (!has('[data-test-script-state=notRunning]')) moved = now()
     if (has('[data-testid=stSkeleton]')) moved = now()
     silence = Math.max(silence, moved - shown)
-    if (has('[data-testid=stProgress], [data-testid=stSpinner]')) shown = now()
+    if (has('.stSpinner, .stProgress:not(.st-key-preload *)')) shown = now()
   }
   observer.disconnect()
   return [(moved - start) / 1000, silence / 1000]

@@ -92,6 +92,17 @@ def preload() -> None:
         st.plotly_chart(go.Figure())
         st.dataframe(pd.DataFrame())
         st.metric("Preloading", None)
+        st.table(pd.DataFrame())
+        st.progress(0)
+
+
+def folded(title: str, draw: Callable[[], None]) -> None:
+    """An expander of many controls, which are slow to draw and so wait until it is first opened."""
+    with (place := st.expander(title, key=title, on_change="rerun")):
+        if place.open:
+            st.session_state[f"{title}-opened"] = True
+        if st.session_state.get(f"{title}-opened"):
+            draw()
 
 
 def numbers(table: pd.DataFrame, file_name: str, title: str = "The numbers") -> None:

@@ -1,7 +1,7 @@
 // Each value that is sent restarts the page. So in mid-drag the newest one waits until the page
 // has answered the one before, and only the last, on letting go, interrupts it.
 
-const busy = () => !document.querySelector("[data-test-script-state=notRunning]");
+const busy = () => document.querySelector(".stApp").dataset.testScriptState !== "notRunning";
 const pause = () => new Promise((done) => setTimeout(done, 20));
 
 export default function ({ parentElement, data, setStateValue }) {
