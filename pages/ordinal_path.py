@@ -46,6 +46,9 @@ with status:
     design = selection.design if selection else designs[0]
     work = partial(path_views.traced, design)
     drawn = compute(jobs, "path", (*inputs, design.model), "Fitting the model for every C…", work)
+    waiting = st.empty()
+    if selection is None:  # at once, since the charts take a while to draw
+        waiting.progress(0.0, VALIDATING)
 with body:
     path_views.verdict(design, selection, who)
     C = ordinal_form.slider(selection, turn)
@@ -53,6 +56,6 @@ with body:
     path_views.VIEWS[widgets.views(list(path_views.VIEWS), "path-view")](shown)
     path_views.downloads(shown)
 if selection is None:  # last, so that the whole page can be used meanwhile
-    with status:
+    with waiting.container():
         compute(jobs, "selection", inputs, VALIDATING, validate)
     st.rerun()

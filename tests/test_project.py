@@ -127,6 +127,16 @@ def test_every_model_reopens(table):
         assert open_project(saved(replace(project, model=model))).model == model
 
 
+def test_a_project_that_was_saved_without_a_decimal_mark_asks_for_none():
+    text = b"id;task;chosen;price\n1;1;1;1.499\n1;1;0;1.299\n"
+    project = started(Upload("fuel.csv", text), decimal=".")
+    unsettled = replace(project.roles, table=replace(project.roles.table, decimal=None))
+    assert read_study(saved(replace(project, roles=unsettled))).attributes[0].values == (
+        1.299,
+        1.499,
+    )
+
+
 def test_only_mapped_columns_are_carried(table):
     table = table.assign(email=table.respondent.map("p{}@example.org".format))
     table = table.assign(Diet=table.respondent.map(lambda n: ["vegan", "halal"][n % 2]))

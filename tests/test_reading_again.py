@@ -12,7 +12,7 @@ from conjoint_core.reading.options import Options
 from pages.shared import saving
 from tests import exports
 from tests.test_pages import checked, go, labelled, slide, upload, workspace
-from tests.test_simulator_page import opened
+from tests.test_simulator_page import opened, view
 
 PRICE, OFFLINE = "Monthly price", "Offline viewing"
 RENAMED = {OFFLINE: {"No": "Online only", "Yes": "Downloads"}}
@@ -34,10 +34,13 @@ def test_a_held_order_keeps_its_meaning_when_levels_are_reversed(table):
 
 def test_scenarios_do_without_an_ignored_attribute_and_ask_for_a_new_one(table):
     labelled((app := opened(table)).button, "Copy").click()
-    checked(app)
+    typed = {"costs": {OFFLINE: {"Yes": 2.0}}, "forbidden": ((OFFLINE, "No", PRICE, "$6.99"),)}
+    workspace(app).plan = replace(workspace(checked(app)).plan, **typed)
     assert len(amend(app, roles={OFFLINE: "ignore"}).plan.scenarios) == 2
+    view(go(app, "simulator"), "Best product")
     assert not [each for each in go(app, "export").warning if "no shares" in each.value]
-    amend(app, roles={})
+    plan = amend(app, roles={}).plan
+    assert plan == replace(plan, **typed)
     assert len([each for each in go(app, "export").warning if "no shares" in each.value]) == 2
 
 

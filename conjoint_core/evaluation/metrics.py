@@ -143,9 +143,10 @@ class Predictions:
         return bool((hits - guesses).sum() > _CLEARLY * np.sqrt(guesses @ (1 - guesses)))
 
     def share_error(self) -> float:
-        """The mean gap between predicted and observed weighted shares, over tasks of each id.
+        """The mean gap between predicted and observed weighted shares, over like tasks.
 
-        It has a meaning only for fixed tasks, where everyone saw the same alternatives.
+        It has a meaning only for fixed tasks, where everyone saw the same alternatives. Tasks that
+        are not alike are matched by their turn, and their alternatives by position.
         """
         study, rows = self.study, self.study.rows_of(self.study.picks)
         observed = np.zeros(len(rows))
@@ -153,7 +154,14 @@ class Predictions:
         gaps = np.exp(_log_probabilities(study, self.scale * self.utilities)) - observed
         weights = study.weights_or_ones
         weights = np.repeat(weights[study.task_respondents], study.task_sizes)
-        cells = [np.repeat(study.task_ids, study.task_sizes)[rows], study.positions[rows]]
+        shown = pd.util.hash_pandas_object(pd.DataFrame(study.codes), index=False).to_numpy()
+        by_content = np.add.reduceat(shown, study.task_starts[:-1]), shown
+        tasks, places = min(
+            by_content,
+            (study.task_numbers, study.positions),
+            key=lambda keys: len(np.unique(keys[0][study.picks])),
+        )
+        cells = [np.repeat(tasks, study.task_sizes)[rows], places[rows]]
         totals = (
             pd.DataFrame({"gap": (weights * gaps)[rows], "base": weights[rows]})
             .groupby(cells)

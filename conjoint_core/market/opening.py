@@ -13,12 +13,10 @@ from conjoint_core.study import NOT_SHOWN, Study
 
 Value = TypeVar("Value")
 
-_PRICE = r"price|preis|prix|precio"
-_PRICE_NAMES = (  # the likeliest first
-    rf"^({_PRICE})\s*($|[(\[,]|per |in )",
-    rf"({_PRICE})\s*($|[(\[,])",
-    r"^cost$",
-    rf"{_PRICE}|(?<![a-z])fee\b|(?<!wel)fare",
+_PRICE = re.compile(r"price|(?<![a-z])fee\b|(?<!wel)fare|preis|prix|precio|^cost$", re.IGNORECASE)
+_ON_TOP = re.compile(
+    r"deliver|shipping|install|set.?up|booking|joining|cancel|late|extra|fuel|guarantee|match",
+    re.IGNORECASE,
 )
 
 
@@ -27,11 +25,17 @@ def possible_prices(study: Study) -> list[str]:
 
 
 def opening_plan(study: Study, plan: Plan) -> Plan:
-    """Give an empty plan a base case and a price; drop what another says of vanished attributes."""
+    """Give an empty plan a base case and a price, or rid another of vanished attributes.
+
+    Their costs and forbidden pairs do no harm, and stay in case the attributes come back.
+    """
     amounts = possible_prices(study)
     if not plan.scenarios:
-        named = (x for name in _PRICE_NAMES for x in amounts if re.search(name, x, re.IGNORECASE))
-        return replace(plan, scenarios=(base_case(study),), price=next(named, None))
+        named = filter(_PRICE.search, amounts)
+        price = min(
+            named, key=lambda x: (not _PRICE.fullmatch(x), bool(_ON_TOP.search(x))), default=None
+        )
+        return replace(plan, scenarios=(base_case(study),), price=price)
     known = {each.name for each in study.attributes}
 
     def kept(by_attribute: Mapping[str, Value]) -> dict[str, Value]:
@@ -41,8 +45,6 @@ def opening_plan(study: Study, plan: Plan) -> Plan:
         _with_levels(plan, kept),
         price=plan.price if plan.price in amounts else None,
         ordered=kept(plan.ordered),
-        costs=kept(plan.costs),
-        forbidden=tuple(pair for pair in plan.forbidden if known.issuperset(pair[::2])),
     )
 
 

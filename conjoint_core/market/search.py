@@ -37,7 +37,9 @@ def _allowed(contest: Contest, offers: Floats) -> Flags:
             offers[:, index] == levels.position(contest.study.attributes[index], level)
         )
 
-    pairs = (has(*pair[:2]) & has(*pair[2:]) for pair in contest.market.plan.forbidden)
+    known = {each.name for each in contest.study.attributes}
+    in_use = (pair for pair in contest.market.plan.forbidden if known.issuperset(pair[::2]))
+    pairs = (has(*pair[:2]) & has(*pair[2:]) for pair in in_use)
     return ~np.any([np.zeros(len(offers), dtype=np.bool_), *pairs], axis=0)
 
 

@@ -105,7 +105,7 @@ def unpack(data: schema.Data, cells: pd.DataFrame) -> tuple[Roles, Options]:
         tuple(data.files),
         (_within(cells["file"], 1, len(data.files)) - 1).astype(np.int16),
         cells["row"].to_numpy(np.int64),
-        data.decimal,
+        data.decimal or ".",  # it was read so, without a question
         tuple(data.notes),
         origin,
         joined=None if joined is None else (joined, cells["joined_row"].to_numpy(np.int64)),

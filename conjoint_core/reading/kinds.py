@@ -19,7 +19,7 @@ _MOST_CODES = 40  # 1, 2, 3 … without gaps are level codes, not amounts
 _MOST_GROUPS = 60
 _PERSONAL = re.compile(
     r"e.?mail|(?<!smart)(?<!head)phone|address|(^|\W|_)ip(\W|_|$)|name$|latitude|longitude|"
-    r"(?<![a-z])city|(home|ip).?city|zip|post.?code|postal|birth"
+    r"(?<![aio])city|zip|post.?code|postal|birth"
 )
 _CONTACT = re.compile(r"\w@\w|^\+?\d{9,15}$")  # an e-mail address or a phone number
 _IDENTIFIER = re.compile(r"(^|[\W_]|concept|profile|alt|row)(id|index)$|^unnamed|^column \d+$")

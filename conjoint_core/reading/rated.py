@@ -10,7 +10,7 @@ from conjoint_core.errors import InputError
 from conjoint_core.ratings import Ratings
 from conjoint_core.reading import cells, kinds, structure, variables
 from conjoint_core.reading.options import Options
-from conjoint_core.reading.roles import Role, Roles, hinted
+from conjoint_core.reading.roles import Role, Roles, hinted, plain
 from conjoint_core.reading.scales import scale
 from conjoint_core.reading.table import BLANK, Column, Table, reorder
 from conjoint_core.study import Study
@@ -25,17 +25,14 @@ RATING_ROLES = (
     Role.SPLIT,
     Role.IGNORE,
 )
-_RATING_NAMES = (  # the strongest first
-    "(overall)?ratings?|rated|(purchaseintent|preference)rating|target",
-    "score|stars|starrating|(purchase)?intent(ion)?|likelihood.*|liking|preference|satisfaction|y",
+_RATING = re.compile(
+    "(overall)?ratings?|rated|(purchaseintent|preference)rating|target|score|y|"
+    "(purchase)?intent(ion)?|likelihood.*|liking|preference|satisfaction"
 )
+_STARS = re.compile("stars|starrating")
 _NUMBERING = re.compile(
     r"(profile|card|concept|task|question|item|stimulus|partition|fold)(id|no|number)?"
 )
-
-
-def _plain(column: Column) -> str:
-    return re.sub(r"[\W_]", "", column.name.casefold())
 
 
 def has_scale(table: Table) -> bool:
@@ -45,9 +42,20 @@ def has_scale(table: Table) -> bool:
 
 def rating_columns(table: Table) -> list[Column]:
     """The columns whose names say that they are the rating. “Star rating” may be an attribute."""
-    columns = table.columns.values()
-    found = ([c for c in columns if re.fullmatch(name, _plain(c))] for name in _RATING_NAMES)
-    return next(filter(None, found), [])
+    names = {column: plain(column.name) for column in table.columns.values()}
+    plainly = any("rating" in name for name in filter(_RATING.fullmatch, names.values()))
+    return [
+        column
+        for column, name in names.items()
+        if _RATING.fullmatch(name) or (_STARS.fullmatch(name) and not plainly)
+    ]
+
+
+def _is_numbering(column: Column) -> bool:
+    named = hinted([column], Role.TASK) or plain(column.name).startswith("vignette")
+    return bool(
+        _NUMBERING.fullmatch(plain(column.name)) or (named and all(map(str.isdigit, column.values)))
+    )
 
 
 def guess_rating_roles(table: Table, options: Options) -> Roles:
@@ -75,12 +83,16 @@ def guess_rating_roles(table: Table, options: Options) -> Roles:
             roles.of[column.name] = Role.SPLIT
         elif len(column.values) == 1 and column.codes.all():
             roles.ignore(column, "it is the same on every row")
-        elif _NUMBERING.fullmatch(_plain(column)):
+        elif _is_numbering(column):
             roles.ignore(column, "it looks like an id")
         elif _follows_from(column, rating):
             roles.ignore(column, "it repeats or follows from the rating")
         elif respondent and several and kinds.same_per_person(column, respondent):
             kinds.about_respondents(roles, column, len(respondent.values))
+        elif _RATING.fullmatch(plain(column.name)) or hinted([column], Role.ANSWER, weak=False):
+            roles.ignore(column, "it looks like another answer about the same thing")
+        elif kinds.is_timing(column) and len(column.values) > kinds.MOST_NUMERIC_LEVELS:
+            roles.ignore(column, "it looks like the time that the answer took")
         elif kinds.is_identifier(table, column, counters=False):
             roles.ignore(column, "it looks like an id")
         else:

@@ -77,13 +77,18 @@ _HINTS = {  # the strongest first
 }
 
 
+def plain(name: str) -> str:
+    """A column's name as it is compared: only its letters and digits."""
+    return re.sub(r"[\W_]", "", name.casefold().replace("#", "no"))
+
+
 def hinted(columns: Sequence[Column], role: Role, *, weak: bool = True) -> list[Column]:
     """The columns whose names suggest the role, the likeliest first."""
     return [
         column
         for pattern in _HINTS[role][: None if weak else 1]
         for column in columns
-        if re.fullmatch(pattern, re.sub(r"[\W_]", "", column.name.casefold().replace("#", "no")))
+        if re.fullmatch(pattern, plain(column.name))
     ]
 
 

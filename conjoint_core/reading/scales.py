@@ -49,17 +49,30 @@ def _ask(table: Table, column: Column, problem: str, likely: Sequence[str]) -> Q
     return QuestionError(problem, option="order", answers={"|".join(likely): meaning})
 
 
+def _without_small_codes(values: list[float]) -> list[float]:
+    """Those of an unbroken scale, if others such as −9, or 8 and 9, stand apart from it."""
+    top = max((x for x in values if x not in _SMALL_CODES), default=np.inf)
+    while top + 1 in values:
+        top += 1
+    rest = [x for x in values if x <= top]
+    unsigned = [x for x in rest if x >= 0 or x not in _SMALL_CODES]
+    if unsigned and 0 <= unsigned[0] < top - 2:
+        rest = unsigned
+    return rest if len(rest) > 2 and set(np.diff(rest)) == {1} else values
+
+
 def _suspects(numbers: dict[str, float]) -> set[str]:
     """The labels that look like “no answer”: by their words, or by a code off the scale's end."""
     found = {label for label in numbers if _NO_ANSWER.search(label.casefold())}
     values = sorted({x for label, x in numbers.items() if label not in found and np.isfinite(x)})
     usual = [x for x in values if x not in _CODES_FOR_NO_ANSWER]
-    if len(usual) <= 2 or max(map(abs, usual)) > _SHORT_SCALE:
+    if len(usual) <= 2:
         return found
-    for end, rest in ((usual[-1], usual[:-1]), (usual[0], usual[1:])):
-        apart = end > rest[-1] + 1 or end < 0 <= rest[0] < rest[-1] - 2
-        if end in _SMALL_CODES and apart and len(rest) > 2 and set(np.diff(rest)) == {1}:
-            usual = rest
+    if max(map(abs, usual)) > _SHORT_SCALE:  # it may well hold 77 or 99
+        lowest, highest = (0 if usual[0] >= 0 else -np.inf), (100 if usual[-1] <= 100 else np.inf)
+        usual = [x for x in values if x in usual or lowest <= x <= highest]
+    else:
+        usual = _without_small_codes(usual)
     return found | {label for label, x in numbers.items() if x in values and x not in usual}
 
 
@@ -89,8 +102,13 @@ def scale(table: Table, column: Column, order: Sequence[str] | None) -> tuple[li
     usual = [label for label in numbered if label not in suspects]
     if 2 * len(numbered) > len(labels):
         values = np.array([numbers[label] for label in usual])
-        if len(usual) == len(labels) and (np.diff(values) > 0).all():
+        backwards = bool(usual) and _warmth(usual[0]) > 0 > _warmth(usual[-1])
+        if len(usual) == len(labels) and (np.diff(values) > 0).all() and not backwards:
             return usual, values
+        ends = sorted({*labels} - {*numbered, *suspects}, key=lambda x: (_warmth(x), x))
+        if len(ends) == 2 and usual and values[0] in (1, 2) and _warmth(ends[0]) < _warmth(ends[1]):
+            usual = [ends[0], *usual, ends[1]]  # words stand in for the first and last numbers
+        usual = usual[:: -1 if backwards else 1]
         raise _ask(table, column, f"Confirm the scale of “{column.name}”.", usual)
     likely = [label for label in labels if label not in suspects]
     likely = [likely[index] for index in cells.natural_order(likely, mark)]

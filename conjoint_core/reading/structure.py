@@ -15,6 +15,7 @@ _ZERO = re.compile(r"0+([.,]0*)?")
 _NONE_WORDS = re.compile(
     r"(none|neither|opt.?out|no.?(choice|purchase|buy)|i (would ?n.?t|would not|choose none))\b"
 )
+UNANSWERED = "-99"  # Qualtrics' code for a question that was seen and skipped
 
 
 def group(groups: np.ndarray, column: Column) -> Integers:

@@ -20,6 +20,7 @@ from conjoint_core.study import BLANK_LABEL, Attribute
 
 _TYPOS, _RARE = 3, 0.02  # a level shown at most so often, and so seldom beside the commonest
 _HUGE = 1e30
+_WEIGHT = "the weight"
 
 
 def attributes(
@@ -91,7 +92,8 @@ def _blank_as_level(column: Column, is_none: Flags, task_starts: Integers) -> Co
         return column
     fullest = np.repeat(np.maximum.reduceat(column.codes, task_starts[:-1]), np.diff(task_starts))
     beside = gaps & (fullest != BLANK)
-    level = gaps if 3 * beside.sum() > gaps.sum() else beside
+    rated = len(task_starts) > len(column.codes)  # one by one, so nothing stands beside anything
+    level = gaps if rated or 3 * beside.sum() > gaps.sum() else beside
     codes = np.where(level, len(column.labels), column.codes)
     return Column.of(column.name, codes, [*column.labels, BLANK_LABEL])
 
@@ -120,9 +122,11 @@ def _numbers(table: Table, column: Column, rows: Integers, role: str) -> Floats:
             "column another role."
         )
     if table.decimal is None and column.own_mark() is None:
-        # A factor of 1,000 on every value changes no result; on some of them it would.
+        # A factor of 1,000 on every weight changes no result; on every price, it changes profits.
         other = table.amounts(column, ",")
-        if (differs := np.isfinite(amounts) & (other != amounts)).any() and not differs[1:].all():
+        if (differs := np.isfinite(amounts) & (other != amounts)).any() and not (
+            role == _WEIGHT and differs[1:].all()
+        ):
             row = int(differs[column.codes].argmax())
             raise QuestionError(
                 f"“{column.text(row)}” in column “{column.name}”, {table.place(rows[row])}, could "
@@ -179,7 +183,7 @@ def weights(roles: Roles, rows: Integers, people: np.ndarray) -> Floats | None:
     if whole is None:
         return None
     column, firsts = _per_respondent(roles.table, whole, rows, people)
-    found = _numbers(roles.table, column, firsts, "the weight")[column.codes]
+    found = _numbers(roles.table, column, firsts, _WEIGHT)[column.codes]
     if not (valid := (found >= 0) & found.any()).all():
         raise InputError(
             f"The weight “{column.name}” is empty, negative or zero for everyone, starting with "

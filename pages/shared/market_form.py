@@ -290,7 +290,8 @@ def costs(workspace: Workspace) -> None:
     names = {"attribute": "Attribute", "level": "Level", "cost": "Extra cost"}
     key = f"costs-{hash((workspace.study.attributes, plan.price))}"
     table = _editor(key, table, column_config=names, disabled=["attribute", "level"], height=240)
-    found: dict[str, dict[str, float]] = {}
+    known = {each.name for each in workspace.study.attributes}
+    found = {name: dict(own) for name, own in plan.costs.items() if name not in known}
     for name, level, cost in table[np.nan_to_num(table["cost"]) != 0].to_numpy():
         found.setdefault(name, {})[level] = float(cost)
     change(workspace, costs=found)
@@ -302,11 +303,13 @@ def forbidden(workspace: Workspace) -> None:
         for each in workspace.study.attributes
         for place in levels.worth_trying(each)
     }
-    rows = [[": ".join(pair[:2]), ": ".join(pair[2:])] for pair in workspace.plan.forbidden]
+    in_use, before = {name for name, _ in known.values()}, workspace.plan.forbidden
+    idle = [pair for pair in before if not in_use.issuperset(pair[::2])]
+    rows = [[": ".join(pair[:2]), ": ".join(pair[2:])] for pair in before if pair not in idle]
     names = ["Never offer", "together with"]
     columns = {name: st.column_config.SelectboxColumn(options=list(known)) for name in names}
     table = pd.DataFrame(rows, columns=names, dtype=object)
     key = f"forbidden-{hash(workspace.study.attributes)}"
     table = _editor(key, table, column_config=columns, num_rows="dynamic")
     pairs = [(*known[a], *known[b]) for a, b in table.to_numpy() if a in known and b in known]
-    change(workspace, forbidden=tuple(pairs))
+    change(workspace, forbidden=(*pairs, *idle))

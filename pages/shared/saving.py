@@ -1,5 +1,6 @@
 """Saving a tab's work as a project file, and showing whether any is unsaved."""
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -43,13 +44,16 @@ def file(workspace: Workspace) -> bytes:
         workspace.saved = work
         return made
     finally:
-        workspace.file_done.set()
+        workspace.file_ended = time.time()
 
 
 def _await_file(workspace: Workspace) -> None:
     """Streamlit makes the file on another thread, and the page must say how that ended."""
-    workspace.file_done.wait(_LONGEST_WAIT)
-    workspace.file_done.clear()
+    clicked = time.time() - 1  # the file may be ahead of this callback
+    while time.time() < clicked + _LONGEST_WAIT:
+        if workspace.is_saved or workspace.file_ended > clicked:
+            return
+        time.sleep(0.02)
 
 
 def button(workspace: Workspace, key: str = "download-project") -> None:

@@ -1,6 +1,5 @@
 """A loaded study, the model in use, and what is known about the others."""
 
-import threading
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -73,7 +72,7 @@ class Workspace:
     picked: bool = False  # whether a cell of a map was ever adopted
     switches: int = 0  # of the model or its options
     saved: object = None  # the work as it was last saved or opened
-    file_done: threading.Event = field(default_factory=threading.Event)  # made, or failed
+    file_ended: float = 0.0  # when a project file was last made, or failed
     _earlier: dict[Model, Model] = field(default_factory=dict)  # as last used, the latest last
 
     def __post_init__(self) -> None:

@@ -76,9 +76,7 @@ def _decimal_mark(table: Table, separator: str) -> str | None:
     sure = {
         mark
         for column, mark in proofs.items()
-        if separator == ";"
-        or not all(_may_be_ticks(x) for x in column.values if "," in x)
-        or mark == "."
+        if mark == "." or not all(_may_be_ticks(x) for x in column.values if "," in x)
     }
     if sure:
         return sure.pop() if len(sure) == 1 else "."

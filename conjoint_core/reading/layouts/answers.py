@@ -14,13 +14,16 @@ SKIPPED, NONE, UNKNOWN = 0, -1, -2
 _PLACE = re.compile(r"(?:\D*?[\s#_.-]?(\d{1,3})|(?:.*[\s_])?([a-l]))\W*")
 _WORDS = {"left": 1, "right": 2, "first": 1, "second": 2, "third": 3, "fourth": 4}
 _MOST_OFFERED = 6
+_MOST_REPLIES = 8
 
 
 def position(label: str) -> int:
     """The place, from 1, that a cell such as “2”, “choice2” or “Car B” names."""
     key = structure.key(label)
-    if key in ("", "0", "-99"):  # the last is Qualtrics' “seen but unanswered”
+    if key in ("", "0", structure.UNANSWERED):
         return SKIPPED
+    if re.fullmatch(r"[-−]\d+", key):
+        return UNKNOWN
     if structure.says_none(key):
         return NONE
     if match := _PLACE.fullmatch(key):
@@ -142,19 +145,25 @@ def proposal(columns: Sequence[Column]) -> str:
 def follow_ups(
     table: Table, columns: Sequence[Column], answers: Sequence[Column], options: Options
 ) -> list[Column | None]:
-    """A second run of columns, with one beside each answer, that has two replies at most."""
+    """A second run of columns, with one beside each answer: a yes or no, or named like buying."""
     places, taken = {name: k for k, name in enumerate(table.columns)}, {c.name for c in answers}
-    for run in numbered_runs([c for c in columns if c.name not in taken and len(c.values) <= 3]):
+    few = [c for c in columns if c.name not in taken and len(c.values) <= _MOST_REPLIES]
+    for run in numbered_runs(few):
         if len(run) != len(answers) or len(run) < 2:
             continue
         beside = all(
             places[b.name] == places[a.name] + 1 for a, b in zip(answers, run, strict=True)
         )
-        named = re.search(r"dual|none|buy|purchas", run[0].name.casefold())
+        named = re.search(r"dual|none|buy|purchas", name := run[0].name.casefold())
         replies = {structure.key(label) for column in run for label in column.values}
-        if not (beside or named) or len(replies - {"0"}) > 2:
+        replies -= {"", structure.UNANSWERED}
+        if not (named or (beside and (options.would_buy or len(replies - {"0"}) <= 2))):
             continue
-        if not (named or options.would_buy):
+        # Under a name such as “none1” or “would_not_buy1”, a yes could mean either.
+        if not (
+            options.would_buy
+            or (named and not re.search(r"none|not|(?<![a-z])no.?(buy|pur)", name))
+        ):
             meanings = {key: f"“{key}” means that they would buy" for key in sorted(replies)}
             raise QuestionError(
                 f"In {table.name}, another question follows each answer: {run[0].name} to "

@@ -20,6 +20,7 @@ from conjoint_core.reading.table import Column, Origin, Table
 _VERSION = re.compile(r"vers|block|question.?set")
 _SAWTOOTH = re.compile(r"(?:(.*?)_?(random|fixed)|(cbc)(ran|fix))(\d{1,4})(_?none)?")
 _PREFIX = re.compile(r"att\w* ?\d+ ?[-:–] ?(?=.)", re.IGNORECASE)
+_BY_ALL = 0.75  # a question that more of the people answer is not one version's
 _SLIPS = 0.05  # a fault in more of its rows means that a table is no design
 
 
@@ -84,21 +85,24 @@ def _design(table: Table) -> _Design | None:
             continue
         if places.max() > np.bincount(tasks).max() + 1:  # they run on from task to task
             places = pd.Series(places).groupby(tasks).rank().to_numpy(dtype=np.int64)
-        if (
-            version
-            and not structure.disagreeing(task.codes, version.codes).any()
-            and len(version.values) > 2
-        ):
-            numbers = (
-                pd.Series(numbers)
-                .groupby(version.codes)
-                .rank(method="dense")
-                .to_numpy(dtype=np.int64)
-            )
         attributes = [column for column in columns if column not in (version, task, concept)]
         if attributes:
             return _Design(table, version, numbers, places + (places.min() == 0), attributes)
     return None
+
+
+def _numbered_for(table: Table, design: _Design) -> _Design:
+    """Tasks that run on from version to version start again, unless each has its own column."""
+    versions, count = design.versions, len(np.unique(design.tasks))
+    if not versions or len({*versions.values} - {"0"}) < 2:
+        return design
+    partly = [c for c in table.columns.values() if np.mean(c.where(answers.position)) < _BY_ALL]
+    if structure.disagreeing(pd.factorize(design.tasks)[0], versions.codes).any() or any(
+        len(run) >= count for run in answers.numbered_runs(partly)
+    ):
+        return design
+    ranks = pd.Series(design.tasks).groupby(versions.codes).rank(method="dense")
+    return replace(design, tasks=ranks.to_numpy(dtype=np.int64))
 
 
 def _exercises(table: Table) -> dict[str, dict[tuple[bool, int, bool], Column]]:
@@ -204,6 +208,7 @@ def _versions(people: People, design: _Design, column: Column | None) -> tuple[I
 
 
 def _joined(design: _Design, table: Table, options: Options) -> Table:
+    design = _numbered_for(table, design)
     people, exercise = People(table, options), _exercise(table, design, options)
     version = _version_column(table, design, exercise, options)
     own, seen = _versions(people, design, version)

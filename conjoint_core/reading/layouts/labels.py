@@ -10,14 +10,11 @@ from conjoint_core import limits
 from conjoint_core.errors import InputError
 from conjoint_core.reading import structure
 from conjoint_core.reading.options import Options
+from conjoint_core.reading.roles import plain
 from conjoint_core.reading.table import Column, Table
 from conjoint_core.study import BLANK_LABEL
 
 _NAMELESS = re.compile(r"(att|attr|attribute|a|x|v)[\s_.]*\d+", re.IGNORECASE)
-
-
-def _plain(name: str) -> str:
-    return re.sub(r"[\W_]", "", name.casefold())
 
 
 def _names(labels: Table) -> dict[str, dict[str, str]] | None:
@@ -80,8 +77,8 @@ def apply(table: Table, labels: Table) -> Table | None:
     """The table with its codes named; None if `labels` does not name its attributes."""
     if not (names := _names(labels)):
         return None
-    columns = {_plain(name): column for name, column in table.columns.items()}
-    matched = {title: columns[_plain(title)] for title in names if _plain(title) in columns}
+    columns = {plain(name): column for name, column in table.columns.items()}
+    matched = {title: columns[plain(title)] for title in names if plain(title) in columns}
     nameless = [column for name, column in table.columns.items() if _NAMELESS.fullmatch(name)]
     if not matched and len(nameless) == len(names):
         matched = dict(zip(names, nameless, strict=True))
@@ -94,8 +91,8 @@ def apply(table: Table, labels: Table) -> Table | None:
             f"These codes count from 0, so 0 is their first name in {labels.name}: "
             f"{', '.join(shifted)}."
         )
-    if labels.decimal != table.decimal:
-        table = replace(table, decimal=None)
+    marks = {table.decimal, labels.decimal}  # a point may be only the default
+    table = replace(table, decimal="," if "," in marks else None if None in marks else ".")
     for title, column in matched.items():
         own, spelled = names[title], {name.casefold() for name in names[title].values()}
         keys = {label: structure.key(label) for label in column.values}

@@ -74,7 +74,8 @@ def _with_one_column(table: Table, stems: dict[str, dict[str, Column]], keys: se
         for stem, own in stems.items()
         if len(keys) > 1 and len(own) == len(keys) + 1 and own.keys() > keys
         for key in own.keys() - keys
-        if key.casefold() in picked or (key.isdigit() and _ATTRIBUTE.fullmatch(stem.casefold()))
+        if (key.casefold() in picked and len(own[key].values) == 1)
+        or (key.isdigit() and _ATTRIBUTE.fullmatch(stem.casefold()))
     }
 
 
@@ -214,10 +215,16 @@ def _task_column(
     roles = {table.column(name): role for name, role in options.roles.items() if table.has(name)}
     given = [column for column, role in roles.items() if role == Role.TASK]
     named = [*given, *(column for column in hinted(rest, Role.TASK) if column not in roles)]
-    counts = {column: structure.group(people.codes, column).max() + 1 for column in named}
-    unique = (column for column in named if counts[column] == len(table))
-    repeating = (column for column in named if counts[column] >= _FEWEST_TASKS * len(people.values))
-    if task := next(unique, None) or next(repeating, None):
+    repeats = {c: structure.positions(structure.group(people.codes, c)) > 1 for c in named}
+
+    def is_faulty(column: Column) -> bool:
+        """Its repeats are not by design, as when everyone sees one task twice."""
+        again = repeats[column]
+        planned = again.mean() < 1 / 3 and len(set(people.codes[again])) > 0.9 * len(people.values)
+        return (~again).sum() >= _FEWEST_TASKS * len(people.values) and not planned
+
+    unique = (column for column in named if not repeats[column].any())
+    if task := next(unique, None) or next(filter(is_faulty, named), None):
         return task
     if (mixed := structure.disagreeing(people.codes, table.row_files + 1)).any():
         raise InputError(
