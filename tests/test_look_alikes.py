@@ -86,6 +86,7 @@ def test_an_opt_out_with_only_a_price_does_not_cost_the_attribute():
     study = read_study(table.assign(rent_3=0))
     assert names(study) == ["brand", "size", "rent"]
     assert_same_choices(study, read_study(table))
+    assert names(read_study(table.assign(rent_3=10 + table["id"] % 3))) == names(study)
     questions = {f"Q{k}": table["id"] // k % 4 for k in (1, 2, 3)}
     assert list(read_study(table.assign(**questions)).segments) == list(questions)
 
@@ -138,7 +139,8 @@ def test_task_numbers_may_run_on_from_block_to_block(blocks):
         f"Q{6 * block + task}": people[f"Q{task}"].where(people["Block"] == block + 1)
         for block, task in itertools.product(range(blocks), range(1, 7))
     }
-    for answers in (people, people[["id", "Block"]].assign(**apart)):
+    ticks = {f"aware_{k}": people["id"] // k % 2 for k in range(1, 19)}
+    for answers in (people.assign(**ticks), people[["id", "Block"]].assign(**apart)):
         assert_same_choices(read_study([design, answers]), read_study(list(blocked(blocks))))
 
 
@@ -163,6 +165,16 @@ def test_a_dual_response_survives_a_skip_a_third_reply_and_a_negative_name():
             read_study([design, answers])
         found = read_study([design, answers], would_buy=would_buy).summary()
         assert found["would_not_buy"] == count
+
+
+def test_the_dual_response_is_not_taken_for_the_question_before_it():
+    design, people = blocked(3)
+    columns = {"id": people["id"], "Block": people["Block"]}
+    for k in range(1, 7):
+        sure, buy = people["id"] % 7 + 1, [1, 1, 2] * 20
+        columns |= {f"Q{k}": people[f"Q{k}"], f"sure{k}": sure, f"buy{k}": buy}
+    study = read_study([design, pd.DataFrame(columns)], would_buy="1")
+    assert study.summary()["would_not_buy"] == 120
 
 
 def test_fixed_tasks_are_matched_whatever_their_ids():
@@ -190,10 +202,20 @@ def test_a_rated_feature_that_is_ticked_or_blank_has_two_levels():
 
 
 def test_other_answers_card_numbers_and_timings_do_not_describe_what_is_rated():
-    table = rated(purchase_intent=range(5), stars=range(3), scenario=range(12), seconds=range(99))
+    table = rated(
+        purchase_intent=range(5),
+        stars=range(3),
+        screen=[13, 15],
+        scenario=range(12),
+        seconds=range(99),
+    )
     with pytest.raises(InputError, match="More than one column"):
         read_ratings(table)
-    assert names(read_ratings(table, roles={"rating": "answer"}).study) == ["brand", "stars"]
+    assert names(read_ratings(table, roles={"rating": "answer"}).study) == [
+        "brand",
+        "stars",
+        "screen",
+    ]
 
 
 @pytest.mark.parametrize(

@@ -131,10 +131,22 @@ def test_a_project_that_was_saved_without_a_decimal_mark_asks_for_none():
     text = b"id;task;chosen;price\n1;1;1;1.499\n1;1;0;1.299\n"
     project = started(Upload("fuel.csv", text), decimal=".")
     unsettled = replace(project.roles, table=replace(project.roles.table, decimal=None))
-    assert read_study(saved(replace(project, roles=unsettled))).attributes[0].values == (
+    assert read_study(saved(replace(project, roles=unsettled, holdout=0))).attributes[0].values == (
         1.299,
         1.499,
     )
+
+
+def test_a_saved_dual_response_keeps_the_meaning_that_it_was_saved_with(table):
+    table["would_buy"] = np.array(["Yes", "No", "-99"])[table["task"].astype(int) % 3]
+    read = started(table, would_buy="Yes")
+    declining = started(table.replace("-99", "Never"), would_buy="Yes")
+    assert read.whole.n_tasks < declining.whole.n_tasks
+    columns = dict(declining.roles.table.columns)
+    labels = ["-99" if x == "Never" else x for x in columns["would_buy"].labels]
+    columns["would_buy"] = columns["would_buy"].renamed(labels)
+    stored = replace(declining.roles, table=replace(declining.roles.table, columns=columns))
+    assert read_study(saved(replace(declining, roles=stored))).n_tasks == declining.whole.n_tasks
 
 
 def test_only_mapped_columns_are_carried(table):

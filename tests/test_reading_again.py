@@ -77,7 +77,7 @@ def test_a_saved_projects_scenarios_follow_new_names(table):
     assert corrected.results is None
 
 
-@pytest.mark.parametrize("rival", ["Delivery fee", "Price guarantee"])
+@pytest.mark.parametrize("rival", ["Activation fee", "Price guarantee"])
 def test_the_plainest_name_is_taken_for_the_price(table, rival):
     table.insert(4, rival, table["Screens at once"])
     study = read_study(table.drop(columns="Screens at once"))

@@ -24,6 +24,11 @@ def possible_prices(study: Study) -> list[str]:
     return [each.name for each in study.attributes if has_amounts(each)]
 
 
+def _doubts(name: str) -> tuple[bool, ...]:
+    """Sorts the likeliest name of the main price first."""
+    return bool(_ON_TOP.search(name)), "fee" in name.casefold(), not _PRICE.fullmatch(name)
+
+
 def opening_plan(study: Study, plan: Plan) -> Plan:
     """Give an empty plan a base case and a price, or rid another of vanished attributes.
 
@@ -31,10 +36,7 @@ def opening_plan(study: Study, plan: Plan) -> Plan:
     """
     amounts = possible_prices(study)
     if not plan.scenarios:
-        named = filter(_PRICE.search, amounts)
-        price = min(
-            named, key=lambda x: (not _PRICE.fullmatch(x), bool(_ON_TOP.search(x))), default=None
-        )
+        price = min(filter(_PRICE.search, amounts), key=_doubts, default=None)
         return replace(plan, scenarios=(base_case(study),), price=price)
     known = {each.name for each in study.attributes}
 

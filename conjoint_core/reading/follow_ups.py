@@ -55,7 +55,7 @@ def verdicts(
     table: Table, column: Column, tasks: Integers, chosen: Flags, options: Options
 ) -> Integers:
     """For each task, what was said of its pick: on the chosen row, or else on any."""
-    column = table.tidy(column).without(structure.UNANSWERED)
+    column = table.tidy(column)
     codes = structure.per_group(tasks, column.codes)
     own = chosen & (column.codes > 0)
     codes[tasks[own]] = column.codes[own]

@@ -52,10 +52,9 @@ def rating_columns(table: Table) -> list[Column]:
 
 
 def _is_numbering(column: Column) -> bool:
-    named = hinted([column], Role.TASK) or plain(column.name).startswith("vignette")
-    return bool(
-        _NUMBERING.fullmatch(plain(column.name)) or (named and all(map(str.isdigit, column.values)))
-    )
+    name, counts = plain(column.name), {*column.values} <= {*map(str, range(len(column.labels)))}
+    could_be = hinted([column], Role.TASK) or name.startswith("vignette")
+    return bool(_NUMBERING.fullmatch(name) or (could_be and counts))
 
 
 def guess_rating_roles(table: Table, options: Options) -> Roles:

@@ -148,15 +148,20 @@ def follow_ups(
     """A second run of columns, with one beside each answer: a yes or no, or named like buying."""
     places, taken = {name: k for k, name in enumerate(table.columns)}, {c.name for c in answers}
     few = [c for c in columns if c.name not in taken and len(c.values) <= _MOST_REPLIES]
-    for run in numbered_runs(few):
+
+    def is_named(run: list[Column]) -> bool:
+        return bool(re.search(r"dual|none|buy|purchas", run[0].name.casefold()))
+
+    def replies_in(run: list[Column]) -> set[str]:
+        return {structure.key(x) for c in run for x in c.values} - {"", structure.UNANSWERED}
+
+    for run in sorted(numbered_runs(few), key=lambda x: (not is_named(x), len(replies_in(x)) > 3)):
         if len(run) != len(answers) or len(run) < 2:
             continue
         beside = all(
             places[b.name] == places[a.name] + 1 for a, b in zip(answers, run, strict=True)
         )
-        named = re.search(r"dual|none|buy|purchas", name := run[0].name.casefold())
-        replies = {structure.key(label) for column in run for label in column.values}
-        replies -= {"", structure.UNANSWERED}
+        named, replies, name = is_named(run), replies_in(run), run[0].name.casefold()
         if not (named or (beside and (options.would_buy or len(replies - {"0"}) <= 2))):
             continue
         # Under a name such as “none1” or “would_not_buy1”, a yes could mean either.

@@ -20,7 +20,6 @@ from conjoint_core.reading.table import Column, Origin, Table
 _VERSION = re.compile(r"vers|block|question.?set")
 _SAWTOOTH = re.compile(r"(?:(.*?)_?(random|fixed)|(cbc)(ran|fix))(\d{1,4})(_?none)?")
 _PREFIX = re.compile(r"att\w* ?\d+ ?[-:–] ?(?=.)", re.IGNORECASE)
-_BY_ALL = 0.75  # a question that more of the people answer is not one version's
 _SLIPS = 0.05  # a fault in more of its rows means that a table is no design
 
 
@@ -91,15 +90,15 @@ def _design(table: Table) -> _Design | None:
     return None
 
 
-def _numbered_for(table: Table, design: _Design) -> _Design:
+def _numbered_for(table: Table, design: _Design, seen: Integers) -> _Design:
     """Tasks that run on from version to version start again, unless each has its own column."""
-    versions, count = design.versions, len(np.unique(design.tasks))
+    versions, (tasks, numbers) = design.versions, pd.factorize(design.tasks)
     if not versions or len({*versions.values} - {"0"}) < 2:
         return design
-    partly = [c for c in table.columns.values() if np.mean(c.where(answers.position)) < _BY_ALL]
-    if structure.disagreeing(pd.factorize(design.tasks)[0], versions.codes).any() or any(
-        len(run) >= count for run in answers.numbered_runs(partly)
-    ):
+    if structure.disagreeing(tasks, versions.codes).any():
+        return design
+    answering = (seen[c.where(answers.position) & (seen > 0)] for c in table.columns.values())
+    if sum(len(own) > 1 and not np.ptp(own) for own in answering) >= len(numbers):
         return design
     ranks = pd.Series(design.tasks).groupby(versions.codes).rank(method="dense")
     return replace(design, tasks=ranks.to_numpy(dtype=np.int64))
@@ -208,10 +207,10 @@ def _versions(people: People, design: _Design, column: Column | None) -> tuple[I
 
 
 def _joined(design: _Design, table: Table, options: Options) -> Table:
-    design = _numbered_for(table, design)
     people, exercise = People(table, options), _exercise(table, design, options)
     version = _version_column(table, design, exercise, options)
     own, seen = _versions(people, design, version)
+    design = _numbered_for(table, design, seen)
     fixed = np.zeros(len(own), dtype=np.bool_)
     if design.versions and (exercise is not None or "fixed" in design.versions.name.casefold()):
         fixed = design.versions.where(lambda label: structure.key(label) == "0")

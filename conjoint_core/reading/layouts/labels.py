@@ -91,8 +91,8 @@ def apply(table: Table, labels: Table) -> Table | None:
             f"These codes count from 0, so 0 is their first name in {labels.name}: "
             f"{', '.join(shifted)}."
         )
-    marks = {table.decimal, labels.decimal}  # a point may be only the default
-    table = replace(table, decimal="," if "," in marks else None if None in marks else ".")
+    if labels.decimal != table.decimal:  # a comma is always proved; a point may be the default
+        table = replace(table, decimal=None if "." in (labels.decimal, table.decimal) else ",")
     for title, column in matched.items():
         own, spelled = names[title], {name.casefold() for name in names[title].values()}
         keys = {label: structure.key(label) for label in column.values}

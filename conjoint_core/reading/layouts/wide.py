@@ -66,16 +66,26 @@ class _Grid:
 
 
 def _with_one_column(table: Table, stems: dict[str, dict[str, Column]], keys: set[str]) -> set[str]:
-    """Further alternatives that only one attribute describes, as a price of 0 does a status quo."""
-    asked = hinted(list(table.columns.values()), Role.ANSWER)
+    """Further alternatives that only one attribute describes, as a price does a status quo."""
+    columns = list(table.columns.values())
+    asked, people = hinted(columns, Role.ANSWER), hinted(columns, Role.RESPONDENT)[:1]
     picked = {structure.key(x) for column in asked for x in column.values[: limits.ALTERNATIVES]}
+
+    def is_alternative(stem: str, key: str) -> bool:
+        """And not the last of some questions about the person, such as Q1 to Q3."""
+        if key.isdigit() and _ATTRIBUTE.fullmatch(stem.casefold()):
+            return True
+        first = stems[stem][min(keys)]
+        varies = any(structure.disagreeing(ids.codes, first.codes).mean() > 0.1 for ids in people)
+        is_fixed = len(stems[stem][key].values) == 1
+        return key.casefold() in picked and (varies or is_fixed or not key.isdigit())
+
     return {
         key
         for stem, own in stems.items()
         if len(keys) > 1 and len(own) == len(keys) + 1 and own.keys() > keys
         for key in own.keys() - keys
-        if (key.casefold() in picked and len(own[key].values) == 1)
-        or (key.isdigit() and _ATTRIBUTE.fullmatch(stem.casefold()))
+        if is_alternative(stem, key)
     }
 
 
