@@ -15,7 +15,7 @@ Value = TypeVar("Value")
 
 _PRICE = re.compile(r"price|(?<![a-z])fee\b|(?<!wel)fare|preis|prix|precio|^cost$", re.IGNORECASE)
 _ON_TOP = re.compile(
-    r"deliver|shipping|install|set.?up|booking|joining|cancel|late|extra|fuel|guarantee|match",
+    r"deliver|shipping|install|set.?up|booking|joining|cancel|\blate|extra|fuel|guarantee|match",
     re.IGNORECASE,
 )
 
@@ -85,10 +85,8 @@ def carried_over(plan: Plan, old: Study, new: Study) -> Plan:
 
     def turn(attribute: str) -> int:
         """−1 if most of its levels now run the other way."""
-        now, labels = (
-            after.get(attribute, ()),
-            (label(attribute, x) for x in before.get(attribute, ())),
-        )
+        now = after.get(attribute, ())
+        labels = (label(attribute, x) for x in before.get(attribute, ()))
         places = [now.index(each) for each in labels if each in now]
         return -1 if sum((2 * k + 1 - len(places)) * x for k, x in enumerate(places)) < 0 else 1
 
