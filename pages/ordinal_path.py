@@ -57,5 +57,5 @@ with body:
     path_views.downloads(shown)
 if selection is None:  # last, so that the whole page can be used meanwhile
     with waiting.container():
-        compute(jobs, "selection", inputs, VALIDATING, validate)
+        compute(jobs, "selection", inputs, VALIDATING, validate, quiet=0)
     st.rerun()

@@ -23,12 +23,13 @@ def wait_for(
     doing: str,
     work: Callable[[Progress], Result],
     on_cancel: Callable[[], None],
+    quiet: float = _QUIET_SECONDS,
 ) -> Result:
     """Wait for the work. Any click interrupts the wait, and the work goes on meanwhile."""
     place = st.empty()
     while True:
         job = jobs.get(slot, key, work)
-        if not job.wait(_QUIET_SECONDS):
+        if not job.wait(quiet):
             row = place.container(horizontal=True, vertical_alignment="bottom")
             bar = row.progress(job.share_done, doing)
             row.button("Cancel", on_click=on_cancel, key=f"cancel-{slot}-{id(job)}")
@@ -41,7 +42,12 @@ def wait_for(
 
 
 def compute(
-    jobs: Jobs, slot: str, key: Hashable, doing: str, work: Callable[[Progress], Result]
+    jobs: Jobs,
+    slot: str,
+    key: Hashable,
+    doing: str,
+    work: Callable[[Progress], Result],
+    quiet: float = _QUIET_SECONDS,
 ) -> Result:
     """The work's result. If it fails or is cancelled, say so and end the page here."""
     if jobs.stopped.get(slot) == key:
@@ -49,7 +55,7 @@ def compute(
         st.button("Start again", on_click=jobs.stopped.clear)
         st.stop()
     try:
-        return wait_for(jobs, slot, key, doing, work, lambda: jobs.stop(slot, key))
+        return wait_for(jobs, slot, key, doing, work, lambda: jobs.stop(slot, key), quiet)
     except ConjointError as error:
         st.error(widgets.literal(error))
         st.stop()
