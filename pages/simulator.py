@@ -5,6 +5,7 @@ import streamlit as st
 
 from conjoint_core import InputError
 from conjoint_core.market.market import Market, usable
+from conjoint_core.market.plan import is_example
 from conjoint_core.partworths import effective_base, groups
 from pages.shared import market_charts, market_form, market_views, results, widgets
 from pages.shared.market_views import Focus
@@ -65,7 +66,7 @@ study, facts = workspace.study, st.empty()
 final = results.require_utilities(workspace)
 place, who, people = market_form.controls(workspace, final)
 scenario = market_form.products(workspace, place)
-if scenario.products == workspace.example_plan.scenarios[0].products:
+if is_example(scenario, study):
     st.caption(
         "These products are only examples. Double-click a cell to enter yours and its "
         "competitors; the last row adds one."

@@ -59,3 +59,8 @@ def base_case(study: Study) -> Scenario:
         for number in range(3)
     )
     return Scenario(BASE_CASE, products, study.has_none)
+
+
+def is_example(scenario: Scenario, study: Study) -> bool:
+    """Whether its products are still those that `base_case` made up."""
+    return scenario.products == base_case(study).products

@@ -17,7 +17,7 @@ from conjoint_core.errors import ConvergenceError, InputError
 from conjoint_core.evaluation.analysis import Assessment, Estimate
 from conjoint_core.evaluation.metrics import Predictions, chance
 from conjoint_core.market.market import Market, usable
-from conjoint_core.market.plan import Plan, Scenario, base_case
+from conjoint_core.market.plan import Plan, Scenario, base_case, is_example
 from conjoint_core.models import PooledLogit
 from conjoint_core.models.base import Model
 from conjoint_core.models.fits import AdditiveFit
@@ -122,7 +122,7 @@ class Report:
 
     def caveat(self, scenario: Scenario) -> str:
         """Says so if the analyst has not entered these products."""
-        return EXAMPLES * (scenario.products == base_case(self.study).products)
+        return EXAMPLES * is_example(scenario, self.study)
 
     @cached_property
     def outcomes(self) -> list[Outcome]:
