@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from conjoint_core.cli import check, fit, path
-from conjoint_core.cli.common import add_reading_arguments, flag, say
+from conjoint_core.cli.common import add_reading_arguments, flag, say, silence
 from conjoint_core.errors import ConjointError, QuestionError
 from conjoint_core.resources import ROOT
 
@@ -42,6 +42,19 @@ def _parser() -> argparse.ArgumentParser:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit status."""
+    try:
+        try:
+            return _run(arguments)
+        finally:
+            if sys.stdout is not None:
+                sys.stdout.flush()  # here, since Python would complain if it failed at the exit
+    except BrokenPipeError:
+        silence(sys.stdout)
+        silence(sys.stderr)
+        return 141  # what a shell reports for any program whose reader has gone
+
+
+def _run(arguments: Sequence[str] | None) -> int:
     options = _parser().parse_args(arguments)
     try:
         options.run(options)

@@ -7,10 +7,12 @@ from typing import Any
 from conjoint_core.checks.counts import level_counts, position_bias
 from conjoint_core.checks.design import design_problems
 from conjoint_core.checks.respondents import FLAGS, flag_respondents
-from conjoint_core.cli.common import read, records, report, write_tables
+from conjoint_core.cli.common import read, records, report
+from conjoint_core.cli.output import Outputs, Written, checked_folder, csv_files
 from conjoint_core.study import Study
 
 _LEVELS_SHOWN = 15
+_OUTPUTS = Outputs("check", always=("counts.csv", "left_out.csv"), sometimes=("flagged.csv",))
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -35,6 +37,7 @@ def _described(study: Study, summary: dict[str, Any]) -> list[str]:
 
 
 def run(options: argparse.Namespace) -> None:
+    folder = checked_folder(options.out, _OUTPUTS, options.files)
     project = read(options)[0]
     study, origin = project.study, project.roles.table.origin
     summary, problems, counts = study.summary(), design_problems(study), level_counts(study)
@@ -65,5 +68,5 @@ def run(options: argparse.Namespace) -> None:
         lines += [f"{FLAGS[name]}: {len(ids):,}" for name, ids in result["flags"].items()]
         notes.append(flags.verdict)
         tables["flagged"] = flags.table().loc[flags.flagged(FLAGS)]
-    lines += write_tables(options.out, tables) if options.out else []
-    report(options, result, lines, notes)
+    written = folder.write(csv_files(tables)) if folder else Written()
+    report(options, result, [*lines, *written.lines], [*notes, *written.notes])

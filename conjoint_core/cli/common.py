@@ -1,10 +1,10 @@
-"""What the commands share: reading options, printing and writing."""
+"""What the commands share: reading options and printing."""
 
 import argparse
 import json
+import os
 import sys
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,6 @@ import pandas as pd
 
 from conjoint_core.errors import InputError
 from conjoint_core.evaluation.splits import default_holdout
-from conjoint_core.export import to_csv
 from conjoint_core.project import Project, open_project
 from conjoint_core.reading import choice_roles
 from conjoint_core.reading.files import load, lone_project, read_tables
@@ -29,8 +28,23 @@ def flag(name: str) -> str:
 def say(text: str, stream: Any = None) -> None:
     """Print, even where the stream's encoding lacks a character, as a Windows pipe may."""
     stream = stream or sys.stdout
+    if stream is None:  # closed before the command started
+        return
     encoding = stream.encoding or "utf-8"
-    print(text.encode(encoding, "backslashreplace").decode(encoding), file=stream)
+    try:
+        print(text.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        silence(stream)
+        raise InputError(f"The result cannot be printed: {error.strerror}.") from error
+
+
+def silence(stream: Any) -> None:
+    """Discard what a failed stream still holds, which Python would try again at the exit."""
+    if stream is not None:
+        with Path(os.devnull).open("wb") as nowhere:
+            os.dup2(nowhere.fileno(), stream.fileno())
 
 
 def add_reading_arguments(parser: argparse.ArgumentParser) -> None:
@@ -100,23 +114,3 @@ def report(
 def records(table: pd.DataFrame) -> list[dict[str, Any]]:
     """A table for JSON, with null for what is missing."""
     return json.loads(table.reset_index().to_json(orient="records", double_precision=15))
-
-
-def write_tables(folder: Path, tables: Mapping[str, pd.DataFrame]) -> Iterator[str]:
-    """Write each as a CSV file, and say so."""
-    return write_files(folder, {f"{name}.csv": to_csv(table) for name, table in tables.items()})
-
-
-def write_files(folder: Path, files: Mapping[str, bytes]) -> Iterator[str]:
-    """Write each, and say so. A write that fails leaves the earlier file whole."""
-    for name, content in files.items():
-        path, partial = folder / name, folder / f"{name}.part"
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-            partial.write_bytes(content)
-            partial.replace(path)
-        except OSError as error:
-            with suppress(OSError):
-                partial.unlink()
-            raise InputError(f"{path} cannot be written: {error.strerror}.") from error
-        yield f"Wrote {path}"

@@ -9,7 +9,8 @@ import pandas as pd
 
 from conjoint_core.checks.design import design_problems
 from conjoint_core.checks.respondents import FLAGS, flag_respondents
-from conjoint_core.cli.common import flag, read, records, report, write_files, write_tables
+from conjoint_core.cli.common import flag, read, records, report
+from conjoint_core.cli.output import Outputs, checked_folder, csv_files
 from conjoint_core.errors import InputError
 from conjoint_core.evaluation.analysis import Assessment, Estimate, assess, estimate
 from conjoint_core.evaluation.metrics import Predictions, chance
@@ -22,6 +23,11 @@ from conjoint_core.project import FILE_NAME, Project, Results, to_bytes
 from conjoint_core.project.work import model_name
 
 _DETAIL_ROWS = 12
+_OUTPUTS = Outputs(
+    "fit",
+    always=("utilities.csv", FILE_NAME, "report.xlsx", "report.html"),
+    sometimes=("excluded.csv", "interactions.csv", "convergence.csv", "standard_errors.csv"),
+)
 
 
 def _model_flags() -> dict[str, tuple[Callable[[str], object], str]]:
@@ -128,17 +134,17 @@ def _changes(before: Project, after: Project) -> list[str]:
     return notes
 
 
-def _hand_over(folder: Path, project: Project, final: Estimate, tested: Assessment) -> list[str]:
+def _hand_over(project: Project, final: Estimate, tested: Assessment) -> dict[str, bytes]:
     from conjoint_core.report import Report, files  # slow to import
 
     saved = to_bytes(replace(project, results=Results.of(final, tested)))
-    lines = list(write_files(folder, {FILE_NAME: saved}))
     study, excluded = final.fit.study, len(project.excluded)
     made = files(Report(project.name, project.model, final, tested, study, project.plan, excluded))
-    return [*lines, *write_files(folder, made)]
+    return {FILE_NAME: saved, **made}
 
 
 def run(options: argparse.Namespace) -> None:
+    folder = checked_folder(options.out, _OUTPUTS, options.files, options.exclude_ids)
     opened, saved = read(options)
     sampled, notes = _with_sample(opened, options, saved)
     project = _settled(sampled, options)
@@ -166,14 +172,15 @@ def run(options: argparse.Namespace) -> None:
         gap = "" if fit.duality_gap is None else f" (duality gap {fit.duality_gap:.0e})"
         lines.append(f"Objective on all tasks: {fit.objective:.6g}{gap}")
     lines += [*_hit_rates(tested), *map(_preview, details)]
-    if options.out:
+    if folder:
         tables = {"utilities": final.utilities.frame(), **{d.name: d.table for d in details}}
         if excluded:
             tables["excluded"] = pd.DataFrame(
                 {"excluded": 1}, pd.Index(excluded, name="respondent")
             )
-        lines += write_tables(options.out, tables)
-        lines += _hand_over(options.out, project, final, tested)
+        written = folder.write(csv_files(tables) | _hand_over(project, final, tested))
+        lines += written.lines
+        notes += written.notes
     lines += _changes(opened, sampled)
     report(
         options,

@@ -4,7 +4,8 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from conjoint_core.cli.common import flag, reading_options, records, report, write_tables
+from conjoint_core.cli.common import flag, reading_options, records, report
+from conjoint_core.cli.output import Outputs, checked_folder, csv_files
 from conjoint_core.errors import InputError
 from conjoint_core.loading import read_ratings_or_choices, with_target
 from conjoint_core.models.settings import check_range
@@ -13,6 +14,7 @@ from conjoint_core.ordinal.model import CHOICES, LARGEST_C, SMALLEST_C, SVOR
 from conjoint_core.ratings import Ratings
 
 _NEEDS = {"sigma": ("kernel", "gaussian"), "degree": ("kernel", "polynomial")}
+_OUTPUTS = Outputs("path", ("path.csv", "validation.csv", "predictions.csv", "partworths.csv"))
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -64,6 +66,7 @@ def _at(found: OrdinalAnalysis, C: float) -> dict[str, Any]:
 
 
 def run(options: argparse.Namespace) -> None:
+    folder = checked_folder(options.out, _OUTPUTS, options.files)
     settings, rated = _settings(options), bool(options.target or options.order)
     reading = with_target(reading_options(options), options.target)
     data = read_ratings_or_choices(options.files, reading, rated=rated)
@@ -92,7 +95,8 @@ def run(options: argparse.Namespace) -> None:
         named = zip(path.threshold_names, result["thresholds"], strict=True)
         lines.append(f"At C = {options.at:g}, the objective is {result['objective']:.8g}")
         lines += [f"  Threshold {name}: {value:.6g}" for name, value in named]
-    if options.out:
+    notes = [*path.ratings.study.notes, *selection.notes]
+    if folder:
         point = found.at(options.at or found.best_C)
         tables = {
             "path": path.table,
@@ -100,5 +104,7 @@ def run(options: argparse.Namespace) -> None:
             "predictions": path.predictions(point, selection.held_out_ranks(point.C)),
             "partworths": path.partworth_table(point),
         }
-        lines += write_tables(options.out, tables)
-    report(options, result, lines, [*path.ratings.study.notes, *selection.notes])
+        written = folder.write(csv_files(tables))
+        lines += written.lines
+        notes += written.notes
+    report(options, result, lines, notes)
