@@ -2,7 +2,7 @@
 
 `simd` speeds up one problem's short rows. Here the last axis of an array runs over problems
 (128 bytes of them), and arithmetic on what `load` returns reads like arithmetic on one number.
-Nothing checks bounds. After editing this file, delete `__pycache__` in this folder.
+Nothing checks bounds.
 """
 
 import math

@@ -3,9 +3,6 @@
 A respondent's vectors hold a few dozen numbers. At that length the compiler's own loops spend
 most of their time on overlap checks and leftovers; these have neither. Nothing checks bounds:
 arrays must be contiguous, and at least as long as each function says.
-
-numba does not notice that its cache is stale when only this file changes: after editing it,
-delete `__pycache__` in this folder.
 """
 
 import math

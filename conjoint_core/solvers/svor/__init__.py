@@ -2,6 +2,5 @@
 
 `problem` states the dual and checks answers. `pivots` is the compiled engine, which `walk` drives
 for `path` and `crossings`. It stands on `state`, `watch`, `midpoints` and `basis`, whose system
-`dense` or `blockwise` solves with `triangles`. numba notices an edit only in `pivots`, so after
-editing the others, delete `__pycache__` in this folder.
+`dense` or `blockwise` solves with `triangles`.
 """
