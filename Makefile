@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+IS_RECENT := -c 'import sys; sys.exit(sys.version_info < (3, 11))'
+VENV_WORKS := $(shell $(BIN)/python $(IS_RECENT) 2>/dev/null && [ -e $(BIN)/pip ] && echo yes)
 
 .PHONY: run test lint browser spreadsheet
 
@@ -15,8 +17,18 @@ lint: .venv/installed-dev
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy
 
+# A .venv that is missing, half made, or of a Python that is too old or gone, is made anew.
+ifneq ($(VENV_WORKS),yes)
+.PHONY: new-venv
+.venv/installed: new-venv
+new-venv:
+	@$(PYTHON) $(IS_RECENT) || { \
+		echo "Conjoint Lab needs Python 3.11 or later, which $(PYTHON) is not." \
+			"Name one, as in: make run PYTHON=python3.12" >&2; exit 1; }
+	$(PYTHON) -m venv --clear .venv
+endif
+
 .venv/installed: pyproject.toml requirements.txt
-	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install -e .
 	touch $@
 
