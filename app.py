@@ -1,10 +1,12 @@
 """The Conjoint Lab dashboard. Start it with `conjoint-lab` or `streamlit run app.py`."""
 
+from contextlib import suppress
 from pathlib import Path
 
 import streamlit as st
 
-from pages.shared import navigation, saving, server
+from pages.shared import keeping, navigation, server, toolbar
+from pages.shared.ending import PageEnded
 
 SHARED = Path(__file__).parent / "pages" / "shared"
 
@@ -16,12 +18,14 @@ def main() -> None:
     page = navigation.menu()
     st.set_page_config(page_title=f"{page.title} · Conjoint Lab")
     server.stop_work_when_the_tab_goes()
-    with saving.bar():
+    if not keeping.connect():
+        return
+    with toolbar.around_the_page(), suppress(PageEnded):
         page.run()
-    navigation.next_step(page.title)
+        navigation.next_step(page.title)
 
 
 server.stay_offline()
 server.deliver_every_download()
 # Unlike a plain script, an App also runs main() for a link that opens a page directly.
-app = st.App(main, on_script_error=server.apologise)
+app = st.App(main, lifespan=server.expire_kept_work, on_script_error=server.apologise)

@@ -1,5 +1,6 @@
 """Starting the dashboard on loopback and driving it in Chromium; the tests use this too."""
 
+import os
 import shutil
 import socket
 import subprocess
@@ -22,14 +23,21 @@ class Address(str):
     process: int
 
 
-@contextmanager
-def dashboard(folder: Path, command: Path = COMMAND) -> Iterator[Address]:
-    """Run `conjoint-lab` in a folder, and give its address."""
+def free_port() -> int:
     with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    with (folder / "server.log").open("w") as log:
+        return int(free.getsockname()[1])
+
+
+@contextmanager
+def dashboard(
+    folder: Path, command: Path = COMMAND, port: int | None = None, **variables: str
+) -> Iterator[Address]:
+    """Run `conjoint-lab` in a folder, which also takes its kept work. It ends by being killed."""
+    port = port or free_port()
+    environment = os.environ | {"CONJOINT_LAB_KEEP_DIR": str(folder / "kept")} | variables
+    with (folder / "server.log").open("a") as log:
         arguments = [str(command), "--port", str(port), "--no-browser"]
-        server = subprocess.Popen(arguments, cwd=folder, stdout=log, stderr=log)
+        server = subprocess.Popen(arguments, cwd=folder, stdout=log, stderr=log, env=environment)
         try:
             for _ in range(600):
                 with socket.socket() as probe:
@@ -53,6 +61,12 @@ def chromium() -> Iterator[Page]:
         context.set_default_timeout(120_000)
         expect.set_options(timeout=120_000)
         yield context.new_page()
+
+
+def open_empty(page: Page, server: str) -> None:
+    """Open the dashboard as another browser would, to which no kept work comes back."""
+    page.add_init_script("if (!window.name) { localStorage.clear(); window.name = 'opened'; }")
+    page.goto(server)
 
 
 def upload(page: Page, path: Path) -> None:

@@ -39,9 +39,9 @@ def hit_rates(beta: float, ignored: int, seed: int, full: bool) -> list[list[flo
     table = paper_study(beta=beta, ignored=ignored, tasks=TRAINING + TEST, seed=seed).table
     study, rates = read_study(table), []
     for name, *_ in METHODS.values():
-        model, fixed = CONTENDERS[name].model, CONTENDERS[name].fixed
+        model, fixed = CONTENDERS[name].model, CONTENDERS[name].grid
         if model.settings:
-            grid = {setting.name: setting.grid for setting in model.settings} | dict(fixed or {})
+            grid = {setting.name: setting.grid for setting in model.settings} | dict(fixed)
             automatic = name == "kernel-svm" and not full
             model = tune(study, model, grid=None if automatic else grid, holdout=TEST).best
         tested = assess(study, model, TEST)

@@ -15,7 +15,16 @@ import numpy as np
 import pandas as pd
 from playwright.sync_api import Page, expect
 
-from benchmarks.browser import Address, chromium, click_page, dashboard, go_to, pick, upload
+from benchmarks.browser import (
+    Address,
+    chromium,
+    click_page,
+    dashboard,
+    go_to,
+    open_empty,
+    pick,
+    upload,
+)
 from benchmarks.common import header, peak_megabytes, row, status
 from conjoint_core import LinearSVM, estimate, read_study, tune
 from conjoint_core.simulation import camera_study, paper_study
@@ -106,7 +115,7 @@ def interrupt(first: Page, server: Address, folder: Path, way: str, people: int)
     if not (large := folder / f"large_{people}.csv").exists():
         paper_study(respondents=people).table.to_csv(large, index=False)
     page = first.context.new_page()
-    page.goto(server)
+    open_empty(page, server)
     upload(page, large)
     expect(page.get_by_role("heading", name=large.name)).to_be_visible()
     click_page(page, "Fit")

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, cast
 
-from conjoint_core.project import open_project
+from conjoint_core.project import Project, open_project
 from conjoint_core.ratings import Ratings
 from conjoint_core.reading import choice_roles, rating_roles
 from conjoint_core.reading.files import Source, load, lone_project, read_tables
@@ -34,13 +34,21 @@ def read_study(source: Source | Sequence[Source], **options: Any) -> Study:
 def read_ratings(
     source: Source | Sequence[Source], *, target: str | None = None, **options: Any
 ) -> Ratings:
-    """Read a table with a row for each thing rated.
+    """Read a table with a row for each thing rated, or the ratings of a project file.
 
     `target` is the column with the rating; by default one that is named like it. A text scale
     raises a `QuestionError` that suggests its `order`, unless that is given.
     """
-    given = with_target(Options(**options), target)
-    return build_ratings(rating_roles(read_tables(_loaded(source), given), given), given)
+    given, sources = with_target(Options(**options), target), _loaded(source)
+    if saved := lone_project(sources):
+        return _ratings_of(open_project(saved), given)
+    return build_ratings(rating_roles(read_tables(sources, given), given), given)
+
+
+def _ratings_of(project: Project, given: Options) -> Ratings:
+    reading = project.corrected(given, rated=True).ratings
+    assert reading  # or correcting it would have failed
+    return reading.result
 
 
 def with_target(options: Options, target: str | None) -> Options:
@@ -52,8 +60,11 @@ def read_ratings_or_choices(
 ) -> Ratings | Study:
     """Ratings if the caller says `rated`, or if a column is named like one and none has choices."""
     sources = _loaded(sources)
-    if not rated and (saved := lone_project(sources)):
-        return open_project(saved).corrected(options).study
+    if saved := lone_project(sources):
+        project = open_project(saved)
+        if rated or project.choices is None:
+            return _ratings_of(project, options)
+        return project.corrected(options).study
     tables = read_tables(sources, options)
     if not rated and (not has_scale(tables[0]) or is_long(tables[0], options.roles)):
         roles = choice_roles(tables, options)

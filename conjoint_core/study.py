@@ -186,14 +186,24 @@ class Study:
         return np.where(self.is_none, -1, counted if self.places is None else self.places)
 
     def has_the_choices_of(self, other: "Study") -> bool:
-        """Whether every model fits both alike; names, segments and weights may differ."""
-        arrays = ("codes", "is_none", "task_starts", "chosen", "respondent_starts")
-        same = (np.array_equal(getattr(self, name), getattr(other, name)) for name in arrays)
-        ours, theirs = (
-            [a.values if a.linear else len(a.levels) for a in each.attributes]
-            for each in (self, other)
-        )
-        return ours == theirs and all(same)
+        """Whether every model fits both alike; names, orders, segments and weights may differ."""
+        arrays = ("is_none", "task_starts", "chosen", "respondent_starts")
+        if len(self.attributes) != len(other.attributes):
+            return False
+        if not all(np.array_equal(getattr(self, name), getattr(other, name)) for name in arrays):
+            return False
+        for index, (ours, theirs) in enumerate(zip(self.attributes, other.attributes, strict=True)):
+            if (ours.linear, len(ours.levels)) != (theirs.linear, len(theirs.levels)):
+                return False
+            if not np.array_equal(self._shown(index), other._shown(index), equal_nan=True):
+                return False
+        return True
+
+    def _shown(self, index: int) -> Floats:
+        """An attribute's amount in each row, or its level as numbered by first appearance."""
+        attribute, codes = self.attributes[index], self.codes[:, index]
+        shown = np.array(attribute.values)[codes] if attribute.linear else pd.factorize(codes)[0]
+        return np.where(codes == NOT_SHOWN, np.nan, shown)
 
     def summary(self) -> dict[str, Any]:
         """Counts that show how a file was read; `choices` has one per product position."""

@@ -1,5 +1,8 @@
 """Check: counts, the design, and people whose answers may not be worth having."""
 
+from collections.abc import Callable, Iterable
+from functools import partial
+
 import pandas as pd
 import streamlit as st
 
@@ -8,14 +11,17 @@ from conjoint_core.checks.counts import position_bias
 from conjoint_core.checks.respondents import FEWEST_TASKS, FLAGS, SPEEDING, RespondentFlags
 from conjoint_core.errors import Progress, part
 from conjoint_core.evaluation.metrics import Rate
+from conjoint_core.models.base import Model
+from conjoint_core.project.sample import Exclusions
 from pages.shared import charts, results, widgets
-from pages.shared.state import session
+from pages.shared.binding import bound
+from pages.shared.tab import tab
 from pages.shared.waiting import compute
 
 UNBALANCED = 0.25  # off the mean of an attribute's levels
-CUTS = {
-    "Clear cases (recommended)": None,
-    **{f"Enough to catch {cut:.0%} of random responders": cut for cut in (0.5, 0.8, 0.95)},
+CUTS: dict[float | None, str] = {
+    None: "Clear cases (recommended)",
+    **{cut: f"Enough to catch {cut:.0%} of random responders" for cut in (0.5, 0.8, 0.95)},
 }
 MEANINGS = {
     "speeder": f"They took under {SPEEDING:.0%} of the median time.",
@@ -56,7 +62,7 @@ def show_counts() -> None:
 
 def show_design() -> None:
     counts = level_counts(study)
-    if not results.problems(workspace):
+    if not results.problems(project):
         st.success("Every level was shown, and no levels are confounded.")
     uneven = counts[(counts["balance"] - 1).abs() > UNBALANCED].index.unique("attribute")
     st.markdown(
@@ -70,35 +76,62 @@ def show_design() -> None:
     widgets.chart(charts.partworth_plot(levels, [dots], "Times shown", ",.0f"), "balance")
 
 
-def exclude(ids: set[str]) -> None:
+def change_exclusions(decision: str, change: Callable[[Exclusions], Exclusions]) -> None:
     try:
-        workspace.exclude(ids)
+        tab().decide(decision, lambda now: now.with_exclusions(change(now.exclusions)))
     except InputError as error:
         st.toast(widgets.literal(error))
 
 
+def exclude_flagged(reason: str, ids: Iterable[str], cut: float | None) -> None:
+    decision = f"{'excluding' if ids else 'bringing back'} “{FLAGS[reason]}”"
+    change_exclusions(decision, lambda now: now.with_reason(reason, ids, cut))
+
+
+def exclude_only(ids: Iterable[str]) -> None:
+    change_exclusions("the change to who is excluded", lambda now: now.with_only(ids))
+
+
 def show_flags(flags: RespondentFlags, cut: float | None) -> None:
-    excluded = set(workspace.excluded)
-    for column, (name, title) in zip(
-        st.columns(len(FLAGS), border=True), FLAGS.items(), strict=True
-    ):
+    columns = st.columns(len(FLAGS), border=True)
+    for column, (name, title) in zip(columns, FLAGS.items(), strict=True):
         ids, untimed = set(flags.flagged([name], cut)), name == "speeder" and whole.times is None
         column.metric(title, "No timings" if untimed else f"{len(ids):,}")
         column.caption(
             "Give a column the role “Time taken” on the Data page." if untimed else MEANINGS[name]
         )
-        if ids and ids <= excluded:
+        out = project.exclusions.by_reason.get(name, frozenset())
+        if ids and ids != out:
+            label = "Exclude these instead" if out else "Exclude them"
             column.button(
-                "Bring them back", key=f"flag-{name}", on_click=exclude, args=(excluded - ids,)
+                label, key=f"exclude-{name}", on_click=exclude_flagged, args=(name, ids, cut)
             )
-        elif ids:
-            column.button(
-                "Exclude them", key=f"flag-{name}", on_click=exclude, args=(excluded | ids,)
-            )
+        if out:
+            label = "Bring them back" if ids == out else f"Bring back the {len(out):,} excluded"
+            advice = "Anyone who is also excluded for another reason stays out."
+            back = partial(exclude_flagged, name, (), None)
+            column.button(label, key=f"include-{name}", on_click=back, help=advice)
 
 
-def show_effect() -> None:
-    model, holdout = workspace.model, workspace.holdout
+def pick_cut() -> float | None:
+    """It starts at the cut under which people were excluded."""
+    view, in_force = tab().view, project.exclusions.random_cut
+    key = tab().key("cut")
+    cut: float | None = view.get(key, in_force)
+    cuts = {name: value for value, name in CUTS.items()}
+    bound(
+        st.selectbox,
+        "Flag as random",
+        CUTS.get(cut),
+        lambda name: view.update({key: cuts[name]}),
+        key="cut",
+        options=list(cuts),
+    )
+    return cut
+
+
+def show_effect(model: Model) -> None:
+    holdout = project.holdout
 
     def outcome(people: Study, progress: Progress) -> tuple[pd.DataFrame, Rate]:
         importances = (
@@ -110,11 +143,9 @@ def show_effect() -> None:
 
     key = model, holdout
     before = compute(
-        workspace.cleaning, "before", key, "Fitting to everyone…", lambda p: outcome(whole, p)
+        tab().cleaning, "before", key, "Fitting to everyone…", lambda p: outcome(whole, p)
     )
-    after = compute(
-        workspace.jobs, "after", key, "Fitting without them…", lambda p: outcome(study, p)
-    )
+    after = compute(tab().jobs, "after", key, "Fitting without them…", lambda p: outcome(study, p))
     names = f"Everyone ({whole.n_respondents:,})", f"After exclusion ({study.n_respondents:,})"
     series = [
         charts.Dots(name, each[0]["mean"])
@@ -130,9 +161,9 @@ def show_effect() -> None:
 
 
 def show_respondents() -> None:
-    holdout, doing = workspace.holdout, "Scoring everyone beside simulated random responders…"
+    holdout, doing = project.holdout, "Scoring everyone beside simulated random responders…"
     flags = compute(
-        workspace.cleaning,
+        tab().cleaning,
         "flags",
         holdout,
         doing,
@@ -143,8 +174,7 @@ def show_respondents() -> None:
     )
     top, (left, right) = st.container(), st.columns(2, gap="large")
     with left:
-        key = session().key("cut")
-        cut = CUTS[st.selectbox("Flag as random", list(CUTS), key=key, persist_state="session")]
+        cut = pick_cut()
         if cut is None:
             st.markdown(flags.verdict)
         else:
@@ -160,14 +190,12 @@ def show_respondents() -> None:
     with top:
         show_flags(flags, cut)
     with right:
-        table = flags.table(cut).assign(
-            excluded=whole.respondents.isin(workspace.excluded).astype(int)
-        )
-        widgets.bound(
+        table = flags.table(cut).assign(excluded=whole.respondents.isin(excluded).astype(int))
+        bound(
             st.multiselect,
-            f"Excluded: {len(workspace.excluded):,} people",
+            f"People excluded: {len(excluded):,}",
             table.index[table["excluded"] == 1].tolist(),
-            lambda ids: exclude(set(ids)),
+            exclude_only,
             key="excluded",
             options=whole.respondents.tolist(),
             placeholder="Nobody; type an id to exclude someone",
@@ -175,23 +203,20 @@ def show_respondents() -> None:
         )
         with st.container(horizontal=True):
             widgets.download("Everyone's flags", lambda: table, "respondent_flags.csv")
-            if workspace.excluded:
+            if excluded:
                 widgets.download(
                     "The excluded", lambda: table[table["excluded"] == 1], "excluded.csv"
                 )
-                st.button("Bring everyone back", on_click=exclude, args=(set(),))
-        if workspace.excluded:
-            results.finish_tuning(workspace)
-            show_effect()
+                st.button("Bring everyone back", on_click=exclude_only, args=((),))
+        if excluded:
+            show_effect(results.finish_tuning(project).model)
 
 
 st.title("Check")
-workspace = results.require_workspace(tuned=False)
-study, whole = workspace.study, workspace.whole
-excluded = f", after excluding {len(workspace.excluded):,}" * bool(workspace.excluded)
-st.caption(
-    f"{widgets.literal(workspace.reading.name)} · {study.n_respondents:,} respondents{excluded}"
-)
-results.show_design_problems(workspace)
+project = results.require_study(tuned=False)
+study, whole, excluded = project.sample.study, project.sample.whole, project.sample.excluded
+after = f", after excluding {len(excluded):,}" if excluded else ""
+st.caption(f"{widgets.literal(project.name)} · {study.n_respondents:,} respondents{after}")
+results.show_design_problems(project)
 VIEWS = {"Counts": show_counts, "Design": show_design, "Respondents": show_respondents}
 VIEWS[widgets.views(list(VIEWS), "check-view")]()

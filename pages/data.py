@@ -6,22 +6,16 @@ import pandas as pd
 import streamlit as st
 
 from conjoint_core import Study
+from conjoint_core.project import Project
+from conjoint_core.project.reading import ChoiceReading, RatingReading, Reading
 from conjoint_core.reading.rated import has_scale
-from conjoint_core.reading.table import Origin
 from conjoint_core.samples import SAMPLES, template
-from pages.shared import (
-    layout_form,
-    navigation,
-    reading_form,
-    results,
-    saving,
-    warm_up,
-    widgets,
-)
-from pages.shared.state import ratings_session, session
-from pages.shared.workspace import Reading
+from pages.shared import layout_form, navigation, reading_form, results, warm_up, widgets
+from pages.shared.ending import end_page
+from pages.shared.loader import Loader
+from pages.shared.tab import tab
 
-state = session()
+loader = Loader(tab(), ChoiceReading)
 
 
 def show_counts(study: Study) -> None:
@@ -57,14 +51,14 @@ def show_attributes(study: Study) -> None:
 
 def show_task(study: Study) -> None:
     with st.container(horizontal=True):
-        person = widgets.respondent(study, state.key("respondent"))
+        person = widgets.respondent(study)
         first, last = study.respondent_starts[person : person + 2]
         task = st.selectbox(
             "Task",
             [task for task in range(first, last) if study.picks[task]],
             format_func=study.task_ids.__getitem__,
             width=140,
-            key=state.key(f"task-{first}-{last}"),
+            key=tab().key(f"task-{first}-{last}"),
             persist_state="session",
         )
     if task is None:
@@ -79,7 +73,7 @@ def show_task(study: Study) -> None:
 
 
 def show_reading(reading: Reading, study: Study) -> None:
-    origin = reading.roles.table.origin if reading.roles else Origin()
+    origin = reading.origin
     parts = [f"{part}." for part in origin.parts if len(origin.parts) > 1]
     lines = [f"Read as {origin.title}.", *parts, *study.notes]
     lines += reading_form.other_roles(reading)
@@ -89,32 +83,53 @@ def show_reading(reading: Reading, study: Study) -> None:
         widgets.download("Download what was left out", lambda: listed, "left_out.csv")
 
 
+def show_exclusions(project: Project) -> None:
+    exclusions, sample = project.exclusions, project.sample
+    if not sample.excluded:
+        return
+    counts = {reason: len(ids & sample.excluded) for reason, ids in exclusions.by_reason.items()}
+    lines = [
+        f"- {exclusions.title(reason)}: {count:,}" for reason, count in counts.items() if count
+    ]
+    if sum(counts.values()) > len(sample.excluded):
+        lines.append("\nSome people have several reasons.")
+    left = f"{len(sample.excluded):,} excluded, so results are of {sample.study.n_respondents:,}"
+    st.warning("\n".join(lines), title=f"Respondents: {left}")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        widgets.download("Download who and why", project.exclusion_table, "excluded.csv")
+        navigation.link("check", "Change this on the Check page")
+
+
 def show_corrections(reading: Reading) -> None:
-    if not any(upload.is_project for upload in reading.uploads):
-        layout_form.files(state, reading)
-    layout_form.layout(state, reading)
+    if any(not upload.is_project for upload in reading.uploads):
+        layout_form.files(loader, reading)
+    layout_form.layout(loader, reading)
 
 
 def offer_ratings(reading: Reading) -> None:
     if reading.tables and has_scale(reading.tables[0]):
         st.info("This file seems to hold ratings, which have a page of their own.")
         if st.button("Open it as ratings", type="primary"):
-            ratings_session().add(reading.uploads)
-            state.discard_reading()
+            Loader(tab(), RatingReading).add(reading.uploads)
+            loader.discard()
             navigation.switch_to("ordinal_path")
 
 
 st.title("Data")
 reading_form.choose_files(
-    state,
+    loader,
     "Upload a saved project, or your export as it is: CSV, Excel, SPSS or .cho, one or several",
     SAMPLES,
     template,
 )
 warm_up.compile_in_background()
-saving.confirm_replacing(state)
-reading, workspace = state.reading, state.workspace
+reading_form.ask_about_new_files(loader)
+reading, project = loader.latest, tab().project
 if reading is None:
+    if project.ratings:
+        navigation.link(
+            "ordinal_path", widgets.literal(f"Go on with the ratings in {project.name}")
+        )
     st.info(
         "Start with your survey's choices, or a sample. Exports from Sawtooth, Qualtrics, "
         "Conjointly, JMP and SPSS are read as they are, and so are long and wide tables. Drop any "
@@ -123,39 +138,38 @@ if reading is None:
     )
     navigation.overview()
     widgets.preload()
-    st.stop()
+    end_page()
 
 st.header(widgets.literal(reading.name), anchor=False)
-if reading.problem or workspace is None:
+reading_form.file_list(loader, reading)
+if reading.problem:
     offer_ratings(reading)
-    reading_form.problem(state, reading)
+    reading_form.problem(loader, reading)
     show_corrections(reading)
-    reading_form.roles(state, reading, reading_form.CHOICE_ROLES)
-    st.stop()
+    reading_form.roles(loader, reading, reading_form.CHOICE_ROLES)
+    end_page()
 
-study = workspace.whole
+study = project.sample.whole
 if sample := next((sample for sample in SAMPLES if sample.file_name == reading.name), None):
     st.caption(f"Simulated data: {sample.description}")
-if reading.project:
-    st.caption(
-        f"Opened from {widgets.literal(reading.uploads[0].name)}, which holds only the columns "
-        f"that were in use. {results.summary(workspace)}"
-    )
+if reading.stored:
+    st.caption(f"Reopened, with only the columns that were in use. {results.summary(project)}")
 show_counts(study)
-results.show_design_problems(workspace)
+show_exclusions(project)
+results.show_design_problems(project)
 status = st.empty()
-if workspace.search:
+if project.setups.current.search:
     status.progress(0.0, results.TUNING)
 show_reading(reading, study)
 st.subheader("Attributes", anchor=False)
 show_attributes(study)
 widgets.folded(
     "Change a column's role: attribute, segment, weight or not used",
-    partial(reading_form.roles, state, reading, reading_form.CHOICE_ROLES),
+    partial(reading_form.roles, loader, reading, reading_form.CHOICE_ROLES),
 )
 widgets.folded(
     "Rename or reorder levels, or enter real prices",
-    partial(layout_form.levels, state, reading, study),
+    partial(layout_form.levels, loader, reading, study),
 )
 widgets.folded("Correct how the files are read", partial(show_corrections, reading))
 st.subheader("A task, as the respondent saw it", anchor=False)
@@ -163,8 +177,8 @@ show_task(study)
 
 # Last, so that the whole page can be used while tuning runs.
 with status.container():
-    results.finish_tuning(workspace)
+    is_tuned = results.finish_tuning(project).setups.current.tuned
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown("**Tuned and ready.**" if workspace.is_tuned else "**Ready.**", width="content")
+        st.markdown("**Tuned and ready.**" if is_tuned else "**Ready.**", width="content")
         navigation.link("check", "Check the data")
         navigation.link("partworths", "Skip to the partworths")

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import streamlit as st
 
 from conjoint_core.export import to_csv
+from conjoint_core.market.plan import is_example
 from conjoint_core.report import Report, web_page, workbook
 from conjoint_core.report.method import method_note
 from conjoint_core.report.workbook import without_simulator
@@ -28,21 +29,21 @@ def offer(title: str, text: str, file_name: str, kind: str, make: Callable[[], b
 
 
 st.title("Export")
-workspace = results.require_workspace()
-st.caption(results.summary(workspace))
+project = results.require_study()
+st.caption(results.summary(project))
 report = Report(
-    workspace.reading.name,
-    workspace.model,
-    results.warned(workspace),
-    results.assessment(workspace),
-    workspace.study,
-    workspace.plan,
-    len(workspace.excluded),
+    project.name,
+    project.model,
+    results.warned(project),
+    results.assessment(project),
+    project.study,
+    project.plan,
+    len(project.sample.excluded),
 )
 for scenario, _, problem in report.outcomes if report.final.scale else ():
     if problem:
         st.warning(widgets.literal(f"{scenario.name}: {problem} Correct it on the Simulator page."))
-sheets, page, utilities, project = st.columns(4, border=True)
+sheets, page, utilities, project_file = st.columns(4, border=True)
 with sheets:
     contents = without_simulator(report) or (
         "A simulator that runs in Excel, starting from your base case, with utilities, "
@@ -58,13 +59,11 @@ with page:
 with utilities:
     contents = "Each respondent's raw utilities on the logit scale, for other software."
     offer("Utilities", contents, "utilities.csv", "text/csv", lambda: to_csv(report.raw.frame()))
-with project:
+with project_file:
     st.subheader("Project")
-    saving.button(workspace)
-    st.caption(
-        "Your data, settings and scenarios, to reopen here. Save it before you close the tab."
-    )
-if workspace.plan.scenarios == workspace.example_plan.scenarios:
+    saving.button()
+    st.caption("Your data, settings and scenarios, to reopen here or on another computer.")
+if all(is_example(scenario, project.study) for scenario in project.plan.scenarios):
     st.info("You have set up no scenario yet, so the files show three example products.")
     navigation.link("simulator")
 st.subheader("Method note")

@@ -1,45 +1,62 @@
 """Fit: move the settings and watch the answer, or let tuning choose them."""
 
+from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
 from conjoint_core import LinearSVM
 from conjoint_core.evaluation.metrics import chance
-from conjoint_core.models import MODELS
+from conjoint_core.models import MODELS, model_name
+from conjoint_core.models.base import Model
 from conjoint_core.models.fits import AdditiveFit, Fit
-from conjoint_core.models.settings import spell
-from conjoint_core.project.work import model_name
+from conjoint_core.models.settings import Option, Setting, spell
+from conjoint_core.project import Project
 from pages.shared import charts, results, tuning_form, widgets
+from pages.shared.binding import bound
 from pages.shared.slider import live_slider
+from pages.shared.tab import tab
 from pages.shared.waiting import compute
-from pages.shared.workspace import Workspace
 
 
-def show_model(workspace: Workspace) -> None:
-    model = workspace.model
+def set_model(name: str) -> None:
+    tab().decide("the change of model", lambda project: project.with_model(MODELS[name]))
+
+
+def set_option(option: Option, value: object) -> None:
+    decision = f"the change to “{option.label}”"
+    tab().decide(decision, lambda project: project.with_options({option.name: value}))
+
+
+def set_setting(setting: Setting, value: float, gesture: str) -> None:
+    decision = f"moving {setting.symbol}"
+    tab().decide(decision, lambda project: project.with_hand_set({setting.name: value}), gesture)
+
+
+def show_option(option: Option, value: object) -> None:
+    widget: Callable[..., object] = partial(st.number_input, min_value=0, max_value=10**9)
+    more: dict[str, Any] = {"key": f"option-{option.name}", "help": option.advice, "width": 140}
+    if option.choices:
+        widget = partial(st.selectbox, format_func=spell_option)
+        more["options"] = list(dict.fromkeys([*option.choices, value]))
+    bound(widget, option.label, value, partial(set_option, option), **more)
+
+
+def show_model(model: Model) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        widgets.bound(
+        bound(
             st.selectbox,
             "Model",
             model_name(model),
-            lambda name: workspace.switch_to(MODELS[name]),
+            set_model,
             key="model",
             options=list(MODELS),
             format_func=lambda name: MODELS[name].label,
             width=280,
         )
         for option in model.options:
-            menu = partial(st.selectbox, options=option.choices, format_func=spell_option)
-            widgets.bound(
-                menu if option.choices else partial(st.number_input, min_value=0, max_value=10**9),
-                option.label,
-                getattr(model, option.name),
-                partial(workspace.set_option, option.name),
-                key=f"option-{option.name}",
-                help=option.advice,
-                width=140,
-            )
+            show_option(option, getattr(model, option.name))
         st.caption(model.purpose)
 
 
@@ -47,13 +64,13 @@ def spell_option(value: object) -> str:
     return f"{value:,}" if isinstance(value, int) else str(value).capitalize()
 
 
-def show_sliders(workspace: Workspace) -> None:
-    for setting in workspace.model.settings:
-        value = workspace.model.parameters[setting.name]
+def show_sliders(project: Project) -> None:
+    for setting in project.model.settings:
+        value = project.model.parameters[setting.name]
         live_slider(
             f"{setting.symbol}: {setting.meaning}",
             value,
-            partial(workspace.set_setting, setting.name),
+            partial(set_setting, setting),
             key=f"setting-{setting.name}",
             options=sorted({value, *setting.span, *setting.extremes}),
             format_func=spell,
@@ -61,16 +78,16 @@ def show_sliders(workspace: Workspace) -> None:
         st.caption(setting.advice)
 
 
-def show_hit_rates(workspace: Workspace) -> None:
-    tested, tuning = results.assessment(workspace), workspace.tuning
-    rate = tested.validation.hit_rate().value
+def show_hit_rates(project: Project) -> None:
+    tested, setups = results.assessment(project), tab().project.setups
+    rate, tuning, lead = tested.validation.hit_rate().value, setups.tuning, None
+    if tuning and tuning.best != project.model:
+        lead = f"{100 * (rate - tuning.hit_rates[tuning.best].value):+.1f} against the best"
     validation, in_sample, guess = st.columns(3)
     validation.metric(
         "Validation",
         f"{rate:.1%}",
-        f"{100 * (rate - tuning.hit_rates[tuning.best].value):+.1f} against tuned"
-        if tuning and not workspace.is_tuned
-        else None,
+        lead,
         delta_color="off",
         help="The share of answers predicted while each was left out of the fit. Higher is better.",
     )
@@ -82,23 +99,22 @@ def show_hit_rates(workspace: Workspace) -> None:
     guess.metric("Chance", f"{chance(tested.validation.study).hit_rate().value:.1%}")
 
 
-def show_tuning(workspace: Workspace) -> None:
-    if tuning := workspace.tuning:
+def show_tuning(project: Project) -> None:
+    if project.model.settings:
+        tuning = project.setups.tuning
+        verb = "Use" if tuning and tuning.covers("automatic") else "Find"
         st.button(
-            "Use the best settings",
-            on_click=workspace.adopt,
-            args=(tuning.best,),
-            disabled=workspace.is_tuned,
+            f"{verb} the best settings",
+            on_click=results.start_tuning,
+            disabled=verb == "Use" and project.setups.is_tuned,
         )
-    elif workspace.model.settings:
-        st.button("Find the best settings", on_click=workspace.start_tuning)
-    more = "Tune in another way, or change" if workspace.model.settings else "Change"
+    more = "Tune in another way, or change" if project.model.settings else "Change"
     with st.expander(f"{more} the holdout"):
-        tuning_form.show(workspace)
+        tuning_form.show(project)
 
 
-def show_check(workspace: Workspace, fit: Fit) -> None:
-    model, study = workspace.model, workspace.study
+def show_check(project: Project, fit: Fit) -> None:
+    model, study = project.model, project.sample.study
     st.markdown(
         f"The fit on all tasks has the objective **{fit.objective:,.8g}**. Its duality gap of "
         f"**{fit.duality_gap:.0e}** proves that no fit is better by more than that share."
@@ -107,14 +123,12 @@ def show_check(workspace: Workspace, fit: Fit) -> None:
         return
     asked = st.button(
         "Check with an independent solver",
-        on_click=workspace.jobs.stopped.clear,
+        on_click=tab().jobs.stopped.clear,
         help="cvxpy; it can take half a minute.",
     )
-    if asked or workspace.jobs.has("reference", model):
+    if asked or tab().jobs.has("reference", model):
         doing = "Solving the same problem with cvxpy…"
-        other = compute(
-            workspace.jobs, "reference", model, doing, lambda _: model.reference_fit(study)
-        )
+        other = compute(tab().jobs, "reference", model, doing, lambda _: model.reference_fit(study))
         assert fit.objective
         assert other.objective
         apart = abs(other.objective - fit.objective) / fit.objective
@@ -125,34 +139,35 @@ def show_check(workspace: Workspace, fit: Fit) -> None:
 
 
 st.title("Fit")
-workspace = results.require_workspace(tuned=False)
+project = results.require_study(tuned=False)
 heading = st.empty()
-heading.caption(results.summary(workspace))
-show_model(workspace)
-waiting, body = st.container(), widgets.fresh_container(workspace.switches)
+heading.caption(results.summary(project))
+show_model(project.model)
+waiting, body = st.container(), widgets.fresh_container(tab().jobs.turns)
 with waiting:
-    results.finish_tuning(workspace)
-heading.caption(results.summary(workspace))
+    project = results.finish_tuning(project)
+heading.caption(results.summary(project))
 controls, picture = body.columns([5, 6], gap="large")
 with controls:
-    show_sliders(workspace)
+    show_sliders(project)
     hit_rates = st.container()
-    show_tuning(workspace)
+    show_tuning(project)
 with picture:
-    fit = results.fit(workspace)
+    fit = results.fit(project)
     summary = fit.by_level().zero_centred().summary()
     title = f"{fit.measure} (zero-centred diffs)"
     widgets.chart(charts.partworth_plot(summary, [charts.population(summary)], title), "fit")
     for note in fit.notes:
         st.info(note)
 with hit_rates:
-    show_hit_rates(workspace)
+    show_hit_rates(project)
+project = tab().project  # which now counts these settings as tried
 with controls:
-    if workspace.tuning:
-        tuning_form.show_map(workspace, workspace.tuning)
+    if (tuning := project.setups.tuning) and len(tuning.hit_rates) > 1:
+        tuning_form.show_map(project.model, tuning)
     if fit.duality_gap is not None:
         with st.expander("Is this fit exact?"):
-            show_check(workspace, fit)
+            show_check(project, fit)
     else:
         for detail in fit.details():
             st.caption(detail.explanation)

@@ -33,16 +33,16 @@ def show_headlines(ours: dict[str, Predictions]) -> None:
 
 
 def show_comparison(_ours: dict[str, Predictions]) -> None:
-    comparison.show(workspace)
+    comparison.show(project)
 
 
 def show_tasks(ours: dict[str, Predictions]) -> None:
-    held, numbers = holdout_tasks(workspace.study, workspace.holdout), workspace.study.task_numbers
+    held, numbers = holdout_tasks(project.study, project.holdout), project.study.task_numbers
     tables = {"Validation": ours["Validation"].by_task(numbers[~held])}
     if "Holdout" in ours:
         tables["Holdout"] = ours["Holdout"].by_task(numbers[held])
     st.caption("A low start suggests that people were learning; a falling end, that they tired.")
-    widgets.chart(charts.by_task(tables, chance(workspace.study).hit_rate().value), "by_task")
+    widgets.chart(charts.by_task(tables, chance(project.study).hit_rate().value), "by_task")
 
 
 def show_respondents(ours: dict[str, Predictions]) -> None:
@@ -58,9 +58,9 @@ def show_respondents(ours: dict[str, Predictions]) -> None:
 
 
 def show_segments(_ours: dict[str, Predictions]) -> None:
-    if members := segment_views.pick_groups(workspace.study):
-        tested = results.assessment(workspace)
-        segment_views.show_hit_rates(workspace.study, members, tested)
+    if members := segment_views.pick_groups(project.study):
+        tested = results.assessment(project)
+        segment_views.show_hit_rates(project.study, members, tested)
         if rates := dict(list(tested.honest.by_group(members).items())[:MOST_DRAWN]):
             dots = charts.rates("Hit rate, with its 95% interval", list(rates.values()))
             figure = charts.dot_plot(list(rates), [dots], "Hit rate", number=".1%", row_lines=2)
@@ -70,17 +70,17 @@ def show_segments(_ours: dict[str, Predictions]) -> None:
 
 
 st.title("Hit rates")
-workspace = results.require_workspace()
-unweighted = " · hit rates are not weighted" * (workspace.study.weights is not None)
-st.caption(results.summary(workspace) + unweighted)
-predictions = kinds(results.assessment(workspace))
+project = results.require_study()
+unweighted = " · hit rates are not weighted" * (project.study.weights is not None)
+st.caption(results.summary(project) + unweighted)
+predictions = kinds(results.assessment(project))
 show_headlines(predictions)
-if fixed := results.assessment(workspace).fixed:
+if fixed := results.assessment(project).fixed:
     st.markdown(
         f"On the **fixed tasks**, which no fit ever sees, the hit rate is {fixed.hit_rate()}, and "
         f"predicted shares are off by {100 * fixed.share_error():.1f} points on average."
     )
-if workspace.study.follow_ups is not None:
+if project.study.follow_ups is not None:
     st.caption(
         "Hit rates count the picks. The “would buy” answers shape the utilities, and None's."
     )

@@ -4,12 +4,13 @@ from functools import partial
 
 import streamlit as st
 
+from conjoint_core import Ratings
 from conjoint_core.errors import Progress
 from conjoint_core.ordinal.analysis import in_scope
 from conjoint_core.ordinal.model import SVOR
 from conjoint_core.ordinal.selection import Selection, candidates, select
 from pages.shared import ordinal_form, path_views, warm_up, widgets
-from pages.shared.state import ratings_session
+from pages.shared.tab import tab
 from pages.shared.waiting import compute
 
 PREPARING = "Preparing the solver. This takes about half a minute, and only after installing…"
@@ -25,11 +26,11 @@ def validate(progress: Progress) -> Selection:
 
 
 st.title("Ordinal path")
-jobs = ratings_session().jobs
+jobs = tab().paths
 if SVOR not in warm_up.PREPARED:  # while the analyst looks for the file
     jobs.get("prepare", SVOR, prepare)
-source, who, asked = ordinal_form.inputs(ratings_session())
-inputs = source, tuple(who.items()), asked
+source, source_key, who, asked = ordinal_form.inputs()
+inputs = source_key, tuple(who.items()), asked
 turn = jobs.turn(inputs)
 status, body = st.container(), widgets.fresh_container(turn)
 with status:
@@ -51,7 +52,7 @@ with status:
         waiting.progress(0.0, VALIDATING)
 with body:
     path_views.verdict(design, selection, who)
-    C = ordinal_form.slider(selection, turn)
+    C = ordinal_form.slider(selection, rated=isinstance(source, Ratings))
     shown = path_views.Shown(drawn, drawn.path.at(C), selection)
     path_views.VIEWS[widgets.views(list(path_views.VIEWS), "path-view")](shown)
     path_views.downloads(shown)

@@ -11,7 +11,6 @@ from conjoint_core.partworths import FIGURES, Partworths, describe, effective_ba
 from pages.shared import charts, results, segment_views, widgets
 from pages.shared.charts import Dots
 from pages.shared.segment_views import file_name, plot_importances
-from pages.shared.state import session
 
 MOST_INTERACTIONS = 12  # in one chart
 
@@ -46,7 +45,7 @@ def show_importance(shown: Partworths) -> None:
 
 
 def show_respondent(shown: Partworths) -> None:
-    person = widgets.respondent(study, session().key("respondent"))
+    person = widgets.respondent(study)
     name = f"Respondent {study.respondents[person]}"
     summary, importance = shown.summary(), shown.importance_summary()
     left, right = st.columns([3, 2])
@@ -98,11 +97,11 @@ def show_detail(detail: Detail, _shown: Partworths) -> None:
 
 
 st.title("Partworths")
-workspace = results.require_workspace()
-study, heading = workspace.study, st.empty()
-final = results.require_utilities(workspace)
-utilities, holdout = final.utilities, results.assessment(workspace).holdout
-facts = [results.summary(workspace), f"{study.n_respondents:,} respondents"]
+project = results.require_study()
+study, heading = project.study, st.empty()
+final = results.require_utilities(project)
+utilities, holdout = final.utilities, results.assessment(project).holdout
+facts = [results.summary(project), f"{study.n_respondents:,} respondents"]
 if study.weights is not None:
     facts.append(f"weighted, effective base {effective_base(study):,.0f}")
 if holdout:

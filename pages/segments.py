@@ -10,9 +10,9 @@ BY_COLUMN, BY_PREFERENCE = "By a respondent column", "Preference segments"
 
 def show_by_column() -> None:
     with st.container(horizontal=True, vertical_alignment="bottom", gap="large"):
-        members = segment_views.pick_groups(workspace.study)
+        members = segment_views.pick_groups(project.study)
         shown = segment_views.scaled(final.utilities)
-    segment_views.show_hit_rates(workspace.study, members, results.assessment(workspace))
+    segment_views.show_hit_rates(project.study, members, results.assessment(project))
     segment_views.show_partworths(shown, final.fit.measure, members)
     st.caption(
         "Models pull each person towards the average of everyone, so gaps between groups tend "
@@ -21,14 +21,12 @@ def show_by_column() -> None:
 
 
 st.title("Segments")
-workspace = results.require_workspace()
-weighted = " · weighted" * (workspace.study.weights is not None)
-st.caption(
-    f"{results.summary(workspace)} · {workspace.study.n_respondents:,} respondents{weighted}"
-)
-final = results.require_utilities(workspace)
-has_columns = any(name != CLUSTERS for name in workspace.study.segments)
+project = results.require_study()
+weighted = " · weighted" * (project.study.weights is not None)
+st.caption(f"{results.summary(project)} · {project.study.n_respondents:,} respondents{weighted}")
+final = results.require_utilities(project)
+has_columns = any(name != CLUSTERS for name in project.study.segments)
 if has_columns and widgets.views([BY_COLUMN, BY_PREFERENCE], "segment-view") == BY_COLUMN:
     show_by_column()
 else:
-    segment_finder.show(workspace, final)
+    segment_finder.show(project, final)

@@ -13,7 +13,8 @@ from conjoint_core.evaluation.tuning import Tuning
 from conjoint_core.models.base import Model
 from conjoint_core.models.settings import Setting, spell
 from pages.shared import charts, navigation, results, setting_charts, tuning_form, widgets
-from pages.shared.state import session
+from pages.shared.ending import end_page
+from pages.shared.tab import tab
 from pages.shared.waiting import compute
 
 MOST_PAIRS_NAMED = 5
@@ -27,20 +28,28 @@ def varied(model: Model, settings: tuple[Setting, ...], stride: int = 1) -> Tuni
         return vary(study, model, settings, stride=stride, holdout=holdout, progress=progress)
 
     key = model, stride, holdout
-    return compute(
-        workspace.jobs, f"vary-{names}-{model.title}", key, f"Trying values of {names}…", work
-    )
+    found = compute(jobs, f"vary-{names}-{model.title}", key, f"Trying values of {names}…", work)
+    results.remember(project, found)
+    return found
+
+
+def best_when_first_asked(own: Model) -> Model:
+    """Charts that are laid out around it stay put when they find a better one."""
+    known = tab().project.setups.tunings.get(own.untuned)
+    best = known.best if known else own.untuned
+    return jobs.get(f"centre-{own.title}", (own.untuned, holdout), lambda _: best).result()
 
 
 def tuned_kernel() -> Model:
     kernel = KernelSVM()
-    if kernel not in workspace.tuned:
-        results.prepare(workspace, kernel)
+    known = project.setups.tunings.get(kernel)
+    if not (known and known.covers("automatic")):
+        results.prepare(kernel)
         work = partial(tune, study, kernel, holdout=holdout)
         doing = "Tuning the kernel SVM…"
-        found = compute(workspace.jobs, "kernel", holdout, doing, lambda p: work(progress=p))
-        workspace.tuned[kernel] = found
-    return workspace.tuned[kernel].best
+        found = compute(jobs, "kernel", holdout, doing, lambda p: work(progress=p))
+        results.remember(project, found)
+    return best_when_first_asked(kernel)
 
 
 def show_curves() -> None:
@@ -51,7 +60,7 @@ def show_curves() -> None:
     lacks_sigma = "theta" in model.parameters and len(model.settings) == 2
     with_sigma = lacks_sigma and st.toggle(
         "Add σ, from a tuned Gaussian kernel SVM",
-        key=session().key("sigma"),
+        key=tab().key("sigma"),
         persist_state="session",
     )
     curves = [(model, setting) for setting in model.settings]
@@ -73,37 +82,37 @@ def show_curves() -> None:
 
 
 def mapped() -> Tuning:
+    """All settings that were tried, once the map's are among them."""
     finer = (
         model.quick
         or len(model.settings) < 2
         or st.toggle(
             "Try every value, which takes about four times as long",
-            key=session().key("finer"),
+            key=tab().key("finer"),
             persist_state="session",
         )
     )
-    # Laid out around the tuned settings, the map stays put when a click adopts one of its cells.
-    anchor, axes = workspace.tuning.best if workspace.tuning else model.untuned, model.settings[:2]
-    around = model.with_settings({each.name: anchor.parameters[each.name] for each in axes})
-    return varied(around, axes, 1 if finer else 2)
+    centre, axes = best_when_first_asked(model), model.settings[:2]
+    around = model.with_settings({each.name: centre.parameters[each.name] for each in axes})
+    found = varied(around, axes, 1 if finer else 2)
+    heading.caption(results.summary(tab().project))
+    return tab().project.setups.tuning or found
 
 
 def show_map() -> None:
-    tuning_form.show_map(workspace, mapped(), height=470)
+    tuning_form.show_map(model, mapped(), height=470)
 
 
 def show_pooling() -> None:
     doing = "Refitting as people draw together…"
-    found = compute(
-        workspace.jobs, "pooling", model, doing, lambda p: pooling(study, model, progress=p)
-    )
+    found = compute(jobs, "pooling", model, doing, lambda p: pooling(study, model, progress=p))
     names = [f"{name}: {level}" for name, level in found.levels.to_numpy() if name]
     level = st.selectbox(
         "Level",
         range(len(names)),
         int(pd.Series(found.spreads[:, : len(names)].mean(axis=0)).fillna(0).argmax()),
         format_func=names.__getitem__,
-        key=session().key(f"level-{len(names)}"),
+        key=tab().key(f"level-{len(names)}"),
         persist_state="session",
         width=400,
     )
@@ -121,12 +130,10 @@ def show_pooling() -> None:
 
 
 def show_ranking() -> None:
-    tunings = [mapped(), *([workspace.tuning] if workspace.tuning else [])]
-    key = tuple(frozenset(tuning.hit_rates) for tuning in tunings), holdout
+    tuning = mapped()
+    key = frozenset(tuning.hit_rates), holdout
     doing = "Refitting at every near-best setting…"
-    found = compute(
-        workspace.jobs, "ranking", key, doing, lambda p: rankings(study, tunings, progress=p)
-    )
+    found = compute(jobs, "ranking", key, doing, lambda p: rankings(study, tuning, progress=p))
     table, ranks, unsettled = found.importances, found.ranks, found.unsettled
     if table.isna().any(axis=None):
         st.info("Nobody prefers one level to another, so there are no importances to rank.")
@@ -155,16 +162,17 @@ def show_ranking() -> None:
 
 
 st.title("Sensitivity")
-workspace = results.require_workspace()
-study, model, holdout = workspace.study, workspace.model, workspace.holdout
-st.caption(results.summary(workspace))
+project = results.require_study()
+study, model, holdout = project.sample.study, project.model, project.holdout
+jobs, heading = tab().jobs, st.empty()
+heading.caption(results.summary(project))
 if not study.product_picks.any():
     st.warning(NO_SIGNAL)
-    st.stop()
+    end_page()
 if not model.settings:
     st.info(f"{model.title} has no settings to tune. Choose another model to see what they do.")
     navigation.link("fit")
-    st.stop()
+    end_page()
 VIEWS = {
     "One setting at a time": show_curves,
     "Map": show_map,

@@ -7,12 +7,12 @@ from conjoint_core import InputError
 from conjoint_core.market.market import Market, usable
 from conjoint_core.market.plan import is_example
 from conjoint_core.partworths import effective_base, groups
-from pages.shared import market_charts, market_form, market_views, results, widgets
+from pages.shared import market_charts, market_form, market_tables, market_views, results, widgets
 from pages.shared.market_views import Focus
 
 
-def show_shares(_focus: Focus) -> None:
-    scenarios, found, faults = workspace.plan.scenarios, {}, []
+def show_shares() -> None:
+    scenarios, found, faults = project.plan.scenarios, {}, []
     for each in scenarios:
         try:
             found[each.name] = shares if each is scenario else market.shares(each)
@@ -30,10 +30,10 @@ def show_shares(_focus: Focus) -> None:
     widgets.numbers(100 * pd.DataFrame(found), "shares.csv", "All scenarios, in percent")
 
 
-def show_segments(focus: Focus) -> None:
+def show_segments() -> None:
     rows = {
         (name, f"{group} (n = {members.sum():,})"): Market(final, market.plan, members).shares(
-            focus.scenario
+            scenario
         )
         for name in study.segments.columns
         for group, members in groups(study, name).items()
@@ -50,9 +50,8 @@ def show_segments(focus: Focus) -> None:
     widgets.download("Download this table", lambda: table, "shares_by_segment.csv")
 
 
-VIEWS = {
-    "Shares": show_shares,
-    "By segment": show_segments,
+MARKET_VIEWS = {"Shares": show_shares, "By segment": show_segments}
+PRODUCT_VIEWS = {
     "Levels": market_views.levels,
     "Price": market_views.price,
     "Willingness to pay": market_views.worth,
@@ -61,28 +60,35 @@ VIEWS = {
 }
 
 st.title("Simulator")
-workspace = results.require_workspace()
-study, facts = workspace.study, st.empty()
-final = results.require_utilities(workspace)
-place, who, people = market_form.controls(workspace, final)
-scenario = market_form.products(workspace, place)
+project = results.require_study()
+study, facts = project.study, st.empty()
+final = results.require_utilities(project)
+place, who, people = market_form.controls(project, final)
+scenario = project.plan.scenarios[place]
+market_tables.products(project, place)
 if is_example(scenario, study):
     st.caption(
         "These products are only examples. Double-click a cell to enter yours and its "
         "competitors; the last row adds one."
     )
 try:
-    market = Market(final, usable(workspace.plan, final), people)
-    weighted = study.weights is not None and workspace.plan.weighted
+    market = Market(final, usable(project.plan, final), people)
+    weighted = study.weights is not None and project.plan.weighted
     base = f", effective base {effective_base(study, people):,.0f}" * weighted
     count = study.n_respondents if people is None else people.sum()
-    facts.caption(f"{results.summary(workspace)} · {widgets.literal(who)}: n = {count:,}{base}")
-    if changed := market_form.unusual(workspace.plan, additive=market.is_additive):
+    facts.caption(f"{results.summary(project)} · {widgets.literal(who)}: n = {count:,}{base}")
+    if changed := market_form.unusual(project.plan, additive=market.is_additive):
         st.caption(widgets.literal(f"Under More settings: {changed}."))
     shares = market.shares(scenario)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        view = widgets.views(list(VIEWS), "simulator-view")
-        product = market_form.our_product(scenario, shown=view not in ("Shares", "By segment"))
-    VIEWS[view](Focus(workspace, market, scenario, product))
+        view = widgets.views([*MARKET_VIEWS, *PRODUCT_VIEWS], "simulator-view")
+        if view in PRODUCT_VIEWS:
+            market_form.our_product(scenario, place)
+    if view in MARKET_VIEWS:
+        MARKET_VIEWS[view]()
+    elif ours := scenario.our_product:
+        PRODUCT_VIEWS[view](Focus(project, market, place, ours))
+    else:
+        st.info("No product in this scenario is ours. Choose one under **Our product**.")
 except InputError as error:
     st.error(widgets.literal(error))

@@ -1,10 +1,12 @@
 import re
+from uuid import uuid4
 
 import pytest
 
 from benchmarks.browser import chromium
 from conjoint_core import read_study
 from conjoint_core.simulation import streaming_study
+from tests import pages
 
 
 @pytest.fixture
@@ -26,3 +28,22 @@ def page():
         page.context.on("request", lambda request: asked.append(request.url))
         yield page
     assert [url for url in asked if not re.match(r"(blob:)?http://127\.0\.0\.1:|data:", url)] == []
+
+
+@pytest.fixture
+def app():
+    return pages.started()
+
+
+@pytest.fixture
+def loaded(app, table):
+    return pages.upload(app, table)
+
+
+@pytest.fixture(autouse=True)
+def keep_folder(tmp_path_factory, monkeypatch):
+    """No test touches the work that is kept for whoever runs it."""
+    folder = tmp_path_factory.getbasetemp() / "kept" / uuid4().hex
+    monkeypatch.setenv("CONJOINT_LAB_KEEP_DIR", str(folder))
+    monkeypatch.delenv("CONJOINT_LAB_KEEP_DAYS", raising=False)
+    return folder

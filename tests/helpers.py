@@ -63,12 +63,15 @@ def assert_same_choices(found, expected):
     np.testing.assert_array_equal(found.respondent_starts, expected.respondent_starts)
 
 
+def send(page, table, name="survey.csv"):
+    file = {"name": name, "mimeType": "text/csv", "buffer": table.to_csv(index=False).encode()}
+    page.locator("input[type=file]").set_input_files(file)
+
+
 def load(page, server, table):
     """Upload a table in the browser, and wait for its tuning."""
     page.goto(server)
-    content = table.to_csv(index=False).encode()
-    file = {"name": "survey.csv", "mimeType": "text/csv", "buffer": content}
-    page.locator("input[type=file]").set_input_files(file)
+    send(page, table)
     expect(page.get_by_text("Tuned and ready")).to_be_visible()
 
 

@@ -32,7 +32,7 @@ def test_tuning_survives_a_page_switch_and_can_be_cancelled(server, page):
     expect(page.get_by_text(re.compile(r"of the \d\d settings tried"))).to_be_visible()
 
 
-def test_a_slider_refits_in_mid_drag_and_a_refresh_then_asks(server, page, table):
+def test_a_slider_refits_in_mid_drag_and_the_drag_is_one_step(server, page, table):
     load(page, server, table)
     go_to(page, "Fit")
     slider = page.get_by_role("slider", name="θ")
@@ -41,23 +41,12 @@ def test_a_slider_refits_in_mid_drag_and_a_refresh_then_asks(server, page, table
     page.mouse.down()
     for x, value in ((box["x"] + box["width"], "2048"), (box["x"], "0")):
         page.mouse.move(x, box["y"] + box["height"] / 2, steps=10)
-        expect(page.get_by_text(f"θ = {value} (not tuned)")).to_be_visible()
+        expect(page.get_by_text(f"θ = {value} (θ set by hand)")).to_be_visible()
     page.mouse.up()
-    page.get_by_role("button", name="Use the best settings").click()
-    expect(slider).to_have_attribute("aria-valuetext", tuned)
-
-    slider.press("Home")
     expect(page.get_by_text("Unsaved work")).to_be_visible()
-    with page.expect_event("dialog") as asked:
-        page.evaluate("setTimeout(() => location.reload())")
-    asked.value.dismiss()
-    expect(slider).to_have_attribute("aria-valuetext", "0")
-    page.get_by_role("button", name="Save project").click()
-    expect(page.get_by_text("Unsaved work")).to_have_count(0)
-    questions = []
-    page.on("dialog", lambda dialog: (questions.append(dialog.type), dialog.accept()))
-    page.reload()
-    assert questions == []
+    for button, value in (("Undo", tuned), ("Redo", "0"), ("Use the best settings", tuned)):
+        page.get_by_role("button", name=button).first.click()
+        expect(slider).to_have_attribute("aria-valuetext", value)
 
 
 def test_eight_tabs_tune_their_own_studies_at_once(server, page, tmp_path):
@@ -79,4 +68,6 @@ def test_a_click_on_the_map_adopts_its_cell(server, page, table):
     area = page.locator(".st-key-validation_map .nsewdrag")
     corner = {"x": 10, "y": area.bounding_box()["height"] - 5}
     area.click(position=corner, force=True, delay=100)
-    expect(page.get_by_text(re.compile(r"C = 1/\d{3}, θ = 1/\d{3} \(not tuned\)"))).to_be_visible()
+    expect(
+        page.get_by_text(re.compile(r"C = 1/\d{3}, θ = 1/\d{3} \(set by hand\)"))
+    ).to_be_visible()

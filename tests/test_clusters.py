@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.metrics import adjusted_rand_score
-from streamlit.testing.v1 import AppTest
 
 from conjoint_core import InputError, LinearSVM, assess, clusters, read_study
 from conjoint_core.clusters import bases, find_segments, make_up, suggested
@@ -15,7 +14,7 @@ from conjoint_core.evaluation.analysis import estimate
 from conjoint_core.partworths import Partworths, groups
 from conjoint_core.simulation import simulate, streaming_study
 from conjoint_core.study import CLUSTERS
-from tests.test_pages import checked, go, labelled, upload, workspace
+from tests.pages import checked, go, labelled, project, started, upload
 
 TWO = {"Brand": ["A", "B"], "Size": ["Large", "Small"]}
 FOUR = {name: ["a", "b", "c"] for name in "PQRS"}
@@ -135,7 +134,7 @@ def test_hit_rates_by_group(study):
 
 
 def opened(table):
-    app = checked(AppTest.from_string("import app; app.main()", default_timeout=120))
+    app = started()
     return go(upload(app, table), "segments")
 
 
@@ -152,7 +151,7 @@ def test_segments_become_a_filter_on_other_pages_and_can_be_removed():
     ).set_value(3)
     labelled(checked(app).button, "Use as a filter everywhere").click()
     assert checked(app).success
-    sizes = workspace(app).study.segments[CLUSTERS].value_counts(sort=False).astype(str).tolist()
+    sizes = project(app).study.segments[CLUSTERS].value_counts(sort=False).astype(str).tolist()
     assert len(sizes) == 3
     for page, key in [("partworths", "partworth-view"), ("hit_rates", "hit-rate-view")]:
         labelled(view(go(app, page), key, "By segment").selectbox, "Segment").set_value(CLUSTERS)
@@ -162,7 +161,7 @@ def test_segments_become_a_filter_on_other_pages_and_can_be_removed():
     assert checked(app).get("plotly_chart")
     view(go(app, "segments"), "segment-view", "Preference segments")
     labelled(app.button, "Remove the filter").click()
-    assert CLUSTERS not in workspace(checked(app)).study.segments
+    assert CLUSTERS not in project(checked(app)).study.segments
     view(app, "segment-view", "By a respondent column")
     assert labelled(app.selectbox, "Segment").value == "Household"
     assert not go(app, "ordinal_path").error

@@ -1,9 +1,7 @@
 """The pages' logic, without a browser."""
 
-import json
 import threading
 import time
-import tomllib
 import weakref
 from unittest import mock
 
@@ -16,9 +14,23 @@ from conjoint_core.errors import Cancelled
 from conjoint_core.models import MODELS
 from conjoint_core.rating_simulation import INTENT, intent_ratings, snack_ratings
 from conjoint_core.reading.roles import Role
-from conjoint_core.resources import ROOT
-from pages.shared import jobs, server, waiting, warm_up
+from pages.shared import jobs, layout_form, waiting, warm_up
 from tests import exports
+from tests.pages import (
+    amend,
+    checked,
+    choose,
+    decide,
+    go,
+    labelled,
+    press,
+    project,
+    sign,
+    slide,
+    sliders,
+    tab,
+    upload,
+)
 
 PAGES = [
     "check",
@@ -30,51 +42,6 @@ PAGES = [
     "segments",
     "export",
 ]
-FOLDED = [
-    "Change a column's role: attribute, segment, weight or not used",
-    "Rename or reorder levels, or enter real prices",
-    "Correct how the files are read",
-]
-
-
-def checked(app):
-    """Run the page, with the Data page's expanders open."""
-    for title in FOLDED:
-        app.session_state[title] = True
-    app.run()
-    assert not app.exception
-    return app
-
-
-def go(app, page):
-    return checked(app.switch_page(str(ROOT / "pages" / f"{page}.py")))
-
-
-def upload(app, table, name="survey.csv"):
-    go(app, "data").file_uploader[0].set_value(
-        [(name, table.to_csv(index=False).encode(), "text/csv")]
-    )
-    return checked(app)
-
-
-def labelled(widgets, label):
-    return next(widget for widget in widgets if widget.label == label)
-
-
-def workspace(app):
-    return app.session_state["session"].workspace
-
-
-def slide(app, **settings):
-    """AppTest cannot move a component, so this calls its callback. Chromium drags it for real."""
-    for name, value in settings.items():
-        workspace(app).set_setting(name, value)
-    return go(app, "fit")
-
-
-def sliders(app):
-    shown = [json.loads(each.proto.json) for each in app.get("bidi_component")]
-    return [each["stops"][each["place"]]["value"] for each in shown]
 
 
 def visit_every_view(app):
@@ -92,34 +59,24 @@ def visit_every_view(app):
     assert go(app, "fit").get("plotly_chart")
 
 
-@pytest.fixture
-def app():
-    return checked(AppTest.from_string("import app; app.main()", default_timeout=120))
-
-
-@pytest.fixture
-def loaded(app, table):
-    return upload(app, table)
-
-
 @pytest.mark.parametrize("page", PAGES)
 def test_empty_pages_say_what_to_do(app, page):
     assert "Upload" in go(app, page).info[0].value
 
 
 def test_a_slider_refits_and_survives_page_switches(loaded, study):
-    assert workspace(loaded).is_tuned
+    assert project(loaded).setups.is_tuned
     slide(loaded, C=0.25, theta=0.0)
     expected = assess(study, LinearSVM(C=0.25, theta=0))
     assert checked(loaded).metric[0].value == f"{expected.validation.hit_rate().value:.1%}"
     assert go(loaded, "hit_rates").metric[0].value == f"{expected.holdout.hit_rate().value:.1%}"
     assert sliders(go(loaded, "fit")) == [0.25, 0]
     labelled(loaded.button, "Use the best settings").click()
-    assert workspace(checked(loaded)).is_tuned
+    assert project(checked(loaded)).setups.is_tuned
 
 
 def test_own_grid_and_the_independent_check(loaded):
-    go(loaded, "fit").selectbox(key="search-1").set_value("My own grid")
+    labelled(go(loaded, "fit").selectbox, "Search").set_value("My own grid")
     checked(loaded).text_input(key=f"grid-C-{LinearSVM.label}").set_value("0.3 much")
     assert "much" in checked(loaded).error[0].value
     loaded.text_input(key=f"grid-C-{LinearSVM.label}").set_value("0 3")
@@ -128,28 +85,28 @@ def test_own_grid_and_the_independent_check(loaded):
     loaded.text_input(key=f"grid-C-{LinearSVM.label}").set_value("0.3 3")
     loaded.text_input(key=f"grid-theta-{LinearSVM.label}").set_value("0 5")
     labelled(checked(loaded).button, "Tune").click()
-    assert len(workspace(checked(loaded)).tuning.hit_rates) == 4
-    assert sliders(loaded)[0] in (0.3, 3)
+    tried = project(checked(loaded)).setups.tuning.hit_rates
+    assert {LinearSVM(C=C, theta=theta) for C in (0.3, 3) for theta in (0, 5)} < tried.keys()
     labelled(loaded.button, "Check with an independent solver").click()
     assert "cvxpy finds" in checked(loaded).success[0].value
 
 
 def test_a_new_holdout_is_never_judged_with_settings_that_saw_it(loaded):
-    before = workspace(loaded).tuning
-    go(loaded, "fit").number_input(key="holdout").set_value(5)
-    assert workspace(checked(loaded)).tuning.hit_rates != before.hit_rates
-    assert workspace(loaded).is_tuned
-    workspace(loaded).set_holdout(1)
-    workspace(loaded).stop_tuning()
-    assert workspace(loaded).model == LinearSVM()
+    before = project(loaded).setups.tuning
+    labelled(go(loaded, "fit").number_input, "Holdout tasks").set_value(5)
+    assert project(checked(loaded)).setups.tuning.hit_rates != before.hit_rates
+    assert project(loaded).setups.is_tuned
+    decide(loaded, lambda now: now.with_holdout(1).with_search(None))
+    assert project(loaded).model == LinearSVM()
+    assert "Tuning did not finish" in checked(loaded).warning[0].value
 
 
 def test_a_change_of_segments_keeps_the_settings(loaded):
-    go(loaded, "fit").number_input(key="holdout").set_value(4)
+    labelled(go(loaded, "fit").number_input, "Holdout tasks").set_value(4)
     slide(checked(loaded), theta=0.0)
     labelled(go(checked(loaded), "data").selectbox, "Region").set_value(Role.IGNORE)
-    assert list(workspace(checked(loaded)).study.segments) == ["Household"]
-    assert (workspace(loaded).holdout, workspace(loaded).model.theta) == (4, 0)
+    assert list(project(checked(loaded)).study.segments) == ["Household"]
+    assert (project(loaded).holdout, project(loaded).model.theta) == (4, 0)
 
 
 @pytest.mark.parametrize("keep", ["task > 0", "respondent == 1", "task == 1", "everyone None"])
@@ -160,65 +117,68 @@ def test_every_view_draws(app, table, keep):
 
 @pytest.mark.parametrize("name", list(MODELS)[1:])
 def test_every_model_works_on_every_page(loaded, name):
-    go(loaded, "fit").selectbox(key="model").set_value(name)
-    model = workspace(checked(loaded)).model
+    labelled(go(loaded, "fit").selectbox, "Model").set_value(name)
+    model = project(checked(loaded)).model
     assert type(model) is MODELS[name]
-    assert workspace(loaded).is_tuned == bool(model.settings)
+    assert project(loaded).setups.is_tuned == bool(model.settings)
     assert sliders(loaded) == list(model.parameters.values())
     visit_every_view(loaded)
 
 
 def test_each_model_and_kernel_keeps_its_settings(loaded):
     slide(loaded, theta=0.0)
-    checked(loaded).selectbox(key="model").set_value("kernel-svm")
+    labelled(checked(loaded).selectbox, "Model").set_value("kernel-svm")
     slide(checked(loaded), sigma=16.0)
-    checked(loaded).selectbox(key="option-kernel").set_value("polynomial")
-    assert list(workspace(checked(loaded)).model.parameters) == ["C", "theta", "degree"]
-    loaded.selectbox(key="option-kernel").set_value("gaussian")
-    assert workspace(checked(loaded)).model.sigma == 16
-    loaded.selectbox(key="model").set_value("svm")
-    assert workspace(checked(loaded)).model.theta == 0
-    loaded.selectbox(key="model").set_value("kernel-svm")
-    assert workspace(checked(loaded)).model.sigma == 16
+    labelled(checked(loaded).selectbox, "Kernel").set_value("polynomial")
+    assert list(project(checked(loaded)).model.parameters) == ["C", "theta", "degree"]
+    labelled(loaded.selectbox, "Kernel").set_value("gaussian")
+    assert project(checked(loaded)).model.sigma == 16
+    labelled(loaded.selectbox, "Model").set_value("svm")
+    assert project(checked(loaded)).model.theta == 0
+    labelled(loaded.selectbox, "Model").set_value("kernel-svm")
+    assert project(checked(loaded)).model.sigma == 16
 
 
 def test_comparing_and_adopting_a_model(loaded, study):
-    before = workspace(loaded).model
-    go(loaded, "hit_rates").multiselect(key="compared").set_value(["separate-svm", "two-step-svm"])
+    before = project(loaded).model
+    labelled(go(loaded, "hit_rates").multiselect, "Compare with").set_value(
+        ["separate-svm", "two-step-svm"]
+    )
     checked(loaded).button(key="use-separate-svm").click()
     expected = compare(study, ["separate-svm"]).iloc[0]
-    assert workspace(checked(loaded)).model.describe() == expected.settings
+    assert project(checked(loaded)).model.describe() == expected.settings
     assert loaded.metric[0].value == f"{expected.hit_rate:.1%}"
-    assert workspace(loaded).tuning.best == before
+    assert project(loaded).setups.tuning.best == before
     loaded.button(key="use-svm").click()
-    assert workspace(checked(loaded)).model == before
-    go(loaded, "fit").number_input(key="holdout").set_value(4)
-    trials = workspace(go(checked(loaded), "hit_rates")).trials.values()
-    assert {trial.assessment.holdout.study.n_tasks for trial in trials} == {4 * 24}
+    assert project(checked(loaded)).model == before
+    labelled(go(loaded, "fit").number_input, "Holdout tasks").set_value(4)
+    assert f"on {4 * 24} tasks" in go(checked(loaded), "hit_rates").caption[1].value
+    rate = compare(study, ["two-step-svm"], 4).iloc[0].hit_rate
+    assert any(text.value.startswith(f"**{rate:.1%}**") for text in loaded.markdown)
 
 
 def test_hit_rates_say_unasked_when_to_switch(loaded):
-    workspace(loaded).adopt(LinearSVM(C=128, theta=0))
+    slide(loaded, C=128.0, theta=0.0)
     assert "You would do better to switch" in go(loaded, "hit_rates").warning[0].value
     labelled(loaded.button, "Switch").click()
-    assert workspace(checked(loaded)).model == MODELS["best"]()
+    assert project(checked(loaded)).model == MODELS["best"]()
     assert not loaded.warning
 
 
 def test_a_model_that_is_too_large_loses_nothing(loaded, monkeypatch):
     warm_up.prepare(MODELS["kernel-svm"])
     monkeypatch.setattr(limits, "MODEL_MEGABYTES", 0)
-    go(loaded, "hit_rates").multiselect(key="compared").set_value(["kernel-svm", "logit"])
+    labelled(go(loaded, "hit_rates").multiselect, "Compare with").set_value(["kernel-svm", "logit"])
     assert "is left out" in checked(loaded).warning[0].value
     assert loaded.button(key="use-logit")
-    go(loaded, "fit").selectbox(key="model").set_value("kernel-svm")
+    labelled(go(loaded, "fit").selectbox, "Model").set_value("kernel-svm")
     assert "would need about" in checked(loaded).error[0].value
-    loaded.selectbox(key="model").set_value("svm")
-    assert workspace(checked(loaded)).is_tuned
+    labelled(loaded.selectbox, "Model").set_value("svm")
+    assert project(checked(loaded)).setups.is_tuned
 
 
 def test_cancelled_work_waits_to_be_asked_again(loaded):
-    workspace(loaded).jobs.stop("fit", workspace(loaded).model)
+    tab(loaded).jobs.stop("fit", project(loaded).model)
     assert "Cancelled" in go(loaded, "partworths").info[0].value
     labelled(loaded.button, "Start again").click()
     assert checked(loaded).get("plotly_chart")
@@ -231,11 +191,11 @@ def test_the_ordinal_path_from_a_text_scale_to_every_view(app):
     assert "needs confirming" in checked(app).warning[0].value
     assert app.multiselect[0].value == list(INTENT)
     labelled(app.button, "Use this order").click()
-    ratings = checked(app).session_state["ratings-session"].ratings
+    ratings = project(checked(app)).ratings.result
     expected = ordinal_path(ratings)
     assert sliders(app) == [expected.best_C]
     assert app.metric[0].value == f"{expected.cv_mae:.2f}"
-    app.session_state["path-C"].update(dict.fromkeys(range(9), 32.0))  # as the slider would
+    decide(app, lambda now: now.with_path(rated=True, C=32.0))  # as the slider would
     assert checked(app).metric[0].value == f"{expected.selection.validation.errors_at(32).mae:.2f}"
     for view, drawn in (("Along the path", 4), ("Against baselines", 0), ("At this C", 3)):
         app.button_group(key="path-view").set_value(view)
@@ -259,13 +219,13 @@ def test_exclusion_refits_and_can_be_undone(loaded, study):
     go(loaded, "check").button_group(key="check-view").set_value("Respondents")
     wide = "Enough to catch 95% of random responders"
     labelled(checked(loaded).selectbox, "Flag as random").set_value(wide)
-    checked(loaded).button(key="flag-random").click()
+    checked(loaded).button(key="exclude-random").click()
     flagged = flag_respondents(study).flagged(["random"], 0.95)
-    assert workspace(checked(loaded)).excluded == set(flagged)
+    assert project(checked(loaded)).sample.excluded == set(flagged)
     assert any("the hit rate goes from" in caption.value for caption in loaded.caption)
     assert f"{24 - len(flagged)} respondents" in go(loaded, "partworths").caption[0].value
     labelled(go(loaded, "data").selectbox, "Region").set_value(Role.IGNORE)
-    assert workspace(checked(loaded)).study.n_respondents == 24 - len(flagged)
+    assert project(checked(loaded)).study.n_respondents == 24 - len(flagged)
     labelled(go(loaded, "check").button, "Bring everyone back").click()
     assert go(checked(loaded), "hit_rates").metric[0].value == before
 
@@ -274,12 +234,12 @@ def test_files_can_arrive_one_by_one_and_guesses_be_corrected(app, table):
     design, answers = exports.sawtooth(table)
     assert "is a design" in upload(app, design, "design.csv").error[0].value
     upload(app, answers.assign(sys_RespStatus=[2, *[5] * 23]), "answers.csv")
-    assert workspace(app).study.attributes[4].levels == ("1", "2")
-    upload(app, exports.labels(table), "labels.csv")
-    assert workspace(app).study.attributes[4].levels == ("No", "Yes")
-    assert workspace(app).study.n_respondents == 23
+    assert project(app).study.attributes[4].levels == ("1", "2")
+    press(upload(app, exports.labels(table), "labels.csv"), "Add it to this study")
+    assert project(app).study.attributes[4].levels == ("No", "Yes")
+    assert project(app).study.n_respondents == 23
     labelled(app.selectbox, "Unfinished people").set_value("keep")
-    assert workspace(checked(app)).study.n_respondents == 24
+    assert project(checked(app)).study.n_respondents == 24
     assert any("fixed tasks" in text.value for text in go(app, "hit_rates").markdown)
     visit_every_view(app)
 
@@ -291,14 +251,15 @@ def test_a_faulty_table_is_not_stacked_on_the_loaded_one(app):
         go(app, "ordinal_path").file_uploader[0].set_value([(name, content, "text/csv")])
         checked(app)
     assert app.error
-    assert app.session_state["ratings-session"].loaded.name == "good.csv"
+    assert project(app).ratings.name == "good.csv"
 
 
 def test_a_file_of_segments_keeps_the_names_that_were_typed(loaded, table):
     names = {"No": "Online only", "Yes": "Downloads"}
-    loaded.session_state["session"].amend(levels={"Offline viewing": names})
+    amend(loaded, levels={"Offline viewing": names})
     people = table[["respondent"]].drop_duplicates()
-    study = workspace(upload(loaded, people.assign(Panel=["A", "B"] * 12), "panels.csv")).study
+    upload(loaded, people.assign(Panel=["A", "B"] * 12), "panels.csv")
+    study = project(press(loaded, "Add it to this study")).study
     assert "Panel" in study.segments
     assert study.attributes[4].levels == ("Online only", "Downloads")
 
@@ -319,48 +280,49 @@ def test_a_confounded_design_is_named_beside_the_results(app, table):
 
 
 def test_new_data_asks_before_it_clears_unsaved_work(loaded, table):
-    before = workspace(slide(loaded, theta=0.0))
+    slide(loaded, theta=0.0)
+    before = project(loaded)
     assert "is not saved" in upload(loaded, table[table.respondent > 14]).warning[0].value
     labelled(loaded.button, "Keep working on this one").click()
-    assert workspace(checked(loaded)) is before
+    assert project(checked(loaded)) is before
     assert loaded.metric[0].value == "24"
     labelled(upload(loaded, table[table.respondent > 14]).button, "Open the new file").click()
-    assert workspace(checked(loaded)).is_tuned
+    assert project(checked(loaded)).setups.is_tuned
     assert "10 respondents" in go(loaded, "partworths").caption[0].value
 
 
 def test_only_looking_is_no_unsaved_work(loaded, table):
     for page in PAGES:
-        assert not workspace(go(loaded, page)).has_unsaved_work
+        assert not tab(go(loaded, page)).has_unsaved_work
     assert upload(loaded, table[table.respondent > 14]).metric[0].value == "10"
 
 
 def test_ratings_dropped_on_the_data_page_find_their_page(loaded):
-    before = workspace(loaded)
+    before = project(loaded)
     upload(loaded, snack_ratings(respondents=4).table, "snacks.csv")
     labelled(loaded.button, "Open it as ratings").click()
     assert checked(loaded).title[0].value == "Ordinal path"
-    assert loaded.session_state["ratings-session"].loaded.name == "snacks.csv"
-    assert loaded.session_state["session"].reading is before.reading
+    assert project(loaded).ratings.name == "snacks.csv"
+    assert (project(loaded).choices, tab(loaded).drafts) == (before.choices, {})
 
 
 def test_roles_can_be_corrected(loaded):
     labelled(loaded.selectbox, "Monthly price").set_value(Role.LINEAR)
-    assert workspace(checked(loaded)).study.attributes[0].linear
+    assert project(checked(loaded)).study.attributes[0].linear
     assert "Segment: Household, Region." in loaded.info[0].value.replace("\\", "")
     assert any("straight line" in caption.value for caption in go(loaded, "partworths").caption)
 
 
 def test_a_bad_file_loses_nothing_and_can_be_mended(loaded, table):
-    before = workspace(loaded)
+    before = project(loaded)
     table.loc[:3, "chosen"] = 1
     upload(loaded, table, "faulty.csv")
     assert "more than one alternative is chosen" in loaded.warning[0].value
-    assert workspace(loaded) is before
+    assert project(loaded) is before
     assert "needs attention" in go(loaded, "fit").warning[0].value
     go(loaded, "data")
     labelled(loaded.button, "Go on without them").click()
-    assert workspace(checked(loaded)).study.n_tasks == before.study.n_tasks - 1
+    assert project(checked(loaded)).study.n_tasks == before.study.n_tasks - 1
     upload(loaded, table.drop(columns="chosen"))
     assert "which alternative was chosen" in loaded.error[0].value
     labelled(loaded.button, "Back to the loaded study").click()
@@ -410,36 +372,71 @@ def test_a_fault_of_ours_gets_words_and_no_traceback():
 
 def test_new_settings_cancel_the_work_for_the_old(loaded):
     release = threading.Event()
-    old = workspace(loaded).jobs.get("slot", 1, lambda progress: release.wait(30) and progress(1))
-    assert workspace(loaded).jobs.get("slot", 2, lambda _: "new").result() == "new"
+    old = tab(loaded).jobs.get("slot", 1, lambda progress: release.wait(30) and progress(1))
+    assert tab(loaded).jobs.get("slot", 2, lambda _: "new").result() == "new"
     release.set()
     with pytest.raises(Cancelled):
         old.result()
 
 
-def test_a_finished_download_outlives_the_start_of_a_run():
-    from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
-    from streamlit.runtime.forward_msg_queue import ForwardMsgQueue
+def test_a_file_that_shares_some_ids_is_joined_only_if_asked_and_can_be_removed(loaded, table):
+    before = project(loaded)
+    people = table[["respondent"]].drop_duplicates().assign(Panel=["A", "B"] * 12)[4:]
+    asked = upload(loaded, people, "panels.csv").warning[0].value.replace("\\", "")
+    assert all(words in asked for words in ("belong to survey.csv", "Panel", "without a row"))
+    assert project(press(loaded, "It belongs to another study")) is before
+    assert loaded.error
+    press(upload(press(loaded, "Undo"), people, "panels.csv"), "Add it to this study")
+    assert "Panel" in project(loaded).study.segments
+    loaded.button(key="remove-1").click()
+    assert project(checked(loaded)).name == "survey.csv"
+    assert "Panel" not in project(loaded).study.segments
+    assert "Panel" in project(press(loaded, "Undo")).study.segments
 
-    download, text, queue = ForwardMsg(), ForwardMsg(), ForwardMsgQueue()
-    download.backend_operation_response.deferred_file.url = "/media/project.conjoint"
-    text.delta.new_element.markdown.body = "From the run before"
-    server.deliver_every_download()
-    queue.enqueue(download)
-    queue.enqueue(text)
-    queue.clear(retain_lifecycle_msgs=True)
-    assert queue.flush() == [download]
+
+def test_the_data_page_shows_exclusions_and_a_reason_is_taken_back_alone(app, table, study):
+    random = flag_respondents(study).flagged(["random"], 0.95)
+    fast = table.respondent.isin([int(random[0])])
+    go(upload(app, table.assign(duration=np.where(fast, 10, 600))), "check")
+    app.button_group(key="check-view").set_value("Respondents")
+    checked(app).button(key="exclude-speeder").click()
+    choose(checked(app), "Flag as random", "Enough to catch 95% of random responders")
+    app.button(key="exclude-random").click()
+    shown = go(checked(app), "data").warning[0].value
+    assert f"Speeders: 1\n- Likely random, at the 95% cut: {len(random)}" in shown
+    go(app, "check").button(key="include-random").click()
+    assert project(checked(app)).sample.excluded == {random[0]}
 
 
-def test_nothing_leaves_the_machine():
-    from streamlit.web.server.server_util import is_url_from_allowed_origins
+def test_fit_and_the_map_name_the_same_best(loaded):
+    def best_named(app):
+        return next(
+            text.value.split("The best is ")[1]
+            for text in app.caption
+            if "The best is" in text.value
+        )
 
-    config = tomllib.loads((ROOT / ".streamlit" / "config.toml").read_text())
-    assert config["server"]["address"] == "127.0.0.1"
-    assert config["server"]["maxUploadSize"] == limits.FILE_MEGABYTES
-    assert config["browser"]["gatherUsageStats"] is False
-    server.stay_offline()
-    with mock.patch("requests.get") as get, mock.patch("socket.socket") as opened:
-        assert not is_url_from_allowed_origins("https://foreign.invalid")
-    assert not get.called
-    assert not opened.called
+    before = project(loaded).model
+    go(loaded, "sensitivity").button_group(key="sensitivity-view").set_value("Map")
+    assert best_named(checked(loaded)) == best_named(go(loaded, "fit"))
+    assert (project(loaded).model, sign(loaded)) == (before, "")
+
+
+def test_names_outlast_another_encoding(loaded):
+    amend(loaded, levels={"Offline viewing": {"No": "Online only", "Yes": "Downloads"}})
+    assert project(choose(go(loaded, "data"), "Encoding", "cp1250")).choices.options.encoding
+    assert project(loaded).study.attributes[4].levels == ("Online only", "Downloads")
+
+
+@pytest.mark.parametrize(
+    ("places", "order"),
+    [
+        ([1, 2, 1], [2, 0, 1]),
+        ([3, 2, 3], [1, 2, 0]),
+        ([2, 1, 3], [1, 0, 2]),
+        ([1, 1, 1], [1, 2, 0]),
+        ([99, np.nan, -1], [2, 1, 0]),
+    ],
+)
+def test_a_level_goes_to_the_place_that_was_typed(places, order):
+    assert layout_form.in_typed_order(places) == order

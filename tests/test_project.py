@@ -1,79 +1,76 @@
 """The project file reopens whole, and a damaged one is refused."""
 
 import json
-from dataclasses import fields, replace
-from pathlib import Path
+from dataclasses import replace
 from unittest import mock
 
 import numpy as np
 import pandas as pd
+import pyreadstat
 import pytest
 
-from conjoint_core import InputError, LinearSVM, assess, estimate, read_study, tune
+from conjoint_core import InputError, LinearSVM, assess, estimate, read_ratings, read_study, tune
 from conjoint_core.cli import main
-from conjoint_core.market.plan import Plan, Product, Scenario, base_case
+from conjoint_core.market.plan import Product, Scenario
 from conjoint_core.models import MODELS, KernelSVM
-from conjoint_core.project import Project, Results, open_project, to_bytes
-from conjoint_core.reading import choice_roles
-from conjoint_core.reading.files import Upload, read_tables
-from conjoint_core.reading.long import build_study
+from conjoint_core.ordinal.model import SVOR
+from conjoint_core.project import Results, open_project, to_bytes
+from conjoint_core.project.reading import RatingReading
+from conjoint_core.project.setups import Search, Setup
+from conjoint_core.rating_simulation import INTENT, intent_ratings, snack_ratings
+from conjoint_core.reading.files import Upload
 from conjoint_core.reading.options import Options
 from pages.shared import saving
-from tests import exports, test_layouts, test_pages
+from tests import exports, pages, test_layouts
 from tests.exports import members
+from tests.pages import choose, decide, go, sign, tab
+from tests.projects import (
+    VERSION_1,
+    as_file,
+    assert_identical,
+    assert_same_work,
+    excluding,
+    reopened,
+    saved,
+    started,
+    tuned,
+)
 from tests.test_cli import as_json
-from tests.test_pages import checked, go, workspace
 
-VERSION_1 = Path(__file__).parent / "data" / "simulated_version_1.conjoint"
-app, loaded, forced = test_pages.app, test_pages.loaded, test_layouts.forced
-
-
-def started(sources, **options):
-    given = Options(**options)
-    roles = choice_roles(read_tables(sources if type(sources) is list else [sources], given), given)
-    return Project("simulated.csv", roles, given, build_study(roles, given), holdout=2)
+forced = test_layouts.forced
 
 
 def worked_on(table):
-    project = started(table)
-    ids = project.whole.respondents
-    project = replace(project, excluded=frozenset(ids[:2]), holdout=3)
-    study, grid = project.study, {"C": [0.25, 1.0], "theta": [2.0, 8.0]}
-    tuning = tune(study, LinearSVM(), grid=grid, holdout=3)
-    base = base_case(study)
-    cheap = Product("=1+1 <b>", {**base.products[0].levels, "Monthly price": 10.5})
-    return replace(
-        project,
-        model=tuning.best,
-        tunings=(tuning,),
-        results=Results.of(estimate(study, tuning.best), assess(study, tuning.best, 3)),
-        plan=Plan((base, Scenario("Launch", (cheap,))), "first", ordered={"Monthly price": -1}),
-        clusters={name: f"Segment {1 + place % 2}" for place, name in enumerate(ids)},
+    project = started(table).with_holdout(3)
+    ids = project.study.respondents
+    project = excluding(excluding(project, "speeder", ids[:2]), "random", ids[1:3], 0.95)
+    project = tuned(project.with_search(Search(grid={"C": [0.25, 1.0], "theta": [2.0, 8.0]})))
+    project = project.with_model(KernelSVM).with_hand_set({"sigma": 2.0}).with_model(LinearSVM)
+    study, model, base = project.study, project.model, project.plan.scenarios[0]
+    cheap = Product("=1+1 <b>", {**base.products[0].levels, "Monthly price": 10.5}, ours=True)
+    scenarios = base, Scenario("Launch", (cheap,))
+    return (
+        project.with_plan(scenarios=scenarios, rule="first", ordered={"Monthly price": -1})
+        .with_clusters({name: f"Segment {1 + place % 2}" for place, name in enumerate(ids)})
+        .with_compared(["hb"])
+        .with_reading(started(snack_ratings(respondents=4).table, RatingReading).ratings)
+        .with_path(rated=True, model=SVOR(kernel="gaussian", sigma=2.0), respondent="2", C=0.5)
+        .with_results(Results.of(estimate(study, model), assess(study, model, 3)))
     )
 
 
-def saved(project):
-    return Upload("project.conjoint", to_bytes(project))
-
-
-def assert_identical(found, study):
-    for name in (each.name for each in fields(study)):
-        ours, theirs = getattr(found, name), getattr(study, name)
-        if isinstance(theirs, pd.DataFrame):
-            pd.testing.assert_frame_equal(ours, theirs, check_dtype=name != "left_out")
-        elif isinstance(theirs, np.ndarray | pd.Index):
-            np.testing.assert_array_equal(ours, theirs)
-        elif name == "fixed" and theirs:
-            assert_identical(ours, theirs)
-        else:
-            assert ours == theirs
+def with_table(project, **changes):
+    """As if its table had been saved so."""
+    roles = project.choices.roles
+    roles = replace(roles, table=replace(roles.table, **changes))
+    return replace(project, choices=replace(project.choices, roles=roles))
 
 
 def assert_reopens(project):
     assert_identical(read_study(saved(project)), project.study)
     again = open_project(saved(project))
     assert members(to_bytes(again)) == members(to_bytes(project))
-    assert_identical(again.corrected(Options(layout="long")).whole, project.whole)
+    assert_identical(again.corrected(Options(layout="long")).study, project.study)
 
 
 @pytest.mark.parametrize("layout", exports.LAYOUTS)
@@ -92,8 +89,8 @@ def test_corrections_left_out_tasks_and_odd_labels_reopen(table):
     first, second, *_ = read_study(table, bad_tasks="skip").attributes[0].levels
     levels = {name: {second: "=1+1", first: '<b>"é,'}}
     project = started(table, bad_tasks="skip", levels=levels, roles={"Region": "ignore"})
-    assert project.whole.attributes[0].levels[:2] == ("=1+1", '<b>"é,')
-    assert len(project.whole.left_out) == 1
+    assert project.study.attributes[0].levels[:2] == ("=1+1", '<b>"é,')
+    assert len(project.study.left_out) == 1
     assert_reopens(project)
     assert b"=" not in members(to_bytes(project))["data.csv"]
 
@@ -101,15 +98,15 @@ def test_corrections_left_out_tasks_and_odd_labels_reopen(table):
 def test_unfinished_people_stay_listed(table):
     files = exports.sawtooth_files(table, lambda a: a.assign(Finished=(a.index > 1) * 1))
     project = started(files)
-    assert len(project.whole.left_out) == 2
+    assert len(project.study.left_out) == 2
     assert_reopens(project)
 
 
 def test_the_work_reopens(table):
     project = worked_on(table)
     found = open_project(saved(project))
-    for name in ("name", "excluded", "holdout", "model", "tunings", "plan", "clusters"):
-        assert getattr(found, name) == getattr(project, name)
+    assert_same_work(found, project)
+    assert (found.setups, found.exclusions) == (project.setups, project.exclusions)
     pd.testing.assert_frame_equal(
         found.results.utilities, project.results.utilities, check_exact=True
     )
@@ -124,14 +121,13 @@ def test_every_model_reopens(table):
         MODELS["hb"](iterations=400, seed=5),
     ]
     for model in [*(kind() for kind in MODELS.values()), *others]:
-        assert open_project(saved(replace(project, model=model))).model == model
+        assert reopened(project.using(Setup(model))).model == model
 
 
 def test_a_project_that_was_saved_without_a_decimal_mark_asks_for_none():
     text = b"id;task;chosen;price\n1;1;1;1.499\n1;1;0;1.299\n"
     project = started(Upload("fuel.csv", text), decimal=".")
-    unsettled = replace(project.roles, table=replace(project.roles.table, decimal=None))
-    assert read_study(saved(replace(project, roles=unsettled, holdout=0))).attributes[0].values == (
+    assert read_study(saved(with_table(project, decimal=None))).attributes[0].values == (
         1.299,
         1.499,
     )
@@ -141,12 +137,12 @@ def test_a_saved_dual_response_keeps_the_meaning_that_it_was_saved_with(table):
     table["would_buy"] = np.array(["Yes", "No", "-99"])[table["task"].astype(int) % 3]
     read = started(table, would_buy="Yes")
     declining = started(table.replace("-99", "Never"), would_buy="Yes")
-    assert read.whole.n_tasks < declining.whole.n_tasks
-    columns = dict(declining.roles.table.columns)
+    assert read.study.n_tasks < declining.study.n_tasks
+    columns = dict(declining.choices.roles.table.columns)
     labels = ["-99" if x == "Never" else x for x in columns["would_buy"].labels]
     columns["would_buy"] = columns["would_buy"].renamed(labels)
-    stored = replace(declining.roles, table=replace(declining.roles.table, columns=columns))
-    assert read_study(saved(replace(declining, roles=stored))).n_tasks == declining.whole.n_tasks
+    stored = with_table(declining, columns=columns)
+    assert read_study(saved(stored)).n_tasks == declining.study.n_tasks
 
 
 def test_only_mapped_columns_are_carried(table):
@@ -159,17 +155,53 @@ def test_only_mapped_columns_are_carried(table):
 
 def test_version_1_still_opens():
     project = open_project(VERSION_1)
-    assert (project.whole.n_respondents, project.study.n_respondents, project.holdout) == (
+    assert (project.sample.whole.n_respondents, project.study.n_respondents, project.holdout) == (
         24,
         22,
         3,
     )
-    assert project.is_tuned
+    assert project.setups.is_tuned
+    assert project.exclusions.by_reason == {"by-hand": {"1", "2"}}
+    assert [each.our_product for each in project.plan.scenarios] == ["Product 1", None]
+    assert len(project.setups.tuning.hit_rates) == 4
+    assert len(project.clusters) == 24
+    assert_same_work(reopened(project), project)
     assert (project.plan.rule, project.plan.ordered) == ("first", {"Monthly price": -1})
     assert project.plan.scenarios[1].products[0].name == "=1+1 <b>"
     final = estimate(read_study(VERSION_1), project.model)
     assert final.fit.objective == pytest.approx(project.results.objective, rel=1e-6)
     pd.testing.assert_frame_equal(final.utilities.frame(), project.results.utilities, atol=1e-3)
+
+
+def test_ratings_reopen_alone_and_beside_choices(table):
+    project = started(intent_ratings().table, RatingReading, order=INTENT[::-1])
+    assert_identical(read_ratings(saved(project)), project.ratings.result)
+    with pytest.raises(InputError, match="holds no choices"):
+        read_study(saved(project))
+    with pytest.raises(InputError, match="holds no ratings"):
+        read_ratings(saved(started(table)))
+    both = project.with_reading(started(table).choices)
+    assert_same_work(reopened(both), both)
+
+
+def test_ratings_keep_the_codes_behind_their_labels(tmp_path):
+    table = snack_ratings(respondents=6).table
+    table = table.rename(columns=lambda name: name.replace(" ", "_")).assign(rating=table.rating**2)
+    words = {1: "Awful", 49: "Lovely"}
+    pyreadstat.write_sav(table, tmp_path / "a.sav", variable_value_labels={"rating": words})
+    project = started(Upload("a.sav", (tmp_path / "a.sav").read_bytes()), RatingReading)
+    assert read_ratings(saved(project)).values.tolist() == [1, 4, 9, 16, 25, 36, 49]
+
+
+def test_a_reopened_project_takes_a_respondent_file_and_gives_it_up(table):
+    people = table[["respondent"]].drop_duplicates().assign(Panel=["A", "B"] * 12)[1:]
+    before = reopened(started(table))
+    joined = before.with_reading(before.choices.with_files([as_file(people, "panels.csv")]))
+    assert joined.study.segments["Panel"].count() == 23
+    reading = reopened(joined).choices
+    assert reading.files == ("simulated.csv", "panels.csv")
+    assert [reading.can_remove(name) for name in reading.files] == [False, True]
+    assert_identical(reading.without_file("panels.csv").result, before.study)
 
 
 def rezipped(name, edit):
@@ -180,6 +212,20 @@ def rezipped(name, edit):
 
 def with_json(**changes):
     return rezipped("project.json", lambda text: json.dumps(json.loads(text) | changes))
+
+
+@pytest.mark.parametrize(
+    ("changes", "origin", "by_hand"),
+    [
+        ({}, "tuned", set()),
+        ({"model": {"name": "svm", "values": {"C": 3}}}, "set by hand", {"C", "theta"}),
+        ({"awaits_tuning": True}, "not tuned", set()),
+    ],
+)
+def test_version_1_settings_get_an_origin(changes, origin, by_hand):
+    setups = open_project(Upload("project.conjoint", with_json(**changes))).setups
+    assert (setups.origin, setups.current.by_hand) == (origin, by_hand)
+    assert (setups.current.search is not None) == ("awaits_tuning" in changes)
 
 
 DAMAGE = {
@@ -196,7 +242,7 @@ DAMAGE = {
     "C must lie": with_json(model={"name": "svm", "values": {"C": -1}}),
     "no rule": with_json(plan={"rule": "luck"}),
     "Expected `array`": with_json(tunings=3),
-    "newer Conjoint Lab": with_json(version=2, data="anything"),
+    "newer Conjoint Lab": with_json(version=99, data="anything"),
 }
 
 
@@ -214,7 +260,7 @@ def test_a_project_is_known_when_renamed_and_opens_alone(table):
 
 def test_commands_use_the_project_unless_flags_override(tmp_path, capsys):
     project, path = open_project(VERSION_1), str(VERSION_1)
-    with mock.patch("conjoint_core.cli.fit.tune", side_effect=AssertionError):
+    with mock.patch("conjoint_core.project.contents.tune", side_effect=AssertionError):
         found = as_json(capsys, "fit", path, "--out", str(tmp_path))
         assert as_json(capsys, "fit", str(tmp_path / "project.conjoint")) == found
         other = as_json(capsys, "fit", path, "--C", "4")
@@ -232,45 +278,41 @@ def test_commands_use_the_project_unless_flags_override(tmp_path, capsys):
 
 
 def drop(app, content):
-    go(app, "data").file_uploader[0].set_value([("project.conjoint", content, "application/zip")])
-    return checked(app)
-
-
-def sign(app):
-    return next(text.value for text in app.markdown if "-badge[" in text.value)
+    return pages.drop(app, "project.conjoint", content)
 
 
 def test_the_app_reopens_tuned_and_shows_unsaved_work(loaded):
-    before = workspace(loaded)
-    with mock.patch("pages.shared.results.tune", side_effect=AssertionError):
-        after = workspace(drop(loaded, saving.file(before)))
+    before = tab(loaded).project
+    with mock.patch("conjoint_core.project.contents.tune", side_effect=AssertionError):
+        after = tab(drop(loaded, saving.file(tab(loaded)))).project
         assert after is not before
-        assert (after.model, after.tuning, after.is_tuned) == (before.model, before.tuning, True)
-        assert after.reading.project.results.hit_rates.keys() >= {"validation", "holdout"}
+        assert after.setups == before.setups
+        assert after.results.hit_rates.keys() >= {"validation", "holdout"}
         assert "Saved" in sign(go(loaded, "partworths"))
-        go(loaded, "data").selectbox(key="role-Region").set_value("ignore")
-        assert "Unsaved work" in sign(checked(loaded))
-    assert workspace(loaded).is_tuned
-    assert "Region" not in workspace(loaded).study.segments
+        assert "Unsaved work" in sign(choose(go(loaded, "data"), "Region", "ignore"))
+    assert tab(loaded).project.setups.is_tuned
+    assert "Region" not in tab(loaded).project.study.segments
 
 
 def test_work_is_saved_only_as_far_as_a_file_holds_it(loaded):
-    work = workspace(loaded)
-    work.exclude(["1"])
+    def exclude(name):
+        decide(loaded, lambda now: excluding(now, "by-hand", [name]))
+
+    exclude("1")
     with mock.patch.object(saving, "to_bytes", side_effect=MemoryError), pytest.raises(MemoryError):
-        saving.file(work)
-    assert work.has_unsaved_work
-    with mock.patch.object(saving, "to_bytes", side_effect=lambda _: work.exclude(["2"])):
-        saving.file(work)
-    assert work.has_unsaved_work
-    saving.file(work)
-    assert work.is_saved
+        saving.file(tab(loaded))
+    assert tab(loaded).has_unsaved_work
+    with mock.patch.object(saving, "to_bytes", side_effect=lambda _: exclude("2")):
+        saving.file(tab(loaded))
+    assert tab(loaded).has_unsaved_work
+    saving.file(tab(loaded))
+    assert tab(loaded).is_saved
 
 
 @pytest.mark.parametrize("message", ["cut short", "newer Conjoint Lab"])
 def test_a_bad_file_replaces_nothing(app, message):
-    before = workspace(drop(app, VERSION_1.read_bytes()))
+    before = tab(drop(app, VERSION_1.read_bytes())).project
     assert_identical(before.study, read_study(VERSION_1))
     assert message in drop(app, DAMAGE[message]).error[0].value
-    assert workspace(app) is before
-    assert "Saved" in sign(app)  # on a page that stopped early
+    assert tab(app).project is before
+    assert "Saved" in sign(app)  # on a page that ended early

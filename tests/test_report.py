@@ -16,7 +16,6 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
-from streamlit.testing.v1 import AppTest
 
 from conjoint_core import KernelSVM, LinearSVM, PooledLogit, assess, estimate, read_study
 from conjoint_core.market.market import Market
@@ -25,7 +24,7 @@ from conjoint_core.partworths import groups
 from conjoint_core.report import Report, files, web_page, workbook
 from conjoint_core.report import simulator as rows
 from conjoint_core.resources import ROOT
-from tests.test_pages import checked, go, upload
+from tests.pages import go, started, upload
 
 PRICE = "Monthly price"
 ODD = ("=1+1", "<b>", "a*", "ab", "AB", "10", "10.0", "<r>&</r>", '"q"', "?b")
@@ -270,7 +269,7 @@ def test_the_wheel_ships_the_templates(tmp_path):
 def test_the_export_page_builds_nothing_until_asked(table, monkeypatch):
     for name in ("workbook", "web_page"):
         monkeypatch.setattr(f"conjoint_core.report.{name}", lambda _: 1 / 0)
-    app = checked(AppTest.from_string("import app; app.main()", default_timeout=120))
+    app = started()
     assert "Upload" in go(app, "export").info[0].value
     labels = {button.label for button in go(upload(app, table), "export").get("download_button")}
     names = ("report.xlsx", "report.html", "utilities.csv")

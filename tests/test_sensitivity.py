@@ -52,7 +52,7 @@ def test_people_draw_together(study):
 
 def test_rankings_cover_exactly_the_settings_within_a_standard_error(study):
     tuning = tune(study, LinearSVM())
-    found, best = rankings(study, [tuning]), tuning.hit_rates[tuning.best]
+    found, best = rankings(study, tuning), tuning.hit_rates[tuning.best]
     near = [m.describe() for m, r in tuning.hit_rates.items() if r.value >= best.value - best.error]
     assert 1 < len(near) < len(tuning.hit_rates)
     assert sorted(found.importances.index) == sorted(near)

@@ -13,7 +13,7 @@ from conjoint_core import clusters, project, report
 from conjoint_core.errors import Cancelled
 from conjoint_core.evaluation import sensitivity
 from conjoint_core.market import search, uncertainty, willingness
-from conjoint_core.market.opening import opening_plan
+from conjoint_core.market.opening import first_plan
 from conjoint_core.models import MODELS
 
 Result = TypeVar("Result")
@@ -51,7 +51,7 @@ def _run(files: Files) -> dict[str, Cost]:
     step("Sensitivity to θ", lambda: sensitivity.vary(study, model, model.settings[1:]))
     step("Preference segments", lambda: clusters.find_segments(final.utilities))
 
-    plan = opening_plan(study, core.Plan())
+    plan = first_plan(study)
     market, base = core.Market(final, plan), plan.scenarios[0]
     step("Shares", lambda: market.shares(base))
     contest = core.Contest(market, base, base.products[1].name)

@@ -38,8 +38,9 @@ def _described(study: Study, summary: dict[str, Any]) -> list[str]:
 
 def run(options: argparse.Namespace) -> None:
     folder = checked_folder(options.out, _OUTPUTS, options.files)
-    project = read(options)[0]
-    study, origin = project.study, project.roles.table.origin
+    project = read(options)
+    assert project.choices
+    study, origin = project.study, project.choices.origin
     summary, problems, counts = study.summary(), design_problems(study), level_counts(study)
     result = {
         **summary,
@@ -55,9 +56,9 @@ def run(options: argparse.Namespace) -> None:
         f"Read as {origin.title}.",
         *(f"  {part}" for part in origin.parts if len(origin.parts) > 1),
     ]
-    if project.excluded:
-        result["excluded"] = sorted(project.excluded)
-        lines.append(f"Respondents excluded in the project: {len(project.excluded):,}")
+    if excluded := project.sample.excluded:
+        result["excluded"] = sorted(excluded)
+        lines.append(f"Respondents excluded in the project: {len(excluded):,}")
     lines += [*_described(study, summary), position_bias(study).verdict]
     lines += [f"Design: {problem}" for problem in problems]
     tables = {"counts": counts, "left_out": study.left_out.set_index("respondent")}

@@ -12,11 +12,9 @@ from typing import Any
 import pandas as pd
 
 from conjoint_core.errors import InputError
-from conjoint_core.evaluation.splits import default_holdout
 from conjoint_core.project import Project, open_project
-from conjoint_core.reading import choice_roles
-from conjoint_core.reading.files import load, lone_project, read_tables
-from conjoint_core.reading.long import build_study
+from conjoint_core.project.reading import ChoiceReading
+from conjoint_core.reading.files import load_file, lone_project
 from conjoint_core.reading.options import CHOICES, ENCODINGS, Options
 from conjoint_core.reading.roles import Role
 
@@ -92,14 +90,12 @@ def reading_options(options: argparse.Namespace) -> Options:
     return Options(**given)  # type: ignore[arg-type]
 
 
-def read(options: argparse.Namespace) -> tuple[Project, bool]:
-    """The project that the files are or start, and whether it is a saved one."""
-    given, sources = reading_options(options), [load(file) for file in options.files]
-    if saved := lone_project(sources):
-        return open_project(saved).corrected(given), True
-    roles = choice_roles(read_tables(sources, given), given)
-    study, name = build_study(roles, given), ", ".join(Path(file).name for file in options.files)
-    return Project(name, roles, given, study, default_holdout(study), awaits_tuning=True), False
+def read(options: argparse.Namespace) -> Project:
+    """The project that the files are, or start."""
+    given, uploads = reading_options(options), [load_file(Path(file)) for file in options.files]
+    if saved := lone_project(uploads):
+        return open_project(saved).corrected(given)
+    return Project().with_reading(ChoiceReading.of(uploads, given))
 
 
 def report(

@@ -2,7 +2,6 @@
 
 import argparse
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -14,13 +13,10 @@ from conjoint_core.cli.output import Outputs, checked_folder, csv_files
 from conjoint_core.errors import InputError
 from conjoint_core.evaluation.analysis import Assessment, Estimate, assess, estimate
 from conjoint_core.evaluation.metrics import Predictions, chance
-from conjoint_core.evaluation.splits import default_holdout
-from conjoint_core.evaluation.tuning import tune
-from conjoint_core.models import MODELS
-from conjoint_core.models.base import Model
+from conjoint_core.models import MODELS, model_name
 from conjoint_core.models.fits import Detail
 from conjoint_core.project import FILE_NAME, Project, Results, to_bytes
-from conjoint_core.project.work import model_name
+from conjoint_core.project.sample import BY_HAND, Exclusions
 
 _DETAIL_ROWS = 12
 _OUTPUTS = Outputs(
@@ -78,58 +74,47 @@ def _ids_in(path: Path, known: pd.Index) -> list[str]:
     return ids[ids[0] not in known :]
 
 
-def _with_sample(
-    project: Project, options: argparse.Namespace, saved: bool
-) -> tuple[Project, list[str]]:
-    """The project with the exclusions and holdout that flags give in place of its own; notes."""
-    holdout = project.holdout if saved and options.holdout is None else options.holdout
-    listed = _ids_in(options.exclude_ids, project.whole.respondents) if options.exclude_ids else []
-    ids, notes = set(listed), []
+def _with_sample(project: Project, options: argparse.Namespace) -> tuple[Project, list[str]]:
+    """The project with the holdout and exclusions that flags give in place of its own; notes."""
+    whole, exclusions = project.sample.whole, Exclusions()
+    notes: list[str] = []
+    if options.holdout is not None:
+        project = project.with_holdout(options.holdout)
+    if not (options.exclude or options.exclude_ids):
+        return project, notes
+    if options.exclude_ids:
+        listed = _ids_in(options.exclude_ids, whole.respondents)
+        exclusions = exclusions.with_reason(BY_HAND, listed)
     if options.exclude:
         random = "random" in options.exclude
-        flags = flag_respondents(project.whole, holdout=holdout, random=random)
-        ids |= set(flags.flagged(options.exclude))
-        notes += [flags.verdict] * random
-    excluded = frozenset(ids) if options.exclude or options.exclude_ids else project.excluded
-    new = replace(project, excluded=excluded)
-    new = replace(new, holdout=default_holdout(new.study) if holdout is None else holdout)
-    if (new.excluded, new.holdout) == (project.excluded, project.holdout):
-        return new, notes
-    # Settings that were tuned on other tasks may have seen the new holdout.
-    return replace(new, tunings=(), awaits_tuning=project.awaits_tuning or project.is_tuned), notes
+        flags = flag_respondents(whole, holdout=project.holdout, random=random)
+        for reason in options.exclude:
+            exclusions = exclusions.with_reason(reason, flags.flagged([reason]))
+        if random:
+            notes.append(flags.verdict)
+    return project.with_exclusions(exclusions), notes
 
 
-def _model(project: Project, options: argparse.Namespace) -> tuple[Model, dict[str, list[float]]]:
-    """The model that was asked for, and its settings that are not to be tuned."""
+def _with_model(project: Project, options: argparse.Namespace) -> Project:
+    """The project with the model, options and settings that flags give."""
     given = {n: value for n in _model_flags() if (value := getattr(options, n)) is not None}
-    same = options.model in (None, model_name(project.model))
-    model = project.model if same else MODELS[options.model]()
-    own = [option.name for option in model.options]
-    model = model.with_settings({name: given.pop(name) for name in own if name in given})
-    for name in sorted(given.keys() - model.parameters.keys()):
+    if options.model:
+        project = project.with_model(MODELS[options.model])
+    own = [option.name for option in project.model.options]
+    project = project.with_options({name: given.pop(name) for name in own if name in given})
+    model = project.model
+    if unknown := given.keys() - model.parameters.keys():
         takes = ", ".join(map(flag, [*own, *model.parameters])) or "no settings"
-        raise InputError(f"{flag(name)} does not apply: “{model.title}” takes {takes}.")
-    if model == project.model and not project.awaits_tuning:
-        given = model.parameters | given
-    return model.with_settings(given), {name: [value] for name, value in given.items()}
-
-
-def _settled(project: Project, options: argparse.Namespace) -> Project:
-    """The project with the model that is to be fitted, tuned where settings are open."""
-    (model, fixed), tunings = _model(project, options), project.tunings
-    if len(fixed) < len(model.settings):
-        tuning = tune(project.study, model, grid=fixed, holdout=project.holdout)
-        others = (each for each in tunings if each.best.untuned != model.untuned)
-        model, tunings = tuning.best, (*others, tuning)
-    return replace(project, model=model, tunings=tunings, awaits_tuning=False)
+        raise InputError(f"{flag(min(unknown))} does not apply: “{model.title}” takes {takes}.")
+    return project.with_hand_set(given) if given else project
 
 
 def _changes(before: Project, after: Project) -> list[str]:
     """What flags did to a saved project, beyond what they say."""
     notes = []
-    if back := before.excluded - after.excluded:
+    if back := before.sample.excluded - after.sample.excluded:
         notes.append(f"The flags replace the project's exclusions; back in: {len(back):,}.")
-    if after.awaits_tuning and not before.awaits_tuning:
+    if before.setups.current.tuned and not after.setups.current.tuned:
         notes.append("The project's tuning was for other tasks or people, so it was not used.")
     return notes
 
@@ -137,18 +122,20 @@ def _changes(before: Project, after: Project) -> list[str]:
 def _hand_over(project: Project, final: Estimate, tested: Assessment) -> dict[str, bytes]:
     from conjoint_core.report import Report, files  # slow to import
 
-    saved = to_bytes(replace(project, results=Results.of(final, tested)))
-    study, excluded = final.fit.study, len(project.excluded)
+    saved = to_bytes(project.with_results(Results.of(final, tested)))
+    study, excluded = project.study, len(project.sample.excluded)
     made = files(Report(project.name, project.model, final, tested, study, project.plan, excluded))
     return {FILE_NAME: saved, **made}
 
 
 def run(options: argparse.Namespace) -> None:
     folder = checked_folder(options.out, _OUTPUTS, options.files, options.exclude_ids)
-    opened, saved = read(options)
-    sampled, notes = _with_sample(opened, options, saved)
-    project = _settled(sampled, options)
-    study, model, excluded = project.study, project.model, sorted(project.excluded)
+    opened = read(options)
+    sampled, notes = _with_sample(opened, options)
+    project = _with_model(sampled, options)
+    if project.setups.current.search:
+        project = project.having_searched(project.run_search(), project)
+    study, model, excluded = project.sample.study, project.model, sorted(project.sample.excluded)
     tested, final = assess(study, model, project.holdout), estimate(study, model)
     holdout, fit, details = tested.holdout, final.fit, final.details
     result = {

@@ -1,7 +1,7 @@
 """Several models, each tuned by itself and then tested on the same tasks."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 
 import pandas as pd
 
@@ -34,7 +34,11 @@ class Contender:
 
     title: str
     model: Model
-    fixed: Grid | None = None
+    fixed: Mapping[str, float] = field(default_factory=dict)
+
+    @property
+    def grid(self) -> Grid:
+        return {name: [value] for name, value in self.fixed.items()}
 
     def try_out(
         self, study: Study, holdout: int | None = None, progress: Progress = silent
@@ -43,7 +47,7 @@ class Contender:
         model, tuning = self.model, None
         if model.settings:
             tuning = tune(
-                study, model, grid=self.fixed, holdout=holdout, progress=part(progress, 0, 0.9)
+                study, model, grid=self.grid, holdout=holdout, progress=part(progress, 0, 0.9)
             )
             model, progress = tuning.best, part(progress, 0.9, 1)
         return Trial(model, tuning, assess(study, model, holdout, progress=progress))
@@ -56,8 +60,8 @@ def _plain(model: Model) -> Contender:
 CONTENDERS = {
     **{name: _plain(model()) for name, model in MODELS.items()},
     "polynomial-svm": _plain(KernelSVM(kernel="polynomial")),
-    "separate-svm": Contender("Separate SVMs", LinearSVM(), {"theta": [0]}),
-    "separate-kernel-svm": Contender("Separate kernel SVMs", KernelSVM(), {"theta": [0]}),
+    "separate-svm": Contender("Separate SVMs", LinearSVM(), {"theta": 0.0}),
+    "separate-kernel-svm": Contender("Separate kernel SVMs", KernelSVM(), {"theta": 0.0}),
 }
 
 

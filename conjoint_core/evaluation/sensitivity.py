@@ -113,10 +113,9 @@ def near_best(tuning: Tuning) -> list[Model]:
     return sorted((m for m in rates if rates[m].value >= least), key=lambda model: model.rank)
 
 
-def rankings(study: Study, tunings: Iterable[Tuning], *, progress: Progress = silent) -> Rankings:
-    """Refit on all tasks under each near-best setting that any of the tunings tried."""
-    merged = Tuning({model: rate for each in tunings for model, rate in each.hit_rates.items()})
-    best, rates, near = merged.best, merged.hit_rates, near_best(merged)
+def rankings(study: Study, tuning: Tuning, *, progress: Progress = silent) -> Rankings:
+    """Refit on all tasks under each near-best setting that was tried."""
+    best, rates, near = tuning.best, tuning.hit_rates, near_best(tuning)
     found = [each.importance_summary() for each in _partworths(study, near, progress)]
     table = pd.DataFrame(
         [summary["mean"].to_numpy() for summary in found],

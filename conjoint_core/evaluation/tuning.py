@@ -38,15 +38,33 @@ class Tuning:
     search: SearchKind = "automatic"
     grid: Grid | None = None
 
-    @property
-    def is_automatic(self) -> bool:
-        return self.search == "automatic" and not self.grid
+    @staticmethod
+    def of_one(model: Model, hit_rate: Rate) -> "Tuning":
+        return Tuning({model: hit_rate}, grid={name: [x] for name, x in model.parameters.items()})
+
+    def covers(self, search: SearchKind) -> bool:
+        """Whether this search, of all settings, is among what was tried."""
+        return not self.grid and self.search in (search, "paper")
+
+    def merged(self, other: "Tuning") -> "Tuning":
+        """All that either tried on the same tasks, under the wider of their searches."""
+        is_wider = other.covers(other.search) and not self.covers(other.search)
+        if not is_wider and other.hit_rates.keys() <= self.hit_rates.keys():
+            return self
+        wider = other if is_wider else self
+        rates = other.hit_rates | self.hit_rates
+        return Tuning(rates, self.seconds + other.seconds, wider.search, wider.grid)
 
     @property
     def best(self) -> Model:
         """The model with the highest hit rate; of several, the most cautious."""
+        return self.best_with({})
+
+    def best_with(self, fixed: Mapping[str, float]) -> Model:
+        """The same, among the models that have these settings."""
         rates = self.hit_rates
-        return min(rates, key=lambda model: (-round(rates[model].value, 10), model.rank))
+        models = (m for m in rates if all(getattr(m, name) == x for name, x in fixed.items()))
+        return min(models, key=lambda model: (-round(rates[model].value, 10), model.rank))
 
     @property
     def surface(self) -> pd.DataFrame:

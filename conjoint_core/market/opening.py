@@ -1,14 +1,14 @@
 """The plan that a study starts with, or goes on with after it was read differently."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from typing import TypeVar
 
 import pandas as pd
 
 from conjoint_core.market.levels import has_amounts
-from conjoint_core.market.plan import Level, Plan, Product, base_case
+from conjoint_core.market.plan import Level, Plan, Scenario, base_case, is_example
 from conjoint_core.study import NOT_SHOWN, Study
 
 Value = TypeVar("Value")
@@ -29,33 +29,49 @@ def _doubts(name: str) -> tuple[bool, ...]:
     return bool(_ON_TOP.search(name)), "fee" in name.casefold(), not _PRICE.fullmatch(name)
 
 
-def opening_plan(study: Study, plan: Plan) -> Plan:
-    """Give an empty plan a base case and a price, or rid another of vanished attributes.
+def _likeliest_price(study: Study) -> str | None:
+    return min(filter(_PRICE.search, possible_prices(study)), key=_doubts, default=None)
 
-    Their costs and forbidden pairs do no harm, and stay in case the attributes come back.
-    """
-    amounts = possible_prices(study)
-    if not plan.scenarios:
-        price = min(filter(_PRICE.search, amounts), key=_doubts, default=None)
-        return replace(plan, scenarios=(base_case(study),), price=price)
-    known = {each.name for each in study.attributes}
+
+def first_plan(study: Study) -> Plan:
+    """Example products, and the attribute that seems to be the price."""
+    return Plan((base_case(study),), price=_likeliest_price(study))
+
+
+def limited_to(plan: Plan, attributes: Collection[str]) -> Plan:
+    """The plan without any word of other attributes."""
 
     def kept(by_attribute: Mapping[str, Value]) -> dict[str, Value]:
-        return {name: value for name, value in by_attribute.items() if name in known}
+        return {name: value for name, value in by_attribute.items() if name in attributes}
 
     return replace(
         _with_levels(plan, kept),
-        price=plan.price if plan.price in amounts else None,
+        price=plan.price if plan.price in attributes else None,
         ordered=kept(plan.ordered),
+        costs=kept(plan.costs),
+        forbidden=tuple(p for p in plan.forbidden if p[0] in attributes and p[2] in attributes),
     )
+
+
+def in_use(plan: Plan, study: Study) -> Plan:
+    """What the plan says about the attributes that the study has now."""
+    plan = limited_to(plan, {each.name for each in study.attributes})
+    return plan if plan.price in possible_prices(study) else replace(plan, price=None)
 
 
 def _with_levels(plan: Plan, change: Callable[[Mapping[str, Level]], Mapping[str, Level]]) -> Plan:
     scenarios = (
-        replace(each, products=tuple(Product(p.name, change(p.levels)) for p in each.products))
+        replace(each, products=tuple(replace(p, levels=change(p.levels)) for p in each.products))
         for each in plan.scenarios
     )
     return replace(plan, scenarios=tuple(scenarios))
+
+
+def _completed(scenario: Scenario, study: Study) -> Scenario:
+    """Example products, with example levels of the attributes that they lack."""
+    pairs = zip(scenario.products, base_case(study).products, strict=True)
+    products = (replace(own, levels={**example.levels, **own.levels}) for own, example in pairs)
+    return replace(scenario, products=tuple(products))
 
 
 def _new_names(old: Study, new: Study) -> dict[tuple[str, Level], str]:
@@ -77,6 +93,9 @@ def _new_names(old: Study, new: Study) -> dict[tuple[str, Level], str]:
 
 def carried_over(plan: Plan, old: Study, new: Study) -> Plan:
     """The plan for the same answers after another reading, which may rename or reorder levels."""
+    if plan == first_plan(old):
+        return first_plan(new)
+    examples = [is_example(each, old) for each in in_use(plan, old).scenarios]
     names = _new_names(old, new)
     before, after = ({a.name: a.levels for a in study.attributes} for study in (old, new))
 
@@ -96,4 +115,10 @@ def carried_over(plan: Plan, old: Study, new: Study) -> Plan:
         costs={a: {label(a, x): own[x] for x in own} for a, own in plan.costs.items()},
         forbidden=tuple((a, label(a, x), b, label(b, y)) for a, x, b, y in plan.forbidden),
     )
-    return opening_plan(new, plan)
+    scenarios = tuple(
+        _completed(scenario, new) if was_example else scenario
+        for scenario, was_example in zip(plan.scenarios, examples, strict=True)
+    )
+    if plan.price is None and _likeliest_price(old) is None:
+        plan = replace(plan, price=_likeliest_price(new))
+    return replace(plan, scenarios=scenarios)

@@ -1,7 +1,7 @@
 """What the analyst asks of the simulator. Its field names are part of the project file."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from conjoint_core.study import Study
 
@@ -20,9 +20,10 @@ Level = str | float  # a level's label, or an amount within a numeric attribute'
 class Product:
     name: str
     levels: Mapping[str, Level]  # by attribute
+    ours: bool = False
 
     def with_levels(self, levels: Mapping[str, Level]) -> "Product":
-        return Product(self.name, {**self.levels, **levels})
+        return replace(self, levels={**self.levels, **levels})
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,10 @@ class Scenario:
     name: str
     products: tuple[Product, ...]
     none: bool = False  # whether people may choose nothing
+
+    @property
+    def our_product(self) -> str | None:
+        return next((product.name for product in self.products if product.ours), None)
 
 
 @dataclass(frozen=True)
@@ -55,12 +60,13 @@ def base_case(study: Study) -> Scenario:
         last = len(attribute.levels) - 1
         steps[attribute.name] = [attribute.levels[last * tenth // 10] for tenth in tenths]
     products = tuple(
-        Product(f"Product {number + 1}", {name: own[number] for name, own in steps.items()})
-        for number in range(3)
+        Product(f"Product {k + 1}", {name: own[k] for name, own in steps.items()}, ours=k == 0)
+        for k in range(3)
     )
     return Scenario(BASE_CASE, products, study.has_none)
 
 
 def is_example(scenario: Scenario, study: Study) -> bool:
     """Whether its products are still those that `base_case` made up."""
-    return scenario.products == base_case(study).products
+    found = [(product.name, product.levels) for product in scenario.products]
+    return found == [(product.name, product.levels) for product in base_case(study).products]

@@ -22,6 +22,7 @@ __all__ = [
     "LogHet",
     "PooledLogit",
     "TwoStepSVM",
+    "model_name",
 ]
 
 MODELS: dict[str, type[Model]] = {
@@ -35,3 +36,7 @@ MODELS: dict[str, type[Model]] = {
     "covariance-svm": CovarianceSVM,
     "best": Best,
 }
+
+
+def model_name(model: Model) -> str:
+    return next(name for name, kind in MODELS.items() if type(model) is kind)

@@ -56,3 +56,17 @@ class SVOR:
     def __str__(self) -> str:
         scope = f"individual (θ = {self.theta:g})" if self.scope == "individual" else self.scope
         return f"{scope.capitalize()}, {self.constraints} constraints"
+
+
+@dataclass(frozen=True)
+class PathRequest:
+    """Which path the analyst looks at, and where. Its field names are part of the project file."""
+
+    model: SVOR = SVOR()
+    segment: tuple[str, str] | None = None  # a column, and a group within it
+    respondent: str | None = None
+    C: float | None = None  # None stands at the best
+
+    def __post_init__(self) -> None:
+        if self.C is not None:
+            check_range("C", self.C, self.model.first_C, self.model.last_C)

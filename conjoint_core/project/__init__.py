@@ -1,4 +1,4 @@
-"""The project file: a study and the work done on it. `docs/project-file.md` has the format."""
+"""A study and the work done on it, in memory and stored. See `docs/project-file.md`."""
 
 from conjoint_core.project.archive import open_project, to_bytes
 from conjoint_core.project.contents import Project, Results

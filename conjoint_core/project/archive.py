@@ -2,7 +2,7 @@
 
 import io
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import IO
 
 import msgspec
@@ -11,26 +11,30 @@ import pandas as pd
 
 from conjoint_core import limits
 from conjoint_core.errors import InputError
-from conjoint_core.evaluation.splits import holdout_tasks
-from conjoint_core.project import data, schema, work
+from conjoint_core.project import data, migrations, schema, work
 from conjoint_core.project.contents import Project, Results
+from conjoint_core.project.reading import ChoiceReading, RatingReading
 from conjoint_core.reading.files import PROJECT_MANIFEST, Source, Upload, load
 from conjoint_core.reading.formats.archives import UNREADABLE
-from conjoint_core.reading.long import build_study
 
-_DATA, _UTILITIES = "data.csv", "utilities.csv"
+CHOICES, RATINGS, _UTILITIES = "data.csv", "ratings.csv", "utilities.csv"
 _CHUNK = 2**20  # bytes
-_MEGABYTES = {PROJECT_MANIFEST: 100, _DATA: limits.UNPACKED_MEGABYTES, _UTILITIES: 500}
-
-
-class _NewerError(InputError):
-    """The file is sound, but of a later version."""
+_MEGABYTES = {
+    PROJECT_MANIFEST: 100,
+    CHOICES: limits.UNPACKED_MEGABYTES,
+    RATINGS: limits.UNPACKED_MEGABYTES,
+    _UTILITIES: 500,
+}
 
 
 def to_bytes(project: Project) -> bytes:
     """The project as a file. Of the data, it has only the columns that have a role."""
-    stored, cells = data.pack(project)
-    tables, results = {_DATA: cells}, None
+    tables: dict[str, pd.DataFrame] = {}
+    choices = ratings = results = None
+    if project.choices:
+        choices, tables[CHOICES] = data.pack(project.choices)
+    if project.ratings:
+        ratings, tables[RATINGS] = data.pack(project.ratings)
     if found := project.results:
         utilities = found.utilities
         tables[_UTILITIES] = utilities.set_axis(_level_header(utilities.shape[1]), axis=1)
@@ -38,23 +42,11 @@ def to_bytes(project: Project) -> bytes:
         names = utilities.index.tolist(), utilities.columns.tolist()
         results = schema.Results(found.scale, found.objective, rates, *names)  # type: ignore[arg-type]
     manifest = schema.Manifest(
-        format=schema.FORMAT,
-        version=schema.VERSION,
-        name=project.name,
-        data=stored,
-        excluded=sorted(project.excluded),
-        holdout=project.holdout,
-        model=work.pack_model(project.model),
-        awaits_tuning=project.awaits_tuning,
-        tunings=[work.pack_tuning(each) for each in project.tunings],
-        results=results,
-        plan=project.plan,
-        clusters=dict(project.clusters),
+        schema.FORMAT, schema.VERSION, choices, ratings, work.pack(project), results
     )
     file = io.BytesIO()
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
-        text = msgspec.json.encode(manifest, enc_hook=_plain)
-        archive.writestr(PROJECT_MANIFEST, msgspec.json.format(text, indent=1))
+        archive.writestr(PROJECT_MANIFEST, msgspec.json.format(to_json(manifest), indent=1))
         for name, table in tables.items():
             archive.writestr(name, table.to_csv(index=False, lineterminator="\n"))
     return file.getvalue()
@@ -66,8 +58,8 @@ def open_project(source: Source) -> Project:
         raise InputError("A DataFrame is no project file.")
     try:
         with zipfile.ZipFile(io.BytesIO(upload.content)) as archive:
-            return _unpack(archive, _manifest(archive, upload.name))
-    except _NewerError:
+            return _unpack(archive, upload.name)
+    except migrations.NewerError:
         raise
     except (InputError, msgspec.MsgspecError) as error:
         raise _damaged(upload, str(error)) from error
@@ -75,11 +67,29 @@ def open_project(source: Source) -> Project:
         raise _damaged(upload, "It is cut short, altered or another kind of file") from error
 
 
+def rebuilt(manifest: schema.Manifest, cells: Callable[[str, list[str]], pd.DataFrame]) -> Project:
+    """The project without its results. `cells` gives `CHOICES` or `RATINGS`, under a header."""
+    if not (manifest.choices or manifest.ratings):
+        raise InputError("It holds neither choices nor ratings.")
+    project = Project()
+    if stored := manifest.choices:
+        table = cells(CHOICES, data.header(stored))
+        project = project.with_reading(data.unpack(ChoiceReading, stored, table))
+    if stored := manifest.ratings:
+        table = cells(RATINGS, data.header(stored))
+        project = project.with_reading(data.unpack(RatingReading, stored, table))
+    return work.unpack(manifest.work, project)
+
+
 def _damaged(upload: Upload, cause: str) -> InputError:
     return InputError(
         f"{upload.name} is damaged and was not opened. {cause.rstrip('. ')}. Use another copy of "
         "it, or start again from the survey's export."
     )
+
+
+def to_json(stored: object) -> bytes:
+    return msgspec.json.encode(stored, enc_hook=_plain)
 
 
 def _plain(value: object) -> object:
@@ -102,20 +112,6 @@ def _member(archive: zipfile.ZipFile, name: str) -> IO[bytes]:
         raise InputError(f"Its {name} is packed in an unknown way.")
     limits.check(item.file_size / 1e6, _MEGABYTES[name], f"Its {name}", "MB unpacked", "")
     return archive.open(item)
-
-
-def _manifest(archive: zipfile.ZipFile, name: str) -> schema.Manifest:
-    with _member(archive, PROJECT_MANIFEST) as member:
-        text = member.read(_MEGABYTES[PROJECT_MANIFEST] * 10**6)  # whatever the stream holds
-    header = msgspec.json.decode(text, type=schema.Header)
-    if header.format != schema.FORMAT:
-        raise InputError("It was not saved by Conjoint Lab.")
-    if header.version > schema.VERSION:
-        raise _NewerError(
-            f"{name} was saved by a newer Conjoint Lab (file version {header.version}; this one "
-            f"reads up to {schema.VERSION}). Update Conjoint Lab to open it."
-        )
-    return msgspec.json.decode(text, type=schema.Manifest)
 
 
 def _measure(archive: zipfile.ZipFile, name: str, header: list[str]) -> None:
@@ -151,29 +147,13 @@ def _results(archive: zipfile.ZipFile, stored: schema.Results) -> Results:
     return Results(utilities, stored.scale, stored.objective, rates)
 
 
-def _unpack(archive: zipfile.ZipFile, manifest: schema.Manifest) -> Project:
-    cells = _numbers(archive, _DATA, data.header(manifest.data), np.int32)
-    roles, options = data.unpack(manifest.data, cells)
-    whole = build_study(roles, options)
-    if data.digest(whole) != manifest.data.choices_sha256:
-        raise InputError("Its choices are not the ones that were saved.")
-    work.check_plan(manifest.plan)
-    project = Project(
-        name=manifest.name,
-        roles=roles,
-        options=options,
-        whole=whole,
-        holdout=manifest.holdout,
-        excluded=frozenset(manifest.excluded),
-        model=work.unpack_model(manifest.model),
-        awaits_tuning=manifest.awaits_tuning,
-        tunings=tuple(map(work.unpack_tuning, manifest.tunings)),
-        results=_results(archive, manifest.results) if manifest.results else None,
-        plan=manifest.plan,
-        clusters=manifest.clusters,
-    )
-    study = project.study  # refuses exclusions that are nobody, or everybody
-    holdout_tasks(study, project.holdout)  # and a holdout that leaves nothing
-    if manifest.results and manifest.results.respondents != study.respondents.tolist():
+def _unpack(archive: zipfile.ZipFile, file_name: str) -> Project:
+    with _member(archive, PROJECT_MANIFEST) as member:
+        text = member.read(_MEGABYTES[PROJECT_MANIFEST] * 10**6)  # whatever the stream holds
+    manifest = migrations.current_manifest(msgspec.json.decode(text), file_name)
+    project = rebuilt(manifest, lambda name, header: _numbers(archive, name, header, np.int32))
+    if manifest.results is None:
+        return project
+    if manifest.results.respondents != project.study.respondents.tolist():
         raise InputError("Its utilities are of other respondents than its data.")
-    return project
+    return project.with_results(_results(archive, manifest.results))

@@ -5,47 +5,62 @@ compiled code as an index.
 """
 
 import hashlib
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from conjoint_core.errors import InputError
 from conjoint_core.project import schema
-from conjoint_core.project.contents import Project
+from conjoint_core.project.reading import Reading, Stored
+from conjoint_core.ratings import Ratings
+from conjoint_core.reading import scales
 from conjoint_core.reading.options import Options
-from conjoint_core.reading.roles import Role, Roles
+from conjoint_core.reading.roles import Role
 from conjoint_core.reading.table import Column, Origin, Table
 from conjoint_core.study import Study
+
+AnyReading = TypeVar("AnyReading", bound=Reading[Any])
 
 _LEFT_OUT = ["respondent", "task", "reason", "file", "row"]
 
 
-def digest(study: Study) -> str:
-    """A fingerprint of the choices that models are fitted to."""
+def _digest(data: Study | Ratings) -> str:
+    """A fingerprint of the answers that models are fitted to."""
+    study = data if isinstance(data, Study) else data.study
+    answers = study.chosen if isinstance(data, Study) else data.ranks
     found = hashlib.sha256()
-    for own in (study.codes, study.is_none, study.task_starts, study.chosen, study.task_counts):
+    for own in (study.codes, study.is_none, study.task_starts, answers, study.task_counts):
         found.update(own.astype("<i8").tobytes())
     return found.hexdigest()
 
 
 def header(data: schema.Data) -> list[str]:
-    """The columns of data.csv."""
+    """The columns of the table of cells."""
     coded = [f"column_{number + 1}" for number in range(len(data.columns))]
     return ["file", "row", *["joined_row"] * (data.joined_file is not None), *coded]
 
 
-def pack(project: Project) -> tuple[schema.Data, pd.DataFrame]:
-    roles, options = project.roles, project.options
+def pack(reading: Reading[Any]) -> tuple[schema.Data, pd.DataFrame]:
+    roles, options = reading.roles, reading.options
+    assert roles  # a project holds only readings that succeeded
     table, origin = roles.table, roles.table.origin
     mapped = roles.all(*(role for role in Role if role != Role.IGNORE))
     orders = {name: list(order) for name, order in origin.orders.items()}
+    stored_names = {column.name for column in mapped}
+    is_rated = isinstance(reading.result, Ratings)
     data = schema.Data(
+        uploads=list(reading.files),
         columns=[
             schema.Column(c.name, roles.of[c.name], list(c.values), orders.get(c.name))
             for c in mapped
         ],
         files=list(table.files),
         joined_file=table.joined[0] if table.joined else None,
+        joined_columns={
+            file: [name for name in names if name in stored_names]
+            for file, names in origin.joined_columns.items()
+        },
         layout=origin.title,
         parts=list(origin.parts),
         notes=[*table.notes, *roles.remarks],
@@ -62,7 +77,9 @@ def pack(project: Project) -> tuple[schema.Data, pd.DataFrame]:
         would_buy=None if options.would_buy is None else list(options.would_buy),
         unanswered=options.unanswered,  # type: ignore[arg-type]
         bad_tasks=options.bad_tasks,  # type: ignore[arg-type]
-        choices_sha256=digest(project.whole),
+        rating_order=list(options.order) if is_rated and options.order else None,
+        rating_codes=scales.codes(table, roles.all(Role.ANSWER)[0]) if is_rated else {},
+        sha256=_digest(reading.result),
     )
     joined = [table.joined[1]] if table.joined else []
     cells = [table.row_files + 1, table.row_numbers, *joined, *(c.codes for c in mapped)]
@@ -72,12 +89,26 @@ def pack(project: Project) -> tuple[schema.Data, pd.DataFrame]:
 def _within(cells: pd.Series, low: int, high: int) -> np.ndarray:
     if (odd := ~cells.between(low, high).to_numpy()).any():
         raise InputError(
-            f"“{cells.name}” in row {odd.argmax() + 2} of data.csv is not from {low} to {high}."
+            f"“{cells.name}” in row {odd.argmax() + 2} of its table is not from {low} to {high}."
         )
     return cells.to_numpy()
 
 
-def unpack(data: schema.Data, cells: pd.DataFrame) -> tuple[Roles, Options]:
+def unpack(kind: type[AnyReading], data: schema.Data, cells: pd.DataFrame) -> AnyReading:
+    options = Options(
+        none=data.none,
+        would_buy=data.would_buy,
+        unanswered=data.unanswered,
+        bad_tasks=data.bad_tasks,
+        order=data.rating_order,
+    )
+    reading = kind.of_stored(Stored(tuple(data.uploads), _table(data, cells)), options)
+    if _digest(reading.result) != data.sha256:
+        raise InputError("Its answers are not the ones that were saved.")
+    return reading
+
+
+def _table(data: schema.Data, cells: pd.DataFrame) -> Table:
     names = header(data)[-len(data.columns) :]
     columns = {
         own.name: Column.of(own.name, _within(cells[name], 0, len(own.labels)), ["", *own.labels])
@@ -98,9 +129,15 @@ def unpack(data: schema.Data, cells: pd.DataFrame) -> tuple[Roles, Options]:
         blanks_are_skips=data.blanks_are_skips,
         would_buy=data.would_buy_code,
         alternatives=tuple(data.alternatives),
+        joined_columns=data.joined_columns,
     )
+    uncoded = {
+        name: column.renamed([data.rating_codes.get(label, "") for label in column.labels])
+        for name, column in columns.items()
+        if data.rating_codes and roles[name] == Role.ANSWER
+    }
     joined = data.joined_file
-    table = Table(
+    return Table(
         columns,
         tuple(data.files),
         (_within(cells["file"], 1, len(data.files)) - 1).astype(np.int16),
@@ -108,12 +145,6 @@ def unpack(data: schema.Data, cells: pd.DataFrame) -> tuple[Roles, Options]:
         data.decimal or ".",  # it was read so, without a question
         tuple(data.notes),
         origin,
+        uncoded=uncoded,
         joined=None if joined is None else (joined, cells["joined_row"].to_numpy(np.int64)),
     )
-    options = Options(
-        none=data.none,
-        would_buy=data.would_buy,
-        unanswered=data.unanswered,
-        bad_tasks=data.bad_tasks,
-    )
-    return Roles(table, dict(roles)), options

@@ -1,13 +1,17 @@
-"""`project.json`, version 1. Saved files depend on every name here and in `Plan`."""
+"""`project.json`. Saved files depend on every name here, and in `Plan` and `PathRequest`.
+
+Any change needs a new `VERSION` and a step in `migrations`.
+"""
 
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
 from conjoint_core.market.plan import Plan
+from conjoint_core.ordinal.model import PathRequest
 from conjoint_core.reading.roles import Role
 
-FORMAT, VERSION = "conjoint-lab project", 1
+FORMAT, VERSION = "conjoint-lab project", 2
 
 Count = Annotated[int, Meta(ge=0, lt=2**53)]
 Share = Annotated[float, Meta(ge=0, le=1)]
@@ -22,18 +26,18 @@ class Header(Struct):
     version: Annotated[int, Meta(ge=1)]
 
 
-class _Part(Struct, forbid_unknown_fields=True):
+class Part(Struct, forbid_unknown_fields=True):
     """A misspelt field is damage, and never passed over."""
 
 
-class Column(_Part):
+class Column(Part):
     name: Text
     role: Role
     labels: list[Text]  # code 1 is the first; 0 is an empty cell
     order: list[str] | None  # of the levels, unless it is the natural one
 
 
-class LeftOut(_Part):
+class LeftOut(Part):
     respondent: str
     task: str
     reason: str
@@ -41,10 +45,14 @@ class LeftOut(_Part):
     row: Count
 
 
-class Data(_Part):
+class Data(Part):
+    """A table of choices or of ratings, without its cells."""
+
+    uploads: Annotated[list[str], Meta(min_length=1)]  # the names of all files that it came from
     columns: Annotated[list[Column], Meta(min_length=1)]
-    files: Annotated[list[str], Meta(min_length=1, max_length=2**15)]
+    files: Annotated[list[str], Meta(min_length=1, max_length=2**15)]  # those of its rows
     joined_file: str | None
+    joined_columns: dict[str, list[str]]  # by respondent file
     layout: str
     parts: list[str]
     notes: list[str]
@@ -57,15 +65,17 @@ class Data(_Part):
     would_buy: list[str] | None
     unanswered: Literal["none", "skip"] | None
     bad_tasks: Literal["skip"] | None
-    choices_sha256: str
+    rating_order: list[str] | None
+    rating_codes: dict[str, str]  # the SPSS code behind each label
+    sha256: str
 
 
-class Model(_Part):
+class Model(Part):
     name: str  # as `--model` takes it
     values: dict[str, int | float | str]
 
 
-class Rate(_Part):
+class Rate(Part):
     value: Share
     low: float | None
     high: float | None
@@ -73,19 +83,45 @@ class Rate(_Part):
     error: Amount | None
 
 
-class Tried(_Part):
+class Tried(Part):
     model: Model
     hit_rate: Rate
 
 
-class Tuning(_Part):
+class Tuning(Part):
     search: Literal["automatic", "paper"]
     grid: dict[str, list[float]] | None
     seconds: Amount
     tried: Annotated[list[Tried], Meta(min_length=1)]
 
 
-class Results(_Part):
+class Search(Part):
+    kind: Literal["automatic", "paper"]
+    grid: dict[str, list[float]] | None
+    overrules: bool
+
+
+class Setup(Part):
+    model: Model
+    by_hand: list[str]
+    tuned: bool
+    search: Search | None
+
+
+class Work(Part):
+    excluded: dict[str, list[str]]  # ids, by reason
+    random_cut: Share | None
+    holdout: Count | None
+    setups: Annotated[list[Setup], Meta(min_length=1)]  # the one in use first
+    tunings: list[Tuning]
+    compared: list[str]
+    plan: Plan
+    clusters: dict[str, Text]
+    choice_path: PathRequest
+    rating_path: PathRequest
+
+
+class Results(Part):
     scale: Amount
     objective: float | None
     hit_rates: dict[Literal["in_sample", "validation", "holdout", "fixed"], Rate]
@@ -94,13 +130,7 @@ class Results(_Part):
 
 
 class Manifest(Header, forbid_unknown_fields=True):
-    name: str
-    data: Data
-    excluded: list[str]
-    holdout: Count
-    model: Model
-    awaits_tuning: bool
-    tunings: list[Tuning]
+    choices: Data | None
+    ratings: Data | None
+    work: Work
     results: Results | None
-    plan: Plan
-    clusters: dict[str, Text]

@@ -1,25 +1,99 @@
-"""A project's models, tunings and hit rates, to and from their stored form."""
+"""A project's decisions, to and from their stored form."""
 
 import math
-from dataclasses import asdict, fields
+from dataclasses import asdict, fields, replace
 
 import msgspec
 
 from conjoint_core.errors import InputError
+from conjoint_core.evaluation.comparison import CONTENDERS
 from conjoint_core.evaluation.metrics import Rate
-from conjoint_core.evaluation.tuning import Tuning
+from conjoint_core.evaluation.tuning import Grid, Tuning
+from conjoint_core.market import opening
 from conjoint_core.market.plan import LEAST_EXPONENT, MOST_EXPONENT, RULES, Plan
-from conjoint_core.models import MODELS
+from conjoint_core.models import MODELS, model_name
 from conjoint_core.models.base import Model
 from conjoint_core.models.settings import check_range
 from conjoint_core.project import schema
+from conjoint_core.project.contents import Project
+from conjoint_core.project.sample import REASONS, Exclusions
+from conjoint_core.project.setups import Search, Setup, Setups
+from conjoint_core.reading.roles import Role
 
 
-def model_name(model: Model) -> str:
-    return next(name for name, kind in MODELS.items() if type(model) is kind)
+def pack(project: Project) -> schema.Work:
+    """What is dormant is left out, since the columns that could bring it back are."""
+    exclusions, plan, holdout = project.exclusions, project.full_plan, project.asked_holdout
+    if project.choices and (roles := project.choices.roles):
+        exclusions = exclusions.with_only(project.sample.excluded)
+        plan = opening.limited_to(plan, {n for n, role in roles.of.items() if role != Role.IGNORE})
+        holdout = None if holdout is None else project.holdout
+    return schema.Work(
+        excluded={reason: sorted(ids) for reason, ids in exclusions.by_reason.items()},
+        random_cut=exclusions.random_cut,
+        holdout=holdout,
+        setups=[_pack_setup(setup) for setup in project.setups.used],
+        tunings=[_pack_tuning(tuning) for tuning in project.setups.tunings.values()],
+        compared=list(project.compared),
+        plan=plan,
+        clusters=dict(project.clusters),
+        choice_path=project.choice_path,
+        rating_path=project.rating_path,
+    )
 
 
-def pack_model(model: Model) -> schema.Model:
+def unpack(stored: schema.Work, project: Project) -> Project:
+    """Make the stored decisions in a project that has only its data."""
+    project = replace(project, rating_path=stored.rating_path)
+    if project.choices is None:
+        return project
+    project = project.with_exclusions(_unpack_exclusions(stored))
+    if stored.holdout is not None:
+        project = project.with_holdout(stored.holdout)
+    if unknown := set(stored.compared) - CONTENDERS.keys():
+        raise InputError(f"There is no model “{min(unknown)}” to compare with.")
+    _check_plan(stored.plan)
+    tunings = {tuning.best.untuned: tuning for tuning in map(unpack_tuning, stored.tunings)}
+    return replace(
+        project,
+        setups=Setups(tuple(map(_unpack_setup, stored.setups)), tunings),
+        compared=tuple(stored.compared),
+        full_plan=stored.plan if stored.plan.scenarios else project.full_plan,
+        clusters=stored.clusters,
+        choice_path=stored.choice_path,
+    )
+
+
+def _unpack_exclusions(stored: schema.Work) -> Exclusions:
+    exclusions = Exclusions()
+    for reason, ids in stored.excluded.items():
+        if reason not in REASONS:
+            raise InputError(f"“{reason}” is no reason to exclude someone.")
+        exclusions = exclusions.with_reason(reason, ids, stored.random_cut)
+    return exclusions
+
+
+def _pack_grid(grid: Grid | None) -> dict[str, list[float]] | None:
+    return {name: list(values) for name, values in grid.items()} if grid else None
+
+
+def _pack_setup(setup: Setup) -> schema.Setup:
+    search = None
+    if asked := setup.search:
+        search = schema.Search(asked.kind, _pack_grid(asked.grid), asked.overrules)
+    return schema.Setup(_pack_model(setup.model), sorted(setup.by_hand), setup.tuned, search)
+
+
+def _unpack_setup(stored: schema.Setup) -> Setup:
+    model, search = unpack_model(stored.model), None
+    if unknown := set(stored.by_hand) - model.parameters.keys():
+        raise InputError(f"The model “{stored.model.name}” has no setting “{min(unknown)}”.")
+    if asked := stored.search:
+        search = Search(asked.kind, asked.grid, asked.overrules)
+    return Setup(model, frozenset(stored.by_hand), stored.tuned, search)
+
+
+def _pack_model(model: Model) -> schema.Model:
     return schema.Model(model_name(model), asdict(model))
 
 
@@ -46,12 +120,12 @@ def unpack_rate(stored: schema.Rate) -> Rate:
     return Rate(stored.value, low, high, stored.tasks, error)
 
 
-def pack_tuning(tuning: Tuning) -> schema.Tuning:
+def _pack_tuning(tuning: Tuning) -> schema.Tuning:
     return schema.Tuning(
         tuning.search,
-        {name: list(values) for name, values in tuning.grid.items()} if tuning.grid else None,
+        _pack_grid(tuning.grid),
         tuning.seconds,
-        [schema.Tried(pack_model(m), pack_rate(rate)) for m, rate in tuning.hit_rates.items()],
+        [schema.Tried(_pack_model(m), pack_rate(rate)) for m, rate in tuning.hit_rates.items()],
     )
 
 
@@ -62,7 +136,7 @@ def unpack_tuning(stored: schema.Tuning) -> Tuning:
     return Tuning(rates, stored.seconds, stored.search, stored.grid)
 
 
-def check_plan(plan: Plan) -> None:
+def _check_plan(plan: Plan) -> None:
     """Levels are left to the simulator: they may have been renamed since a product was made."""
     if plan.rule not in RULES:
         raise InputError(f"The simulator has no rule “{plan.rule}”.")

@@ -45,7 +45,7 @@ Source = str | os.PathLike[str] | Upload | pd.DataFrame
 
 
 def load(source: Source) -> Upload | pd.DataFrame:
-    return source if isinstance(source, Upload | pd.DataFrame) else _load(Path(source))
+    return source if isinstance(source, Upload | pd.DataFrame) else load_file(Path(source))
 
 
 def lone_project(sources: Sequence[Source]) -> Upload | None:
@@ -61,7 +61,7 @@ def read_tables(sources: Sequence[Source], options: Options) -> list[Table]:
     loaded = [load(source) for source in sources]
     for name in (s.name for s in loaded if isinstance(s, Upload) and s.is_project):
         raise InputError(
-            f"{name} is a project file, which holds a whole study of choices. Open it by itself: "
+            f"{name} is a project file, which holds a whole study. Open it by itself: "
             "on the Data page, or as a command's only FILE."
         )
     books = [s for s in loaded if options.sheet and isinstance(s, Upload) and s.sheets]
@@ -95,7 +95,7 @@ def _check_size(name: str, size: int) -> None:
     limits.check(size / 1e6, limits.FILE_MEGABYTES, name, "MB", limits.FEWER_COLUMNS)
 
 
-def _load(path: Path) -> Upload:
+def load_file(path: Path) -> Upload:
     try:
         _check_size(path.name, path.stat().st_size)
         return Upload(path.name, path.read_bytes())

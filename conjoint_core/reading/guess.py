@@ -12,7 +12,6 @@ from conjoint_core.reading.roles import (
     ALTERNATIVES,
     ATTRIBUTES,
     KEYS,
-    ONE_COLUMN,
     Role,
     Roles,
     hinted,
@@ -29,14 +28,7 @@ def guess_roles(table: Table, given: Mapping[str, str] | None = None) -> Roles:
 
     If the respondent, task or answer cannot be found, the other columns stay without one.
     """
-    roles = Roles(table)
-    for name, role in (given or {}).items():
-        roles.set(name, role)
-    taken = [role for same in ONE_COLUMN if roles.one(*same) for role in same]
-    known = table.origin.roles.items()
-    roles.of |= {
-        name: Role(role) for name, role in known if name not in roles.of and role not in taken
-    }
+    roles = Roles.known(table, given or {})
     rivals = [] if roles.one(Role.RESPONDENT) else hinted(roles.open(), Role.RESPONDENT)
     if not all(map(roles.one, KEYS)):
         keys.find_keys(roles)

@@ -59,9 +59,7 @@ def _is_numbering(column: Column) -> bool:
 
 def guess_rating_roles(table: Table, options: Options) -> Roles:
     """Give a role to every column that the options leave open, once the rating is known."""
-    roles = Roles(table)
-    for name, role in options.roles.items():
-        roles.set(name, role)
+    roles = Roles.known(table, options.roles)
     named = [column for column in rating_columns(table) if column.name not in roles.of]
     if not roles.one(Role.ANSWER) and len(named) == 1:
         roles.of[named[0].name] = Role.ANSWER

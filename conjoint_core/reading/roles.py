@@ -1,7 +1,7 @@
 """What a column of a long table can be for, and the names that suggest each role."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 
@@ -99,6 +99,18 @@ class Roles:
     table: Table
     of: dict[str, Role] = field(default_factory=dict)
     remarks: list[str] = field(default_factory=list)
+
+    @staticmethod
+    def known(table: Table, given: Mapping[str, str]) -> "Roles":
+        """The roles that the analyst gives, and those of the table's origin that do not clash."""
+        roles = Roles(table)
+        for name, role in given.items():
+            roles.set(name, role)
+        taken = [role for same in ONE_COLUMN if roles.one(*same) for role in same]
+        for name, role in table.origin.roles.items():
+            if name not in roles.of and role not in taken:
+                roles.of[name] = Role(role)
+        return roles
 
     def set(self, name: str, role: str) -> None:
         """Give a role to a column that the analyst names."""

@@ -76,7 +76,7 @@ def _suspects(numbers: dict[str, float]) -> set[str]:
     return found | {label for label, x in numbers.items() if x in values and x not in usual}
 
 
-def _codes(table: Table, column: Column) -> dict[str, str]:
+def codes(table: Table, column: Column) -> dict[str, str]:
     """The code behind each label of an SPSS file, which often has words for only the two ends."""
     if (coded := table.uncoded.get(column.name)) is None:
         return {}
@@ -91,10 +91,10 @@ def scale(table: Table, column: Column, order: Sequence[str] | None) -> tuple[li
     labels = [label for label in column.values if label.casefold() not in cells.MISSING]
     remedy = "Group its values, or choose another column."
     limits.check(len(labels), limits.RANKS, f"The rating “{column.name}”", "values", remedy)
-    mark, codes = table.mark(column), _codes(table, column)
+    mark, coded = table.mark(column), codes(table, column)
     numbers = {label: cells.leading_number(label, mark) for label in labels}
-    if codes and np.isnan(list(numbers.values())).any():
-        numbers = {label: cells.leading_number(codes[label], ".") for label in labels}
+    if coded and np.isnan(list(numbers.values())).any():
+        numbers = {label: cells.leading_number(coded[label], ".") for label in labels}
     if order is not None:
         return _given(column, numbers, order)
     numbered = sorted((x for x in labels if not np.isnan(numbers[x])), key=numbers.__getitem__)

@@ -113,6 +113,7 @@ class Origin:
     answers: tuple[str, ...] = ()  # these three as `Options` would name them
     version_column: str | None = None
     alternatives: tuple[str, ...] = ()
+    joined_columns: Mapping[str, Sequence[str]] = field(default_factory=dict)  # by respondent file
 
 
 @dataclass(frozen=True, eq=False)

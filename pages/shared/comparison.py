@@ -1,49 +1,83 @@
 """The comparison of models on the Hit rates page."""
 
+from collections.abc import Callable, Iterable
 from functools import partial
 
 import pandas as pd
 import streamlit as st
 
-from conjoint_core import ConjointError, PooledLogit
+from conjoint_core import ConjointError, PooledLogit, assess, tune
 from conjoint_core.evaluation.comparison import CONTENDERS, SIGNIFICANCE, Trial, standings
 from conjoint_core.evaluation.metrics import chance
+from conjoint_core.evaluation.tuning import Tuning
+from conjoint_core.project import Project
+from conjoint_core.project.setups import Setup
 from pages.shared import charts, results, widgets
+from pages.shared.binding import bound
+from pages.shared.tab import tab
 from pages.shared.waiting import wait_for
-from pages.shared.workspace import Workspace
 
 _CURRENT = "current"
 _WIDTHS = (3.3, 1.1, 2.3, 0.9, 0.9, 2.3, 1.1)
 
 
-def _current(workspace: Workspace) -> tuple[str, Trial]:
+def _tuning(project: Project, name: str) -> Tuning | None:
+    """All that was tried of the contender's model, if that includes the search that it needs."""
+    contender = CONTENDERS[name]
+    known = project.setups.tunings.get(contender.model)
+    is_searched = tab().jobs.finished(f"search-{name}", project.holdout) is not None
+    return (
+        known
+        if known and (is_searched or (known.covers("automatic") and not contender.fixed))
+        else None
+    )
+
+
+def _setup(project: Project, name: str) -> Setup | None:
+    """The contender with its best settings; None until it has been tuned."""
+    contender = CONTENDERS[name]
+    if not contender.model.settings:
+        return Setup(contender.model)
+    if (tuning := _tuning(project, name)) is None:
+        return None
+    return Setup(contender.model).with_hand_set(contender.fixed).with_best_of(tuning)
+
+
+def _finished(project: Project, name: str) -> Trial | None:
+    if (setup := _setup(project, name)) is None:
+        return None
+    tested = tab().jobs.found(results.assessment_key(project, setup.model))
+    return Trial(setup.model, _tuning(project, name), tested) if tested else None
+
+
+def _current(project: Project) -> tuple[str, Trial]:
     """The model in use, under the name of the contender that it is, if any."""
-    model = workspace.model
-    for name, trial in workspace.trials.items():
-        if trial.model == model:
-            return name, trial
-    tuning = workspace.tuning if workspace.is_tuned else None
-    trial = Trial(model, tuning, results.assessment(workspace))
-    if not model.settings or (tuning and tuning.is_automatic):
-        for name, contender in CONTENDERS.items():
-            if contender.model == model.untuned and not contender.fixed:
-                workspace.trials[name] = trial
-                return name, trial
-    return _CURRENT, trial
+    tested, key = results.assessment(project), results.assessment_key(project, project.model)
+    for name in CONTENDERS:
+        if (setup := _setup(project, name)) and setup.model == project.model:
+            tab().jobs.get(f"test-{name}", key, lambda _: tested).result()  # outlasts a switch
+            return name, Trial(project.model, _tuning(project, name), tested)
+    return _CURRENT, Trial(project.model, None, tested)
 
 
-def _choose(workspace: Workspace) -> None:
-    def compare(names: list[str]) -> None:
-        for name in set(workspace.compared) - set(names):
-            workspace.jobs.cancel(f"trial-{name}")
-        workspace.compared = names
+def _cancel(names: Iterable[str]) -> None:
+    for name in names:
+        for slot in (f"search-{name}", f"test-{name}"):
+            tab().jobs.cancel_unfinished(slot)
 
+
+def _compare(names: list[str]) -> None:
+    _cancel(set(tab().project.compared) - set(names))
+    tab().decide("the choice of models to compare", lambda project: project.with_compared(names))
+
+
+def _choose(project: Project) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        widgets.bound(
+        bound(
             st.multiselect,
             "Compare with",
-            workspace.compared,
-            compare,
+            list(project.compared),
+            _compare,
             key="compared",
             options=list(CONTENDERS),
             format_func=lambda name: CONTENDERS[name].title,
@@ -51,48 +85,59 @@ def _choose(workspace: Workspace) -> None:
             placeholder="Choose other models",
             help="Each is tuned by itself, without the holdout tasks, and then tested on them.",
         )
-        st.button("All models", on_click=compare, args=(list(CONTENDERS),))
+        st.button("All models", on_click=_compare, args=(list(CONTENDERS),))
 
 
-def _run(workspace: Workspace) -> None:
+def _try_out(project: Project, name: str, doing: str, cancel: Callable[[], None]) -> None:
+    contender, jobs = CONTENDERS[name], tab().jobs
+    study, holdout = project.sample.study, project.holdout
+    results.prepare(contender.model)
+    if _setup(project, name) is None:
+        search = partial(tune, study, contender.model, grid=contender.grid, holdout=holdout)
+        found = wait_for(
+            jobs, f"search-{name}", holdout, doing, lambda p: search(progress=p), cancel
+        )
+        project = results.remember(project, found)
+    if (setup := _setup(project, name)) and _finished(project, name) is None:
+        test = partial(assess, study, setup.model, holdout)
+        key = results.assessment_key(project, setup.model)
+        wait_for(jobs, f"test-{name}", key, doing, lambda p: test(progress=p), cancel)
+
+
+def _run(project: Project) -> None:
     """Try out the chosen models that have no result yet. Cancelling keeps those that do."""
 
     def cancel() -> None:
-        for name in missing:
-            workspace.jobs.cancel(f"trial-{name}")
-        workspace.jobs.stop("trials", wanted)
+        _cancel(missing)
+        jobs.stop("trials", wanted)
 
-    missing = [name for name in workspace.compared if name not in workspace.trials]
-    wanted = tuple(workspace.compared), workspace.holdout
-    if missing and workspace.jobs.stopped.get("trials") == wanted:
+    missing = [name for name in project.compared if _finished(project, name) is None]
+    jobs, wanted = tab().jobs, (project.compared, project.holdout)
+    if missing and jobs.stopped.get("trials") == wanted:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.info(f"Cancelled before: {', '.join(CONTENDERS[name].title for name in missing)}.")
-            st.button("Go on", on_click=workspace.jobs.stopped.clear)
+            st.button("Go on", on_click=jobs.stopped.clear)
         return
-    holdout = workspace.holdout
-    for name in missing:
-        contender, left = CONTENDERS[name], len(missing) - missing.index(name) - 1
-        doing = f"Testing: {contender.title}" + f", with {left} more to go" * bool(left) + "…"
-        results.prepare(workspace, contender.model)
+    for place, name in enumerate(missing, 1):
+        title, left = CONTENDERS[name].title, len(missing) - place
+        doing = f"Testing: {title}, with {left} more to go…" if left else f"Testing: {title}…"
         try:
-            work = partial(contender.try_out, workspace.study, holdout)
-            trial = wait_for(workspace.jobs, f"trial-{name}", holdout, doing, work, cancel)
+            _try_out(tab().project, name, doing, cancel)
         except ConjointError as error:
-            st.warning(widgets.literal(f"{contender.title} is left out. {error}"))
-            continue
-        if workspace.holdout == holdout:
-            workspace.trials[name] = trial
-            if trial.tuning and not contender.fixed:
-                workspace.tuned.setdefault(contender.model, trial.tuning)
+            st.warning(widgets.literal(f"{title} is left out. {error}"))
 
 
-def _adopt(workspace: Workspace, name: str, before: str) -> None:
-    trial = workspace.trials[name]
-    if before in CONTENDERS and before not in workspace.compared:
-        workspace.compared = [before, *workspace.compared]
-    workspace.adopt(trial.model)
-    if "trials" in workspace.jobs.stopped:
-        workspace.jobs.stop("trials", (tuple(workspace.compared), workspace.holdout))
+def _adopt(name: str, before: str) -> None:
+    def switched(project: Project) -> Project:
+        if before in CONTENDERS and before not in project.compared:
+            project = project.with_compared([before, *project.compared])
+        setup = _setup(project, name)
+        return project.using(setup) if setup else project
+
+    own = tab()
+    own.decide("the change of model", switched)
+    if "trials" in own.jobs.stopped:
+        own.jobs.stop("trials", (own.project.compared, own.project.holdout))
 
 
 def _verdict(trials: list[Trial], table: pd.DataFrame, kind: str) -> str:
@@ -115,9 +160,9 @@ def _verdict(trials: list[Trial], table: pd.DataFrame, kind: str) -> str:
     return said
 
 
-def _advise(workspace: Workspace, current: str, trial: Trial) -> None:
+def _advise(project: Project, current: str, trial: Trial) -> None:
     """Say in a sentence whether to switch to the most accurate model."""
-    if current == "best" or (best := workspace.trials.get("best")) is None:
+    if current == "best" or (best := _finished(project, "best")) is None:
         return
     ours, theirs = trial.assessment.honest, best.assessment.honest
     if not theirs.outdoes(ours):
@@ -126,7 +171,7 @@ def _advise(workspace: Workspace, current: str, trial: Trial) -> None:
     rates = f"{theirs.hit_rate().value:.1%} of unseen choices against {ours.hit_rate().value:.1%}"
     with st.container(horizontal=True, vertical_alignment="center"):
         st.warning(f"You would do better to switch to “{best.model.title}”: it predicts {rates}.")
-        st.button("Switch", type="primary", on_click=_adopt, args=(workspace, "best", current))
+        st.button("Switch", type="primary", on_click=_adopt, args=("best", current))
 
 
 def _test(row: pd.Series) -> str:
@@ -138,19 +183,25 @@ def _test(row: pd.Series) -> str:
     return f"{'Worse' if row['is_worse'] else 'Not clearly worse'} ({p})"
 
 
-def show(workspace: Workspace) -> None:
-    current, trial = _current(workspace)
+def show(project: Project) -> None:
+    current, trial = _current(project)
     advice = st.container()
-    _choose(workspace)
+    _choose(project)
     with st.container():
-        _run(workspace)
+        _run(project)
+    project = tab().project  # with what the comparison has found
     with advice:
-        _advise(workspace, current, trial)
-    others = [name for name in workspace.compared if name != current and name in workspace.trials]
-    names, trials = [current, *others], [trial, *(workspace.trials[name] for name in others)]
-    titles = [CONTENDERS[name].title if name in CONTENDERS else trial.model.title for name in names]
-    untuned = ", not tuned" * bool(trial.model.settings and not trial.tuning)
-    table = standings(trials, [f"{titles[0]}, in use{untuned}", *titles[1:]])
+        _advise(project, current, trial)
+    others = {
+        name: found
+        for name in project.compared
+        if name != current and (found := _finished(project, name))
+    }
+    names, trials = [current, *others], [trial, *others.values()]
+    own = CONTENDERS[current].title if current in CONTENDERS else trial.model.title
+    is_untuned = trial.model.settings and not trial.tuning
+    in_use = f"{own}, in use with other settings" if is_untuned else f"{own}, in use"
+    table = standings(trials, [in_use, *(CONTENDERS[name].title for name in others)])
     kind = trial.assessment.honest_name
     if others:
         st.markdown(_verdict(trials, table, kind.lower()))
@@ -181,7 +232,7 @@ def show(workspace: Workspace) -> None:
             for column, cell in zip(columns, cells, strict=True):
                 column.markdown(cell)
             if place:
-                arguments = workspace, names[place], current
+                arguments = names[place], current
                 last.button("Use this", key=f"use-{names[place]}", on_click=_adopt, args=arguments)
     guess = chance(trial.assessment.honest.study)
     st.caption(

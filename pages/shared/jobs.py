@@ -62,7 +62,7 @@ class Jobs:
     def __init__(self) -> None:
         self._jobs: dict[str, Job[Any]] = {}
         self._inputs: Hashable = None
-        self._turn = 0
+        self.turns = 0
         self.stopped: dict[str, Hashable] = {}  # the keys of jobs that the analyst cancelled
 
     def get(self, slot: str, key: Hashable, work: Callable[[Progress], Result]) -> Job[Result]:
@@ -82,17 +82,25 @@ class Jobs:
         job = self._jobs[slot] if self.has(slot, key) else None
         return job.result() if job and job.succeeded else None
 
+    def found(self, key: Hashable) -> Any:
+        """The same, of a job with this key in any slot."""
+        jobs = (job for job in list(self._jobs.values()) if job.succeeded and job.key == key)
+        return next((job.result() for job in jobs), None)
+
     def turn(self, inputs: Hashable) -> int:
         """Count how often the inputs have changed, and cancel running work when they do."""
         if inputs != self._inputs:
-            self._inputs, self._turn = inputs, self._turn + 1
+            self._inputs, self.turns = inputs, self.turns + 1
             self.cancel_running()
-        return self._turn
+        return self.turns
 
     def cancel_running(self) -> None:
-        for slot, job in list(self._jobs.items()):
-            if not job.succeeded:
-                self.cancel(slot)
+        for slot in list(self._jobs):
+            self.cancel_unfinished(slot)
+
+    def cancel_unfinished(self, slot: str) -> None:
+        if (job := self._jobs.get(slot)) and not job.succeeded:
+            self.cancel(slot)
 
     def cancel(self, slot: str) -> None:
         if job := self._jobs.pop(slot, None):

@@ -1,35 +1,27 @@
-"""The controls that edit the simulator's plan: scenarios, products, rules and costs."""
+"""The controls that edit the simulator's plan: its scenarios, its rule and its settings."""
 
 import itertools
-from dataclasses import replace
+from collections.abc import Callable
+from functools import partial
 from textwrap import shorten
 from typing import Any
 
-import numpy as np
-import pandas as pd
 import streamlit as st
 
+from conjoint_core import InputError
 from conjoint_core.arrays import Flags
 from conjoint_core.evaluation.analysis import Estimate
-from conjoint_core.market import levels
+from conjoint_core.market import scenarios
 from conjoint_core.market.market import reversals
 from conjoint_core.market.opening import possible_prices
-from conjoint_core.market.plan import (
-    LEAST_EXPONENT,
-    MOST_EXPONENT,
-    RULES,
-    Level,
-    Plan,
-    Product,
-    Scenario,
-)
+from conjoint_core.market.plan import LEAST_EXPONENT, MOST_EXPONENT, RULES, Plan, Scenario
+from conjoint_core.market.scenarios import Scenarios
 from conjoint_core.models.fits import AdditiveFit
-from conjoint_core.partworths import levels_of
-from conjoint_core.study import Attribute
+from conjoint_core.project import Project
 from pages.shared import widgets
+from pages.shared.binding import bound
 from pages.shared.people import EVERYONE, segment_groups
-from pages.shared.state import session
-from pages.shared.workspace import Workspace
+from pages.shared.tab import tab
 
 _NO_PRICE = "(none)"
 _ORDERS = {0: "As estimated", -1: "Each is worse than the last", 1: "Each is better than the last"}
@@ -39,93 +31,74 @@ _RULE_HELP = (
 )
 
 
-def change(workspace: Workspace, **changes: Any) -> None:
-    workspace.plan = replace(workspace.plan, **changes)
+def change(decision: str, **changes: Any) -> None:
+    tab().decide(decision, lambda project: project.with_plan(**changes))
 
 
-def _editor(name: str, frame: pd.DataFrame, **options: Any) -> pd.DataFrame:
-    """Streamlit keeps edits against a table that must not change while its editor is shown."""
-    key = session().key(name)
-    if key not in st.session_state or f"{key}-table" not in st.session_state:
-        st.session_state[f"{key}-table"] = frame
-    edited: pd.DataFrame = st.data_editor(
-        st.session_state[f"{key}-table"], key=key, hide_index=True, **options
-    )
-    return edited
+def edit_scenarios(decision: str, edit: Callable[[Scenarios], Scenarios]) -> None:
+    try:
+        change(decision, scenarios=edit(tab().project.full_plan.scenarios))
+    except InputError as error:
+        st.toast(widgets.literal(error))
 
 
-def _turn() -> int:
-    """Counts the changes that come from outside the product table, which must then start anew."""
-    return int(st.session_state.get("market-turn", 0))
+def _show_scenario(place: int) -> None:
+    tab().view[tab().key("scenario")] = place
 
 
-def show(workspace: Workspace, scenarios: list[Scenario], place: int) -> None:
-    change(workspace, scenarios=tuple(scenarios))
-    st.session_state[session().key("scenario")] = scenarios[place].name
-    st.session_state["market-turn"] = _turn() + 1
+def add_scenario(scenario: Scenario, name: str) -> None:
+    edit_scenarios("adding a scenario", lambda now: scenarios.added(now, scenario, name))
+    _show_scenario(len(tab().project.plan.scenarios) - 1)
 
 
-def add_scenario(workspace: Workspace, scenario: Scenario, name: str) -> None:
-    scenarios = list(workspace.plan.scenarios)
-    names = (name + f" {number}" * (number > 1) for number in range(1, len(scenarios) + 2))
-    free = next(each for each in names if each not in [s.name for s in scenarios])
-    show(workspace, [*scenarios, replace(scenario, name=free)], -1)
+def _copy(place: int) -> None:
+    add_scenario(tab().project.full_plan.scenarios[place], "New scenario")
 
 
-def _copy(workspace: Workspace, place: int) -> None:
-    add_scenario(workspace, workspace.plan.scenarios[place], "New scenario")
+def _delete(name: str) -> None:
+    edit_scenarios("deleting a scenario", lambda now: scenarios.removed(now, name))
+    _show_scenario(0)
 
 
-def _delete(workspace: Workspace, place: int) -> None:
-    scenarios = workspace.plan.scenarios
-    show(workspace, [*scenarios[:place], *scenarios[place + 1 :]], 0)
+def _rename(place: int, name: str) -> None:
+    edit_scenarios("renaming a scenario", lambda now: scenarios.renamed(now, place, name))
 
 
-def _rename(workspace: Workspace, place: int, name: str) -> None:
-    scenarios, name = list(workspace.plan.scenarios), name.strip()
-    if name and name not in [each.name for each in scenarios]:
-        scenarios[place] = replace(scenarios[place], name=name)
-        show(workspace, scenarios, place)
-    else:
-        st.toast("Each scenario needs a name of its own.")
+def _offer_none(place: int, none: bool) -> None:
+    edit_scenarios("the change to None", lambda now: scenarios.changed(now, place, none=none))
 
 
-def _put(workspace: Workspace, place: int, **changes: Any) -> None:
-    scenarios = list(workspace.plan.scenarios)
-    scenarios[place] = replace(scenarios[place], **changes)
-    change(workspace, scenarios=tuple(scenarios))
-
-
-def _pick_scenario(workspace: Workspace) -> int:
-    names, key = [each.name for each in workspace.plan.scenarios], session().key("scenario")
-    if st.session_state.get(key, names[0]) not in names:
-        del st.session_state[key]
-    place = names.index(
-        st.selectbox("Scenario", names, key=key, persist_state="session", width=170)
-    )
-    widgets.bound(
-        st.text_input,
-        "Its name",
+def _pick_scenario(plan: Plan) -> int:
+    names = [each.name for each in plan.scenarios]
+    place = min(tab().view.get(tab().key("scenario"), 0), len(names) - 1)
+    bound(
+        st.selectbox,
+        "Scenario",
         names[place],
-        lambda name: _rename(workspace, place, name),
-        key="scenario-name",
-        width=150,
+        lambda name: _show_scenario(names.index(name)),
+        key="scenario",
+        options=names,
+        width=170,
     )
-    st.button("Copy", on_click=_copy, args=(workspace, place))
-    st.button("Delete", on_click=_delete, args=(workspace, place), disabled=not place)
+    rename = partial(_rename, place)
+    bound(st.text_input, "Its name", names[place], rename, key="scenario-name", width=150)
+    st.button("Copy", on_click=_copy, args=(place,))
+    st.button("Delete", on_click=_delete, args=(names[place],), disabled=not place)
     return place
 
 
-def _people(workspace: Workspace) -> tuple[str, Flags | None]:
-    study, key = workspace.study, session().key("market-people")
-    members = segment_groups(study)
-    if st.session_state.get(key) not in members:
-        st.session_state[key] = EVERYONE
-    who = st.selectbox("People", [EVERYONE, *members], key=key, persist_state="session", width=170)
+def _people(project: Project) -> tuple[str, Flags | None]:
+    members = segment_groups(project.study)
+    who = widgets.viewed("People", [EVERYONE, *members], "market-people", width=170)
     return who, members[who].people if who in members else None
 
 
-def _orders(workspace: Workspace, final: Estimate) -> None:
+def _set_order(name: str, sign: int) -> None:
+    ordered = {**tab().project.full_plan.ordered, name: sign}
+    change(f"the order of {name}", ordered={name: sign for name, sign in ordered.items() if sign})
+
+
+def _orders(project: Project, final: Estimate) -> None:
     if not isinstance(final.fit, AdditiveFit):
         st.caption("A kernel model has no partworths to put in order.")
         return
@@ -135,48 +108,48 @@ def _orders(workspace: Workspace, final: Estimate) -> None:
     )
     utilities = final.utilities
     places = itertools.cycle(st.columns(3))
-    for attribute in workspace.study.attributes:
+    for attribute in project.study.attributes:
         name, labels = attribute.name, attribute.reported_levels
         broken = {sign: reversals(utilities, name, sign).mean() for sign in (-1, 1)}
-
-        def order(sign: int, name: str = name) -> None:
-            ordered = {**workspace.plan.ordered, name: sign}
-            change(workspace, ordered={name: sign for name, sign in ordered.items() if sign})
-
         words = {
             sign: f"{_ORDERS[sign]} ({share:.0%} break this)" for sign, share in broken.items()
         }
-        widgets.bound(
+        bound(
             next(places).selectbox,
             widgets.literal(shorten(f"{name}: {' → '.join(labels)}", 55, placeholder=" …")),
-            workspace.plan.ordered.get(name, 0),
-            order,
-            key=session().key(f"order-{name}"),
+            project.plan.ordered.get(name, 0),
+            partial(_set_order, name),
+            key=f"order-{name}",
             options=list(_ORDERS),
             format_func={**_ORDERS, **words}.__getitem__,
         )
 
 
-def _setting(workspace: Workspace, widget: Any, label: str, name: str, **options: Any) -> None:
-    value, key = getattr(workspace.plan, name), session().key(f"market-{name}")
-    widgets.bound(
-        widget, label, value, lambda x: change(workspace, **{name: x}), key=key, **options
-    )
+def setting(plan: Plan, widget: Any, label: str, name: str, **options: Any) -> None:
+    """A widget for one of the plan's fields."""
+
+    def set_to(value: object) -> None:
+        change(f"the change to “{label}”", **{name: value})
+
+    bound(widget, label, getattr(plan, name), set_to, key=f"market-{name}", **options)
 
 
 def unusual(plan: Plan, *, additive: bool) -> str:
     """The settings that change every share, which must not be forgotten while hidden."""
-    said = [f"the exponent is {plan.exponent:g}"] * (plan.exponent != 1)
+    said = [f"the exponent is {plan.exponent:g}"] if plan.exponent != 1 else []
     held = "is held in order" if additive else "cannot be held in order under a kernel model"
     said += [f"{name} {held}" for name in plan.ordered]
-    return "; ".join(said + ["weights are off"] * (not plan.weighted))
+    if not plan.weighted:
+        said.append("weights are off")
+    return "; ".join(said)
 
 
-def _more(workspace: Workspace, final: Estimate) -> None:
+def _more(project: Project, final: Estimate) -> None:
+    plan = project.plan
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        amounts = possible_prices(workspace.study)
+        amounts = possible_prices(project.study)
         price = {"options": [None, *amounts], "format_func": lambda name: name or _NO_PRICE}
-        _setting(workspace, st.selectbox, "The price attribute", "price", width=260, **price)
+        setting(plan, st.selectbox, "The price attribute", "price", width=260, **price)
         limits = {
             "min_value": LEAST_EXPONENT,
             "max_value": float(MOST_EXPONENT),
@@ -184,132 +157,51 @@ def _more(workspace: Workspace, final: Estimate) -> None:
             "width": 160,
         }
         advice = "1 fits the survey's answers. Lower it to flatten the shares."
-        _setting(workspace, st.number_input, "Exponent", "exponent", help=advice, **limits)
-        if workspace.study.weights is not None:
-            _setting(workspace, st.toggle, "Use the respondents' weights", "weighted")
-    _orders(workspace, final)
+        setting(plan, st.number_input, "Exponent", "exponent", help=advice, **limits)
+        if project.study.weights is not None:
+            setting(plan, st.toggle, "Use the respondents' weights", "weighted")
+    _orders(project, final)
 
 
-def controls(workspace: Workspace, final: Estimate) -> tuple[int, str, Flags | None]:
+def controls(project: Project, final: Estimate) -> tuple[int, str, Flags | None]:
     """The place of the scenario shown; and the name and the members of the group."""
-    study = workspace.study
+    study, plan = project.study, project.plan
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        place = _pick_scenario(workspace)
-        who, people = _people(workspace)
+        place = _pick_scenario(plan)
+        who, people = _people(project)
         rule = {"options": list(RULES), "format_func": RULES.__getitem__, "help": _RULE_HELP}
-        _setting(workspace, st.selectbox, "Rule", "rule", width=210, **rule)
-        widgets.bound(
+        setting(plan, st.selectbox, "Rule", "rule", width=210, **rule)
+        bound(
             st.toggle,
             "Offer None",
-            workspace.plan.scenarios[place].none,
-            lambda none: _put(workspace, place, none=none),
-            key="market-none",
-            disabled=not (study.has_none or workspace.plan.scenarios[place].none),
+            plan.scenarios[place].none,
+            partial(_offer_none, place),
+            key=f"market-none-{place}",
+            disabled=not (study.has_none or plan.scenarios[place].none),
             help=None if study.has_none else "The survey offered no None.",
         )
         more = st.toggle("More settings")
-    if more:  # in a closed popover, a widget would miss the value that is set for it
+    if more:
         with st.container(border=True):
-            _more(workspace, final)
+            _more(project, final)
     return place, who, people
 
 
-def _cell(attribute: Attribute, level: Level | None, typed: bool) -> Level | None:
-    if typed and isinstance(level, str):
-        known = dict(zip(attribute.levels, attribute.values or (), strict=True))
-        return known.get(level)
-    return level if typed or level in attribute.levels else None
+def our_product(scenario: Scenario, place: int) -> None:
+    """A menu for the product that views are about."""
 
-
-def _level(attribute: Attribute, cell: Level) -> Level:
-    """A tested amount is kept as its level."""
-    named = dict(zip(attribute.values or (), attribute.levels, strict=False))
-    return cell if isinstance(cell, str) else named.get(float(cell), float(cell))
-
-
-def products(workspace: Workspace, place: int) -> Scenario:
-    """The table of products. A price, or a linear attribute, takes any amount."""
-    scenario, attributes = workspace.plan.scenarios[place], workspace.study.attributes
-    columns: dict[str, Any] = {"name": st.column_config.TextColumn("Product", pinned=True)}
-    cells = {"name": pd.Series([product.name for product in scenario.products], dtype=str)}
-    for index, each in enumerate(attributes):
-        own = [product.levels.get(each.name) for product in scenario.products]
-        typed = levels.has_amounts(each) and (
-            each.linear or each.name == workspace.plan.price or float in map(type, own)
+    def pick(name: str | None) -> None:
+        edit_scenarios(
+            "the choice of our product", lambda now: scenarios.with_ours(now, place, name)
         )
-        shown = [_cell(each, level, typed) for level in own]
-        cells[f"a{index}"] = pd.Series(shown, dtype=float if typed else object)
-        columns[f"a{index}"] = (
-            st.column_config.NumberColumn(
-                each.name, required=True, default=(each.values or (0,))[0], format="plain"
-            )
-            if typed
-            else st.column_config.SelectboxColumn(
-                each.name, options=each.levels, required=True, default=each.levels[0]
-            )
-        )
-    kinds = tuple(own.dtype for own in cells.values())
-    name = f"products-{place}-{_turn()}-{hash((attributes, kinds))}"
-    table = _editor(name, pd.DataFrame(cells), column_config=columns, num_rows="dynamic")
-    numbered = (f"Product {number}" for number in itertools.count(len(table)))
-    free = (name for name in numbered if name not in table["name"].tolist())
-    edited = tuple(
-        Product(
-            (title.strip() if isinstance(title, str) else "") or next(free),
-            {a.name: _level(a, x) for a, x in zip(attributes, row, strict=True) if pd.notna(x)},
-        )
-        for title, *row in table.itertuples(index=False)
+
+    bound(
+        st.selectbox,
+        "Our product",
+        scenario.our_product,
+        pick,
+        key=f"our-product-{place}",
+        options=[product.name for product in scenario.products],
+        placeholder="Choose ours",
+        width=220,
     )
-    _put(workspace, place, products=edited)
-    return workspace.plan.scenarios[place]
-
-
-def our_product(scenario: Scenario, *, shown: bool) -> str:
-    """The product that views are about. If it is renamed, the same row takes its place."""
-    names, key = [product.name for product in scenario.products], session().key("our-product")
-    name, place = st.session_state.get(key, ("", 0))
-    place = names.index(name) if name in names else min(place, len(names) - 1)
-    st.session_state[key] = names[place], place
-
-    def pick(name: str) -> None:
-        st.session_state[key] = name, names.index(name)
-
-    if shown:
-        menu = f"{key}-{hash(tuple(names))}"
-        widgets.bound(
-            st.selectbox, "Our product", names[place], pick, key=menu, options=names, width=220
-        )
-    return names[place]
-
-
-def costs(workspace: Workspace) -> None:
-    plan, table = workspace.plan, levels_of(workspace.study)
-    table = table[~table["attribute"].isin(["", plan.price])].reset_index(drop=True)
-    _setting(workspace, st.number_input, "Cost of every unit", "fixed_cost", width=200)
-    table["cost"] = [plan.costs.get(name, {}).get(level, 0.0) for name, level in table.to_numpy()]
-    names = {"attribute": "Attribute", "level": "Level", "cost": "Extra cost"}
-    key = f"costs-{hash((workspace.study.attributes, plan.price))}"
-    table = _editor(key, table, column_config=names, disabled=["attribute", "level"], height=240)
-    known = {each.name for each in workspace.study.attributes}
-    found = {name: dict(own) for name, own in plan.costs.items() if name not in known}
-    for name, level, cost in table[np.nan_to_num(table["cost"]) != 0].to_numpy():
-        found.setdefault(name, {})[level] = float(cost)
-    change(workspace, costs=found)
-
-
-def forbidden(workspace: Workspace) -> None:
-    known = {
-        f"{each.name}: {each.levels[int(place)]}": (each.name, each.levels[int(place)])
-        for each in workspace.study.attributes
-        for place in levels.worth_trying(each)
-    }
-    in_use, before = {name for name, _ in known.values()}, workspace.plan.forbidden
-    idle = [pair for pair in before if not in_use.issuperset(pair[::2])]
-    rows = [[": ".join(pair[:2]), ": ".join(pair[2:])] for pair in before if pair not in idle]
-    names = ["Never offer", "together with"]
-    columns = {name: st.column_config.SelectboxColumn(options=list(known)) for name in names}
-    table = pd.DataFrame(rows, columns=names, dtype=object)
-    key = f"forbidden-{hash(workspace.study.attributes)}"
-    table = _editor(key, table, column_config=columns, num_rows="dynamic")
-    pairs = [(*known[a], *known[b]) for a, b in table.to_numpy() if a in known and b in known]
-    change(workspace, forbidden=(*pairs, *idle))

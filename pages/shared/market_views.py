@@ -16,11 +16,11 @@ from conjoint_core.market.market import Market
 from conjoint_core.market.opening import possible_prices
 from conjoint_core.market.plan import Scenario
 from conjoint_core.market.search import GOALS, Found, search
-from pages.shared import charts, market_charts, market_form, widgets
+from conjoint_core.project import Project
+from pages.shared import charts, market_charts, market_form, market_tables, widgets
 from pages.shared.plotting import plain
-from pages.shared.state import session
+from pages.shared.tab import tab
 from pages.shared.waiting import compute
-from pages.shared.workspace import Workspace
 
 Result = TypeVar("Result")
 
@@ -41,27 +41,28 @@ _NO_AMOUNTS = (
 class Focus:
     """The product that the views are about."""
 
-    workspace: Workspace
+    project: Project
     market: Market
-    scenario: Scenario
+    place: int  # of the scenario
     product: str
 
+    @property
+    def scenario(self) -> Scenario:
+        return self.project.plan.scenarios[self.place]
+
     def contest(self, market: Market | None = None) -> Contest:
-        """Under the plan as it is now: a view may have just changed its costs."""
-        plan = replace(self.workspace.plan, ordered=self.market.plan.ordered)
-        market = market or Market(self.market.estimate, plan, self.market.people)
-        return Contest(market, self.scenario, self.product)
+        return Contest(market or self.market, self.scenario, self.product)
 
     def compute(
         self, slot: str, doing: str, work: Callable[[Progress], Result], *more: Any
     ) -> Result:
         people = self.market.weights.tobytes()
-        key = self.market.estimate, self.workspace.plan, people, self.scenario, self.product, *more
-        return compute(self.workspace.jobs, slot, key, doing, work)
+        key = self.market.estimate, self.project.plan, people, self.scenario, self.product, *more
+        return compute(tab().jobs, slot, key, doing, work)
 
     def resamples(self) -> uncertainty.Resamples | None:
         """The refits, once the analyst has asked for them."""
-        jobs, model, final = self.workspace.jobs, self.workspace.model, self.market.estimate
+        jobs, model, final = tab().jobs, self.project.model, self.market.estimate
         count = _RESAMPLES if model.quick else _SLOW_RESAMPLES
         wait = "" if model.quick else " With this model it can take a minute."
         place = st.empty()
@@ -117,8 +118,8 @@ def _peak(curve: pd.Series) -> str:
 
 
 def _needs_price(focus: Focus) -> bool:
-    if (name := focus.workspace.plan.price) is None:
-        st.info(_NO_PRICE if possible_prices(focus.workspace.study) else _NO_AMOUNTS)
+    if (name := focus.project.plan.price) is None:
+        st.info(_NO_PRICE if possible_prices(focus.project.study) else _NO_AMOUNTS)
         return True
     values = focus.contest().price[1].values or ()
     if values == tuple(range(1, len(values) + 1)) and focus.contest().price[1].levels[0] == "1":
@@ -155,7 +156,7 @@ def price(focus: Focus) -> None:
         return
     verdict, pictures = st.container(), st.container()
     with st.container(width=620):
-        market_form.costs(focus.workspace)
+        market_tables.costs(focus.project)
     contest = focus.contest()
     curves = focus.compute("curves", "Trying each price…", lambda _: contest.curves())
     now, name = contest.prices(contest.offer[None])[0], contest.price[1].name
@@ -185,7 +186,7 @@ def worth(focus: Focus) -> None:
     tables = {name: focus.intervals(name, on(find), refits) for name, find in measures.items()}
     first = tables["Against competitors"]
     series = [_dots(table, name) for name, table in tables.items()]
-    title = f"Willingness to pay, in units of {focus.workspace.plan.price}"
+    title = f"Willingness to pay, in units of {focus.project.plan.price}"
     figure = charts.partworth_plot(first.index.to_frame(), series, plain(title, width=90), "+.3~r")
     widgets.chart(figure, "willingness_to_pay")
     st.caption(
@@ -213,9 +214,9 @@ def _ranking(found: Found, price: str | None) -> pd.DataFrame:
 
 
 def best_product(focus: Focus) -> None:
-    workspace, key = focus.workspace, session().key
+    project, key = focus.project, tab().key
     with st.container(horizontal=True):
-        goals = GOALS if workspace.plan.price else GOALS[:1]
+        goals = GOALS if project.plan.price else GOALS[:1]
         goal = st.selectbox(
             "Search for the most",
             goals,
@@ -224,7 +225,7 @@ def best_product(focus: Focus) -> None:
             persist_state="session",
             width=170,
         )
-        names = [each.name for each in workspace.study.attributes]
+        names = [each.name for each in project.study.attributes]
         fixed = st.multiselect(
             "Keep as they are",
             names,
@@ -235,10 +236,10 @@ def best_product(focus: Focus) -> None:
     found_here = st.container()
     left, right = st.columns(2, gap="large")
     with left:
-        market_form.costs(workspace)
+        market_tables.costs(project)
     with right:
         st.caption("Pairs of levels that no product may have. Click the empty row to add one.")
-        market_form.forbidden(workspace)
+        market_tables.forbidden(project)
     contest = focus.contest()
     with found_here:
         found = focus.compute(
@@ -254,20 +255,22 @@ def best_product(focus: Focus) -> None:
             else f"Trying all {found.possible:,} products would be slow, so this is a "
             "**heuristic** search, which improves one level at a time. A better one may exist."
         )
-        if goal != "profit" or not workspace.plan.costs:
+        if goal != "profit" or not project.plan.costs:
             st.caption(
                 "This favours costly features. Give levels their costs, and search for profit."
             )
-        if any(each.linear for each in workspace.study.attributes):
+        if any(each.linear for each in project.study.attributes):
             st.caption(
                 "Amounts are tried at up to nine values. The Price view finds the exact price."
             )
-        table = _ranking(found, workspace.plan.price)
+        table = _ranking(found, project.plan.price)
         st.dataframe(table.round(2), height=215)
+        whole = project.full_plan.scenarios[focus.place]
         products = (
-            found.products[0] if p is contest.product else p for p in focus.scenario.products
+            each.with_levels(found.products[0].levels) if each.name == focus.product else each
+            for each in whole.products
         )
-        arguments = workspace, replace(focus.scenario, products=tuple(products)), f"Most {goal}"
+        arguments = replace(whole, products=tuple(products)), f"Most {goal}"
         with st.container(horizontal=True):
             st.button(
                 "Make the first a scenario", on_click=market_form.add_scenario, args=arguments
@@ -276,8 +279,8 @@ def best_product(focus: Focus) -> None:
 
 
 def _across_settings(focus: Focus) -> None:
-    tuning = focus.workspace.tuning
-    if not tuning:
+    tuning = focus.project.setups.tuning
+    if tuning is None or len(tuning.hit_rates) == 1:
         st.caption("No settings were tuned for this model, so there are none to compare.")
         return
     if not st.toggle("Check whether the winner and the best price hold under near-best settings"):

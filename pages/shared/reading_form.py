@@ -6,13 +6,16 @@ from functools import partial
 import streamlit as st
 
 from conjoint_core import QuestionError
+from conjoint_core.project.reading import Reading
 from conjoint_core.reading import rated
 from conjoint_core.reading.files import Upload
 from conjoint_core.reading.roles import ONE_COLUMN, Role
 from conjoint_core.samples import Sample
-from pages.shared import server, widgets
-from pages.shared.state import Reader
-from pages.shared.workspace import Reading
+from pages.shared import saving, server, widgets
+from pages.shared.binding import bound
+from pages.shared.ending import end_page
+from pages.shared.loader import Loader
+from pages.shared.tab import Draft
 
 _PER_ROW = 4
 _EXAMPLES = 3
@@ -44,7 +47,7 @@ RATING_ROLES = {
 
 
 def choose_files(
-    session: Reader, label: str, samples: Sequence[Sample], template: Callable[[], bytes]
+    loader: Loader, label: str, samples: Sequence[Sample], template: Callable[[], bytes]
 ) -> None:
     """Offer an upload and the samples, and read whichever is chosen."""
     # Both controls start afresh after each use, so that the next file replaces this one.
@@ -71,19 +74,84 @@ def choose_files(
     uploads = [Upload(file.name, file.getvalue()) for file in files]
     if uploads := [Upload(sample.file_name, sample.path.read_bytes())] if sample else uploads:
         with st.spinner("Reading…"):
-            session.add(tuple(uploads))
+            loader.add(tuple(uploads))
         server.free_memory()
         st.session_state["uploads"] += 1
         st.rerun()
 
 
-def amend(session: Reader, **changes: object) -> None:
+def ask_about_new_files(loader: Loader) -> None:
+    """If files wait for an answer, put the question and end the page."""
+    if (draft := loader.draft) is None:
+        return
+    if draft.alone:
+        _ask_whether_to_join(loader, draft, draft.alone)
+    elif draft.reading.problem is None:
+        _ask_whether_to_replace(loader, draft)
+
+
+def _ask_whether_to_join(loader: Loader, draft: Draft, alone: Reading) -> None:
+    loaded, together = loader.loaded, draft.reading
+    assert loaded  # or there would be nothing to join them to
+    effects = [
+        f"It would add these columns about the respondents: {_listed(columns)}."
+        for file, columns in together.origin.joined_columns.items()
+        if file in alone.files
+    ]
+    if together.data and loaded.data:
+        effects += [note for note in together.table_notes if note not in loaded.table_notes]
+    if loaded.options.levels and not together.options.levels:
+        effects.append("It would replace the level names that you typed.")
+    parts = [f"{part}." for part in together.origin.parts if part.startswith(alone.files)]
+    listed = "".join(f"\n- {widgets.literal(line)}" for line in [*parts, *effects])
+    question = widgets.literal(f"Does {alone.name} belong to {loaded.name}?")
+    st.warning(f"**{question}** By itself it is no study.\n{listed}", icon=":material/help:")
+    with st.container(horizontal=True):
+        st.button("Add it to this study", on_click=loader.join)
+        st.button("It belongs to another study", on_click=loader.separate)
+        st.button("Back to the loaded study", on_click=loader.discard)
+    end_page()
+
+
+def _ask_whether_to_replace(loader: Loader, draft: Draft) -> None:
+    project = loader.tab.project
+    old = project.name if draft.opened or loader.loaded is None else loader.loaded.name
+    lost = "" if loader.tab.is_saved else ", and your work on it is not saved"
+    text = f"Opening {draft.reading.name} closes {old}{lost}."
+    st.warning(widgets.literal(text), icon=":material/help:")
+    with st.container(horizontal=True):
+        saving.button()
+        st.button("Open the new file", type="primary", on_click=loader.accept)
+        st.button("Keep working on this one", on_click=loader.discard)
+    end_page()
+
+
+def file_list(loader: Loader, reading: Reading) -> None:
+    """The study's files, if there are several. Each can be removed."""
+    if len(reading.files) == 1:
+        return
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.caption("Files", width="content")
+        for place, name in enumerate(reading.files):
+            can_remove = reading.can_remove(name)
+            st.button(
+                widgets.literal(name),
+                key=f"remove-{place}",
+                on_click=loader.remove,
+                args=(name,),
+                icon=":material/close:" if can_remove else None,
+                disabled=not can_remove,
+                help="Remove this file" if can_remove else "It is part of the stored choices",
+            )
+
+
+def amend(loader: Loader, **changes: object) -> None:
     """For a button beside an input: a callback would be given the input as it was before."""
-    session.amend(**changes)
+    loader.amend(**changes)
     st.rerun()
 
 
-def order(session: Reader, reading: Reading, suggested: Sequence[str]) -> None:
+def order(loader: Loader, reading: Reading, suggested: Sequence[str]) -> None:
     """Confirm or change the order of a rating's labels."""
     if not (reading.roles and (column := reading.roles.one(Role.ANSWER))):
         return
@@ -93,18 +161,18 @@ def order(session: Reader, reading: Reading, suggested: Sequence[str]) -> None:
             "The scale, from lowest to highest",
             list(labels),
             suggested,
-            key=f"order-{id(reading)}",
+            key=f"order-{reading.attempt.hex}",
             wrap=True,
             help="To reorder, remove labels and add them back in the right order. A label that "
             "is left out counts as unanswered.",
         )
         if st.button("Use this order", type="primary"):
-            amend(session, order=picked)
+            amend(loader, order=picked)
         if st.button("Use it reversed"):
-            amend(session, order=picked[::-1])
+            amend(loader, order=picked[::-1])
 
 
-def problem(session: Reader, reading: Reading) -> None:
+def problem(loader: Loader, reading: Reading) -> None:
     """Say why the files were not read, and offer the ways on."""
     question = reading.problem if isinstance(reading.problem, QuestionError) else None
     if question:
@@ -116,10 +184,10 @@ def problem(session: Reader, reading: Reading) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         if question and question.option != "order":
             for value, meaning in question.answers.items():
-                st.button(meaning, on_click=session.amend, kwargs={question.option: value})
-        if session.loaded:
-            st.button("Back to the loaded study", on_click=session.discard_reading)
-            loaded = widgets.literal(session.loaded.name)
+                st.button(meaning, on_click=loader.amend, kwargs={question.option: value})
+        if loader.loaded:
+            st.button("Back to the loaded study", on_click=loader.discard)
+            loaded = widgets.literal(loader.loaded.name)
             st.caption(f"{loaded} stays loaded as it was last read.")
 
 
@@ -128,12 +196,16 @@ def other_roles(reading: Reading) -> list[str]:
     said = []
     for role in (Role.SEGMENT, Role.TIME, Role.IGNORE):
         if names := reading.roles and [n for n, own in reading.roles.of.items() if own == role]:
-            more = f", and {len(names) - _MOST_NAMED:,} more" * (len(names) > _MOST_NAMED)
-            said.append(f"{CHOICE_ROLES[role]}: {', '.join(names[:_MOST_NAMED])}{more}.")
+            said.append(f"{CHOICE_ROLES[role]}: {_listed(names)}.")
     return said
 
 
-def roles(session: Reader, reading: Reading, names: dict[Role, str]) -> None:
+def _listed(names: Sequence[str]) -> str:
+    listed, more = ", ".join(names[:_MOST_NAMED]), len(names) - _MOST_NAMED
+    return f"{listed}, and {more:,} more" if more > 0 else listed
+
+
+def roles(loader: Loader, reading: Reading, names: dict[Role, str]) -> None:
     """A selector for each column's role."""
     if reading.roles is None:
         return
@@ -147,7 +219,7 @@ def roles(session: Reader, reading: Reading, names: dict[Role, str]) -> None:
         more = st.multiselect(
             f"Columns that are not used ({len(unused):,}): pick any to give them a role",
             unused,
-            key=f"unused-{id(reading)}",
+            key=f"unused-{reading.attempt.hex}",
         )
         columns = {n: column for n, column in columns.items() if n not in unused or n in more}
     for index, (name, column) in enumerate(columns.items()):
@@ -155,11 +227,11 @@ def roles(session: Reader, reading: Reading, names: dict[Role, str]) -> None:
             row = st.columns(_PER_ROW)
         examples = ", ".join(column.values[:_EXAMPLES]) + ", …" * (len(column.values) > _EXAMPLES)
         with row[index % _PER_ROW]:
-            widgets.bound(
+            bound(
                 st.selectbox,
                 widgets.literal(name),
                 reading.roles.of.get(name),
-                partial(_set_role, session, reading, name),
+                partial(_set_role, loader, name),
                 key=f"role-{name}",
                 options=list(names),
                 format_func=names.get,
@@ -168,10 +240,12 @@ def roles(session: Reader, reading: Reading, names: dict[Role, str]) -> None:
             )
 
 
-def _set_role(session: Reader, reading: Reading, name: str, role: Role | None) -> None:
+def _set_role(loader: Loader, name: str, role: Role | None) -> None:
     """A role that only one column can have moves here, and its old column is guessed again."""
+    if (reading := loader.latest) is None:
+        return
     rivals = next((same for same in ONE_COLUMN if role in same), ())
     given = {n: r for n, r in reading.options.roles.items() if n != name and r not in rivals}
     answers = role == Role.ANSWER or (reading.roles and reading.roles.of.get(name) == Role.ANSWER)
     order = None if answers else reading.options.order
-    session.amend(roles={**given, name: role} if role else given, order=order)
+    loader.amend(roles={**given, name: role} if role else given, order=order)

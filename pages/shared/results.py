@@ -1,155 +1,170 @@
 """The results that pages ask for, computed once."""
 
+from collections.abc import Hashable
+
 import streamlit as st
 
-from conjoint_core import ConjointError, assess, design_problems, tune
+from conjoint_core import ConjointError, assess, design_problems
 from conjoint_core.errors import Progress
 from conjoint_core.evaluation.analysis import Assessment, Estimate, calibrate
+from conjoint_core.evaluation.tuning import Tuning
 from conjoint_core.models.base import Model
 from conjoint_core.models.fits import Fit
+from conjoint_core.project import Project
+from conjoint_core.project.reading import ChoiceReading
+from conjoint_core.project.setups import Search
 from pages.shared import navigation, warm_up, widgets
-from pages.shared.state import session
+from pages.shared.ending import end_page
+from pages.shared.tab import tab
 from pages.shared.waiting import compute, wait_for
-from pages.shared.workspace import Workspace
 
 TUNING = "Tuning: finding the settings that best predict left-out answers…"
 
 
-def require_workspace(*, tuned: bool = True) -> Workspace:
-    """The workspace, by default once tuning has ended. Without data, say what to do and stop."""
-    workspace = session().workspace
-    if workspace is None:
+def require_study(*, tuned: bool = True) -> Project:
+    """The project, by default once tuning has ended. Without choices, say what to do and stop."""
+    project = tab().project
+    if project.choices is None:
         st.info("There is no study yet. Upload your survey's choices, or pick a sample.")
         navigation.link("data")
         warm_up.compile_in_background()
-        st.stop()
+        end_page()
     with st.container():
-        if (reading := session().reading) and (reading.problem or session().offered):
-            failed, shown = (widgets.literal(r.name) for r in (reading, workspace.reading))
+        if draft := tab().drafts.get(ChoiceReading):
+            waiting, shown = widgets.literal(draft.reading.name), widgets.literal(project.name)
             st.warning(
-                f"{failed} needs attention on the Data page. These results are for {shown} as "
+                f"{waiting} needs attention on the Data page. These results are for {shown} as "
                 "it was last read."
             )
-        if tuned:
-            finish_tuning(workspace)
-    return workspace
+        return finish_tuning(project) if tuned else project
 
 
-def problems(workspace: Workspace) -> list[str]:
-    study = workspace.study
+def problems(project: Project) -> list[str]:
+    study = project.sample.study
     return compute(
-        workspace.jobs, "design", study, "Checking the design…", lambda _: design_problems(study)
+        tab().jobs, "design", study, "Checking the design…", lambda _: design_problems(study)
     )
 
 
-def show_design_problems(workspace: Workspace) -> None:
+def show_design_problems(project: Project) -> None:
     with st.container():
-        if found := problems(workspace):
+        if found := problems(project):
             listed = "\n".join(f"- {widgets.literal(problem)}" for problem in found)
             st.warning(listed, title="Do not trust the partworths of these levels")
 
 
-def prepare(workspace: Workspace, model: Model) -> None:
+def prepare(model: Model) -> None:
     """Compile the model's solver, so that no bar stands still and no timing includes it."""
     kind, doing = type(model), "Preparing this model, which is slow only the first time…"
     with st.container():
         if kind not in warm_up.PREPARED:
-            compute(workspace.jobs, "prepare", kind, doing, lambda _: warm_up.prepare(kind))
+            compute(tab().jobs, "prepare", kind, doing, lambda _: warm_up.prepare(kind))
 
 
-def finish_tuning(workspace: Workspace) -> None:
-    """Run the tuning that was asked for, if any, and adopt its best settings."""
-    study, model, holdout = workspace.study, workspace.model, workspace.holdout
+def start_tuning(search: Search | None = None) -> None:
+    """Tune every setting, by default in the automatic way."""
+    asked = search or Search(overrules=True)
+    tab().decide("tuning", lambda project: project.with_search(asked))
+
+
+def _stop_tuning() -> None:
+    tab().decide("cancelling the tuning", lambda project: project.with_search(None))
+
+
+def finish_tuning(project: Project) -> Project:
+    """Run the tuning that was asked for, if any. Give the project with its best settings."""
+    setup = project.setups.current
     with st.container():
-        prepare(workspace, model)
-        if (search := workspace.search) is None:
-            if model.settings and model == model.untuned and not workspace.tuning:
+        prepare(setup.model)
+        if setup.search is None:
+            if setup.model.settings and not (setup.tuned or setup.by_hand):
                 with st.container(horizontal=True, vertical_alignment="center"):
                     st.warning("Tuning did not finish, so the settings are only the defaults.")
-                    st.button("Tune now", on_click=workspace.start_tuning)
-            return
+                    st.button("Tune now", on_click=start_tuning)
+            return project
+        key = setup, project.holdout
         try:
-            tuning = wait_for(
-                workspace.jobs,
-                "tuning",
-                (search, holdout),
-                TUNING,
-                lambda progress: tune(
-                    study,
-                    model,
-                    search=search.kind,
-                    grid=search.grid,
-                    holdout=holdout,
-                    progress=progress,
-                ),
-                workspace.stop_tuning,
-            )
+            found = wait_for(tab().jobs, "tuning", key, TUNING, project.run_search, _stop_tuning)
         except ConjointError as error:
-            workspace.stop_tuning()
             st.error(widgets.literal(f"Tuning stopped. {error}"))
-        else:
-            if workspace.search is search and workspace.holdout == holdout:
-                workspace.adopt(tuning.best, tuning)
+            return tab().learn(lambda now: now.with_search(None))
+    tuned = tab().learn(lambda now: now.having_searched(found, project))
+    if setup.search.grid and tuned.model not in found.hit_rates:
+        st.toast(
+            f"Your grid's best predicts {found.hit_rates[found.best].value:.1%}. "
+            f"{tuned.model.describe()} did better earlier, so that is in use.",
+            duration="long",
+        )
+    return tuned
 
 
-def fit(workspace: Workspace) -> Fit:
+def remember(project: Project, tuning: Tuning) -> Project:
+    """Count these settings as tried on the project's tasks."""
+    return tab().learn(lambda now: now.having_tried([tuning], project))
+
+
+def fit(project: Project) -> Fit:
     """The current model on all tasks."""
-    study, model = workspace.study, workspace.model
+    study, model = project.sample.study, project.model
 
     def work(progress: Progress) -> Fit:
         found = model.fit(study, progress=progress)
         found.by_level()  # slow for a kernel, which keeps it
         return found
 
-    return compute(workspace.jobs, "fit", model, "Fitting the model…", work)
+    return compute(tab().jobs, "fit", model, "Fitting the model…", work)
 
 
-def final(workspace: Workspace) -> Estimate:
+def final(project: Project) -> Estimate:
     """The current model on all tasks, on the logit scale."""
-    model, found = workspace.model, fit(workspace)
+    model, found = project.model, fit(project)
     doing = "Calibrating the utilities…"
-    return compute(
-        workspace.jobs, "final", model, doing, lambda p: calibrate(found, model, progress=p)
-    )
+    return compute(tab().jobs, "final", model, doing, lambda p: calibrate(found, model, progress=p))
 
 
-def warned(workspace: Workspace) -> Estimate:
+def warned(project: Project) -> Estimate:
     """The final estimate, under any warnings."""
-    found = final(workspace)
+    found = final(project)
     with st.container():
         for text in found.warnings:
             st.warning(text)
-    show_design_problems(workspace)
+    show_design_problems(project)
     return found
 
 
-def require_utilities(workspace: Workspace) -> Estimate:
+def require_utilities(project: Project) -> Estimate:
     """The same; but if it says nothing, stop."""
-    if (found := warned(workspace)).scale == 0:
+    if (found := warned(project)).scale == 0:
         navigation.link("fit")
-        st.stop()
+        end_page()
     return found
 
 
-def assessment(workspace: Workspace) -> Assessment:
+def assessment_key(project: Project, model: Model) -> Hashable:
+    return "assessment", model, project.holdout
+
+
+def assessment(project: Project) -> Assessment:
     """How well the current model predicts."""
-    study, model, holdout = workspace.study, workspace.model, workspace.holdout
-    if trial := workspace.trial:
-        return trial.assessment
-    return compute(
-        workspace.jobs,
+    study, model, holdout = project.sample.study, project.model, project.holdout
+    jobs, key = tab().jobs, assessment_key(project, model)
+    tested: Assessment = jobs.found(key) or compute(
+        jobs,
         "assessment",
-        (model, holdout),
+        key,
         "Predicting left-out answers…",
         lambda progress: assess(study, model, holdout, progress=progress),
     )
+    if model.settings:
+        remember(project, Tuning.of_one(model, tested.validation.hit_rate()))
+    return tested
 
 
-def summary(workspace: Workspace) -> str:
+def summary(project: Project) -> str:
     """Which study and settings a page shows, as Markdown."""
-    won = workspace.trial and workspace.trial.tuning
-    origin = (
-        " (tuned)" if workspace.is_tuned or won else " (not tuned)" * bool(workspace.model.settings)
-    )
-    excluded = f", with {len(workspace.excluded):,} people excluded" * bool(workspace.excluded)
-    return f"{widgets.literal(workspace.reading.name)}{excluded} · {workspace.model}{origin}"
+    study, model = widgets.literal(project.name), str(project.model)
+    if excluded := len(project.sample.excluded):
+        study += f", with {excluded:,} {'person' if excluded == 1 else 'people'} excluded"
+    if origin := project.setups.origin:
+        model += f" ({origin})"
+    return f"{study} · {model}"

@@ -7,11 +7,11 @@ from conjoint_core import InputError, clusters
 from conjoint_core.clusters import Segmentation
 from conjoint_core.errors import Progress
 from conjoint_core.evaluation.analysis import Estimate
+from conjoint_core.project import Project
 from conjoint_core.study import CLUSTERS
 from pages.shared import segment_views, widgets
-from pages.shared.state import session
+from pages.shared.tab import tab
 from pages.shared.waiting import compute
-from pages.shared.workspace import Workspace
 
 _MEANINGS = {
     "Stable": "much the same people each time",
@@ -20,7 +20,7 @@ _MEANINGS = {
 }
 
 
-def _find(workspace: Workspace, final: Estimate) -> dict[int, Segmentation] | str:
+def _find(project: Project, final: Estimate) -> dict[int, Segmentation] | str:
     """The segmentations, or why there are none."""
 
     def work(progress: Progress) -> dict[int, Segmentation] | str:
@@ -30,7 +30,7 @@ def _find(workspace: Workspace, final: Estimate) -> dict[int, Segmentation] | st
             return str(error)
 
     doing = "Finding preference segments, and testing their stability…"
-    return compute(workspace.jobs, "clusters", workspace.model, doing, work)
+    return compute(tab().jobs, "clusters", project.model, doing, work)
 
 
 def _pick(found: dict[int, Segmentation], in_use: int) -> Segmentation:
@@ -40,7 +40,7 @@ def _pick(found: dict[int, Segmentation], in_use: int) -> Segmentation:
         list(found),
         list(found).index(in_use if in_use in found else best),
         format_func=lambda count: f"{count}{' (suggested)' * (count == best)}",
-        key=session().key(f"cluster-count-{best}-{len(found)}"),
+        key=tab().key(f"cluster-count-{best}-{len(found)}"),
         persist_state="session",
         width=200,
         help="The suggested number separates people best, if possible without a segment that is "
@@ -49,9 +49,14 @@ def _pick(found: dict[int, Segmentation], in_use: int) -> Segmentation:
     return found[count]
 
 
-def _remove_button(workspace: Workspace) -> None:
-    if workspace.clusters:
-        st.button("Remove the filter", on_click=workspace.set_clusters, args=({},))
+def _use(labels: dict[str, str]) -> None:
+    decision = "the filter of preference segments" if labels else "removing the filter"
+    tab().decide(decision, lambda project: project.with_clusters(labels))
+
+
+def _remove_button(project: Project) -> None:
+    if project.clusters:
+        st.button("Remove the filter", on_click=_use, args=({},))
 
 
 def _show_quality(chosen: Segmentation) -> None:
@@ -97,32 +102,32 @@ def _comparison(found: dict[int, Segmentation]) -> pd.DataFrame:
     return pd.DataFrame(rows).T.rename_axis("Segments")
 
 
-def show(workspace: Workspace, final: Estimate) -> None:
+def show(project: Project, final: Estimate) -> None:
     with st.container():
-        found = _find(workspace, final)
+        found = _find(project, final)
     if isinstance(found, str):
         st.info(found)
-        _remove_button(workspace)
+        _remove_button(project)
         return
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        chosen = _pick(found, len(set(workspace.clusters.values())))
+        chosen = _pick(found, len(set(project.clusters.values())))
         labels = chosen.by_id()
-        in_use = labels == workspace.clusters
+        in_use = labels == project.clusters
         st.button(
             "Use as a filter everywhere",
             type="primary",
             disabled=in_use,
-            on_click=workspace.set_clusters,
+            on_click=_use,
             args=(labels,),
         )
-        _remove_button(workspace)
+        _remove_button(project)
         widgets.download(
             "Download membership", lambda: chosen.membership().to_frame(), "segment_membership.csv"
         )
     with st.container():
         if in_use:
             st.success(f"Wherever a page offers segments, pick “{CLUSTERS}”.")
-        elif workspace.clusters:
+        elif project.clusters:
             st.info(
                 "The filter holds other segments than these, found with another number, model "
                 "or set of respondents. It stays as it is until you replace or remove it."
@@ -131,7 +136,7 @@ def show(workspace: Workspace, final: Estimate) -> None:
     members = chosen.members()
     st.subheader("What they prefer")
     segment_views.show_partworths(final.utilities.zero_centred(), final.fit.measure, members)
-    make_up = clusters.make_up(workspace.study, {**members, "All segments": chosen.assigned >= 0})
+    make_up = clusters.make_up(project.study, {**members, "All segments": chosen.assigned >= 0})
     if not make_up.empty:
         st.subheader("Who they are")
         st.caption("The percentage of each segment that falls in each group of your own columns.")

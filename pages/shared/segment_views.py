@@ -10,7 +10,7 @@ from conjoint_core.evaluation.analysis import Assessment
 from conjoint_core.partworths import Partworths, groups
 from pages.shared import charts, widgets
 from pages.shared.charts import Dots
-from pages.shared.state import session
+from pages.shared.tab import tab
 
 CENTRED, RAW = "Zero-centred diffs", "Raw (logit)"
 _MOST_DRAWN = 8  # groups in one chart
@@ -57,10 +57,7 @@ def pick_groups(study: Study) -> dict[str, Flags]:
             "on the Segments page."
         )
         return {}
-    key = session().key("segment")
-    segment = st.selectbox(
-        "Segment", study.segments.columns, key=key, persist_state="session", width=300
-    )
+    segment = widgets.viewed("Segment", list(study.segments.columns), "segment", width=300)
     return groups(study, segment)
 
 
@@ -115,7 +112,7 @@ def show_partworths(shown: Partworths, measure: str, members: dict[str, Flags]) 
             picked,
             picked[:_MOST_DRAWN],
             max_selections=_MOST_DRAWN,
-            key=session().key(f"groups-{hash(tuple(members))}"),
+            key=tab().key(f"groups-{hash(tuple(members))}"),
             persist_state="session",
         )
     levels = shown.summary()[["attribute", "level"]]

@@ -1,6 +1,9 @@
 """What Streamlit's server needs beyond its settings."""
 
+import asyncio
 import gc
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from functools import cache
 
 import streamlit as st
@@ -9,7 +12,11 @@ from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from streamlit.runtime import forward_msg_queue
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
-from pages.shared.state import RatingsSession, Session, ratings_session, session
+from conjoint_core import InputError
+from conjoint_core.project import kept
+from pages.shared.tab import Tab, tab
+
+_SWEEP_SECONDS = 3_600
 
 
 def stay_offline() -> None:
@@ -44,15 +51,25 @@ def free_memory() -> None:
         context.uploaded_file_mgr.remove_session_files(context.session_id)
 
 
-def _stop_work(tab: tuple[Session, RatingsSession]) -> None:
-    for jobs in (*tab[0].all_jobs, tab[1].jobs):
-        jobs.cancel_running()
-
-
-@st.cache_resource(scope="session", on_release=_stop_work, show_spinner=False)
-def stop_work_when_the_tab_goes() -> tuple[Session, RatingsSession]:
+@st.cache_resource(scope="session", on_release=Tab.stop_work, show_spinner=False)
+def stop_work_when_the_tab_goes() -> Tab:
     """Streamlit releases a tab's cache as its connection ends, and has no other sign of that."""
-    return session(), ratings_session()
+    return tab()
+
+
+@asynccontextmanager
+async def expire_kept_work(_app: object) -> AsyncIterator[None]:
+    """For as long as the server runs, whether or not anyone visits."""
+
+    async def sweep() -> None:
+        while True:
+            with suppress(InputError):  # a wrong number of days, which every page names
+                await asyncio.to_thread(kept.erase_expired)
+            await asyncio.sleep(_SWEEP_SECONDS)
+
+    sweeping = asyncio.create_task(sweep())
+    yield
+    sweeping.cancel()
 
 
 def apologise(error: Exception) -> bool:

@@ -44,7 +44,7 @@ def _axis(setting: Setting, ticks: list[float]) -> dict[str, Any]:
 
 
 def _mark(name: str, x: float, y: float) -> dict[str, Any]:
-    marker = _STAR if name == "Best" else _RING
+    marker = _RING if name == "In use" else _STAR
     return {
         "x": [x],
         "y": [y],
@@ -126,7 +126,7 @@ def curve(tuning: Tuning, setting: Setting, current: Model) -> go.Figure:
         "showlegend": False,
     }
     traces = [band, line]
-    for name, model in (("Best", tuning.best), ("In use", current)):
+    for name, model in (("Highest on this curve", tuning.best), ("In use", current)):
         if rate := tuning.hit_rates.get(model):
             traces.append(_mark(name, ticks.index(model.parameters[setting.name]), rate.value))
     yaxis = {"title": "Validation hit rate", "tickformat": ".1~%"}

@@ -1,51 +1,60 @@
 """The controls that start tuning, and the map of what it found."""
 
 import math
+from functools import partial
 
 import streamlit as st
 
 from conjoint_core import InputError
 from conjoint_core.evaluation.splits import largest_holdout
 from conjoint_core.evaluation.tuning import Tuning, parse_values
+from conjoint_core.models.base import Model
 from conjoint_core.models.settings import spell
-from pages.shared import setting_charts, widgets
-from pages.shared.state import session
-from pages.shared.workspace import Search, Workspace
+from conjoint_core.project import Project
+from conjoint_core.project.setups import Search, Setup
+from pages.shared import results, setting_charts, widgets
+from pages.shared.binding import bound
+from pages.shared.tab import tab
 
 _AUTOMATIC, _PAPER, _OWN = "Automatic", "The paper's full grid", "My own grid"
 
 
-def _holdout(workspace: Workspace) -> None:
-    widgets.bound(
+def _set_holdout(holdout: int) -> None:
+    tab().decide("the change to the holdout", lambda project: project.with_holdout(holdout))
+
+
+def _holdout(project: Project) -> None:
+    bound(
         st.number_input,
         "Holdout tasks",
-        workspace.holdout,
-        workspace.set_holdout,
+        project.holdout,
+        _set_holdout,
         key="holdout",
         min_value=0,
-        max_value=largest_holdout(workspace.study),
+        max_value=largest_holdout(project.study),
         width=150,
         help="Each person's last tasks are kept out of tuning, to give an honest hit rate. "
-        "The final utilities use all tasks. Changing it tunes and compares all models afresh.",
+        "The final utilities use all tasks. Changing it tunes afresh whatever you have not set "
+        "by hand.",
     )
 
 
-def show(workspace: Workspace) -> None:
-    model = workspace.model
+def show(project: Project) -> None:
+    model = project.model
     if not model.settings:
-        _holdout(workspace)
+        _holdout(project)
         return
     with st.container(horizontal=True, vertical_alignment="bottom"):
         kind = st.selectbox(
             "Search",
             [_AUTOMATIC, _PAPER, _OWN],
-            key=session().key("search"),
+            key=tab().key("search"),
             persist_state="session",
             help="Automatic tries a few dozen promising settings at most. The full grid tries "
             f"all {math.prod(len(setting.grid) for setting in model.settings)} usual ones, and "
             "takes that much longer.",
         )
-        _holdout(workspace)
+        _holdout(project)
         pressed = st.button("Tune", type="primary")
     grid = None
     if kind == _OWN:
@@ -64,13 +73,15 @@ def show(workspace: Workspace) -> None:
             st.error(widgets.literal(error))
             return
     if pressed:
-        workspace.search = Search("paper" if kind == _PAPER else "automatic", grid)
+        results.start_tuning(
+            Search("paper" if kind == _PAPER else "automatic", grid, overrules=True)
+        )
         st.rerun()
 
 
-def show_map(workspace: Workspace, tuning: Tuning, height: int = 380) -> None:
+def show_map(current: Model, tuning: Tuning, height: int = 380) -> None:
     """The hit rates of the settings tried. A click adopts one."""
-    current, key = workspace.model, f"map-{workspace.model}"
+    key = f"map-{current}"
     if len(current.settings) > 1:
         figure, cells = setting_charts.surface(tuning, current, height)
     else:
@@ -82,7 +93,8 @@ def show_map(workspace: Workspace, tuning: Tuning, height: int = 380) -> None:
     def adopt() -> None:
         for point in st.session_state[key]["selection"]["points"]:
             if "customdata" in point:
-                workspace.adopt_from(tuning, cells[int(point["customdata"][0])])
+                picked = Setup.by_hand_alone(cells[int(point["customdata"][0])])
+                tab().decide("the pick on the map", partial(Project.using, setup=picked))
 
     with st.container(key="validation_map"):
         widgets.chart(figure, "validation_map", key=key, on_select=adopt, selection_mode="points")

@@ -8,6 +8,7 @@ import streamlit as st
 
 from conjoint_core.errors import Cancelled, ConjointError, Progress
 from pages.shared import widgets
+from pages.shared.ending import end_page
 from pages.shared.jobs import Jobs
 
 Result = TypeVar("Result")
@@ -53,9 +54,9 @@ def compute(
     if jobs.stopped.get(slot) == key:
         st.info(f"Cancelled: {doing[0].lower()}{doing[1:].rstrip('…')}.")
         st.button("Start again", on_click=jobs.stopped.clear)
-        st.stop()
+        end_page()
     try:
         return wait_for(jobs, slot, key, doing, work, lambda: jobs.stop(slot, key), quiet)
     except ConjointError as error:
         st.error(widgets.literal(error))
-        st.stop()
+        end_page()

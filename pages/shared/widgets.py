@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, TypeVar
 
 import pandas as pd
@@ -11,6 +12,8 @@ from streamlit.delta_generator import DeltaGenerator
 
 from conjoint_core import Study
 from conjoint_core.export import to_csv
+from pages.shared.binding import bound
+from pages.shared.tab import tab
 
 Value = TypeVar("Value")
 
@@ -23,20 +26,14 @@ def literal(text: object) -> str:
     return re.sub(r"(\\[:@<=~-]|(?<=www))(?=\S)", "\\1\u2060", escaped)
 
 
-def bound(
-    widget: Callable[..., Any],
-    label: str,
-    value: Value,
-    on_change: Callable[[Value], object],
-    *,
-    key: str,
-    **options: Any,
-) -> None:
-    """Show a widget for a value that lives in the session, where other code may change it too."""
-    # Setting it needlessly would snatch a slider from a hand that has already moved on.
-    if key not in st.session_state or st.session_state[key] != value:
-        st.session_state[key] = value
-    widget(label, key=key, on_change=lambda: on_change(st.session_state[key]), **options)
+def viewed(label: str, options: Sequence[Value], key: str, **more: Any) -> Value:
+    """A menu for what to look at. If the option that was picked goes, it shows the first."""
+    view, key = tab().view, tab().key(key)
+    value = view[key] if view.get(key) in options and key in view else options[0]
+    bound(
+        st.selectbox, label, value, partial(view.__setitem__, key), key=key, options=options, **more
+    )
+    return value
 
 
 def fresh_container(turn: int) -> DeltaGenerator:
@@ -59,20 +56,30 @@ def views(names: Sequence[str], key: str) -> str:
     )
 
 
-def respondent(study: Study, key: str, width: int = 260) -> int:
-    """Pick a respondent; return their position."""
+def bound_respondent(
+    study: Study, name: str, on_change: Callable[[str], object], key: str, width: int = 260
+) -> None:
+    """A menu of the respondents; or, if that would be too long, a box to type an id in."""
+
+    def pick(typed: str) -> None:
+        if typed.strip() in study.respondents:
+            on_change(typed.strip())
+        else:
+            st.toast(literal(f"No respondent has the id “{typed}”."))
+
     if study.n_respondents <= _MOST_LISTED:
         ids = study.respondents.tolist()
-        if st.session_state.get(key, ids[0]) not in ids:  # excluded meanwhile
-            del st.session_state[key]
-        return ids.index(
-            st.selectbox("Respondent", ids, key=key, persist_state="session", width=width)
-        )
-    first = study.respondents[0]
-    typed = st.text_input("Respondent id", first, key=key, persist_state="session", width=width)
-    if (position := int(study.respondents.get_indexer(pd.Index([typed.strip()]))[0])) < 0:
-        st.warning(literal(f"No respondent has the id “{typed}”. This is respondent {first}."))
-    return max(position, 0)
+        bound(st.selectbox, "Respondent", name, pick, key=key, options=ids, width=width)
+    else:
+        bound(st.text_input, "Respondent id", name, pick, key=key, width=width)
+
+
+def respondent(study: Study) -> int:
+    """Pick a respondent to look at; return their position."""
+    view, key = tab().view, tab().key("respondent")
+    name = view[key] if view.get(key) in study.respondents else study.respondents[0]
+    bound_respondent(study, name, partial(view.__setitem__, key), key)
+    return study.respondents.tolist().index(name)
 
 
 def table(cells: pd.DataFrame) -> None:

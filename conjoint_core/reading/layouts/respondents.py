@@ -57,5 +57,21 @@ def join(table: Table, about: Table, options: Options) -> Table | None:
         notes.append(f"Respondents without a row in {about.name}: {missing:,}, such as {first}.")
     if extra := len(about) - (len(rows) - missing):
         notes.append(f"Rows of {about.name} whose respondent has no choices: {extra:,}.")
-    table = replace(table, columns=table.columns | added)
+    joined = {**table.origin.joined_columns, about.name: tuple(added)}
+    origin = replace(table.origin, joined_columns=joined)
+    table = replace(table, columns=table.columns | added, origin=origin)
     return table.noting(*notes).telling(f"{about.name}: about the respondents")
+
+
+def unjoin(table: Table, file: str) -> Table:
+    """The table without the columns of this respondent file, and without any word of it."""
+    origin, gone = table.origin, table.origin.joined_columns[file]
+    origin = replace(
+        origin,
+        parts=tuple(part for part in origin.parts if not part.startswith(f"{file}: ")),
+        roles={name: role for name, role in origin.roles.items() if name not in gone},
+        joined_columns={name: own for name, own in origin.joined_columns.items() if name != file},
+    )
+    columns = {name: column for name, column in table.columns.items() if name not in gone}
+    notes = tuple(note for note in table.notes if f" {file}" not in note)
+    return replace(table, columns=columns, notes=notes, origin=origin)

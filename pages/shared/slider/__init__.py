@@ -18,16 +18,20 @@ _mount = st.components.v2.component(
 def live_slider(
     label: str,
     value: float,
-    on_change: Callable[[float], object],
+    on_change: Callable[[float, str], object],
     *,
     key: str,
     options: Sequence[float],
     format_func: Callable[[float], str],
 ) -> None:
-    """Show `value`, which must be one of the options, and pass on each new one."""
+    """Show `value`, which must be one of the options, and pass on each new one.
+
+    With each goes the name of its gesture, which all values of one drag share.
+    """
 
     def moved() -> None:
-        on_change(float(st.session_state[key]["move"]["value"]))
+        move = st.session_state[key]["move"]
+        on_change(float(move["value"]), f"{key}-{move['gesture']}")
 
     stops = [{"value": option, "text": format_func(option)} for option in options]
     data = {"label": label, "stops": stops, "place": options.index(value)}

@@ -24,7 +24,8 @@ export default function ({ parentElement, data, setStateValue }) {
     if (input.valueAsNumber === slider.sent) return;
     slider.sent = input.valueAsNumber;
     // The time makes it a change even if the page has since moved away from the same value.
-    setStateValue("move", { value: slider.stops[slider.sent].value, at: Date.now() });
+    const value = slider.stops[slider.sent].value;
+    setStateValue("move", { value, gesture: slider.gesture, at: Date.now() });
   }
 
   // Until all is answered, the page's value is an old one, which must not snatch the thumb.
@@ -39,6 +40,8 @@ export default function ({ parentElement, data, setStateValue }) {
     show(slider.data);
   }
 
+  input.onpointerdown = () => (slider.gesture = Date.now());
+  input.onkeydown = (event) => event.repeat || (slider.gesture = Date.now());
   input.oninput = () => (label(), follow());
   input.onchange = send;
   slider.data = data;
