@@ -1,6 +1,5 @@
 """Work outlasts a reload, an outage and a killed server, and stays with its browser and its tab."""
 
-import re
 import socket
 import threading
 from contextlib import contextmanager, suppress
@@ -8,7 +7,7 @@ from contextlib import contextmanager, suppress
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.browser import click_page, click_view, dashboard, free_port, go_to, pick, unfold
+from benchmarks.browser import click_page, click_view, dashboard, free_port, go_to, unfold
 from conjoint_core.project import open_project
 from conjoint_core.rating_simulation import snack_ratings
 from tests.helpers import load, send
@@ -162,7 +161,7 @@ def test_without_keeping_the_browser_asks_before_leaving(page, table, tmp_path, 
     with dashboard(tmp_path, CONJOINT_LAB_KEEP_DAYS="14" if way == "failing" else "0") as address:
         load(page, address, table)
         set_theta(page)
-        expect(page.get_by_text("Your work is not being kept")).to_have_count(way == "failing")
+        expect(page.get_by_text("Your work is not being kept")).to_have_count(int(way == "failing"))
         with page.expect_event("dialog") as asked:
             page.evaluate("setTimeout(() => location.reload())")
         asked.value.dismiss()
@@ -181,7 +180,7 @@ def test_a_page_that_ended_early_changes_no_role(server, page, table, way):
     at_rest(page)
     if not page.get_by_role("combobox", name="Region").is_visible():
         unfold(page, "Change a column's role")
-    pick(page, "Task", re.compile("^2$"))
+    unfold(page, "Rename or reorder levels")
     at_rest(page)
     expect(page.get_by_role("combobox", name="Region")).to_have_value("Segment")
     found = downloaded_project(page)
@@ -191,7 +190,9 @@ def test_a_page_that_ended_early_changes_no_role(server, page, table, way):
 def type_a_price(page, price):
     at_rest(page)
     page.get_by_test_id("stDataFrame").first.click(position={"x": 280, "y": 52})
-    page.keyboard.press("Enter", delay=200)
+    page.wait_for_timeout(700)
+    if not page.locator(".gdg-input").count():  # a click opens a cell that was selected already
+        page.keyboard.press("Enter")
     page.locator(".gdg-input").fill(str(price))
     page.wait_for_timeout(100)
 
