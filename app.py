@@ -5,16 +5,17 @@ from pathlib import Path
 
 import streamlit as st
 
-from pages.shared import keeping, navigation, server, toolbar
-from pages.shared.ending import PageEnded
+from pages.frame import keeping, server, toolbar
+from pages.ui import navigation
+from pages.ui.ending import PageEnded
 
-SHARED = Path(__file__).parent / "pages" / "shared"
+FRAME = Path(__file__).parent / "pages" / "frame"
 
 
 def main() -> None:
-    st.set_page_config(layout="wide", page_icon=SHARED / "icon.svg")
-    st.logo(str(SHARED / "logo.svg"))
-    st.html(SHARED / "style.css")
+    st.set_page_config(layout="wide", page_icon=FRAME / "icon.svg")
+    st.logo(str(FRAME / "logo.svg"))
+    st.html(FRAME / "style.css")
     page = navigation.menu()
     st.set_page_config(page_title=f"{page.title} · Conjoint Lab")
     server.stop_work_when_the_tab_goes()

@@ -15,10 +15,10 @@ from benchmarks.bayesm import Reference, run_bayesm
 from benchmarks.common import arguments, header, row, training
 from conjoint_core import Study, read_study
 from conjoint_core.arrays import Floats
-from conjoint_core.coding import coding_of, score
 from conjoint_core.evaluation.comparison import CONTENDERS, Trial
 from conjoint_core.evaluation.metrics import Predictions
 from conjoint_core.models import MODELS
+from conjoint_core.models.coding import coding_of, score
 from conjoint_core.simulation import camera_study
 
 DETAILED = ("svm", "covariance-svm", "hb", "best")

@@ -19,10 +19,10 @@ from threadpoolctl import threadpool_limits
 from benchmarks.common import arguments, header, row, timed, training
 from conjoint_core import HierarchicalBayes, Study, read_study
 from conjoint_core.arrays import Floats
-from conjoint_core.coding import coding_of, level_utilities, score
 from conjoint_core.evaluation.metrics import Predictions
 from conjoint_core.evaluation.splits import holdout_tasks
-from conjoint_core.models.hierarchical_bayes import diagnose
+from conjoint_core.models.coding import coding_of, level_utilities, score
+from conjoint_core.models.mixed_logit.hierarchical_bayes import diagnose
 
 
 def effects_coding(study: Study) -> Floats:
@@ -100,7 +100,7 @@ def measure(iterations: int, path: Path) -> list[float]:
     their_seconds, weights, *draws = run_bayesm(study, iterations, watched.shape[1])
     population = effective(draws[0]), fit.diagnostics["effective_draws"].to_numpy()
     return [
-        *(hit_rate(study, each) for each in (weights, fit.weights)),
+        *(hit_rate(study, each) for each in (weights, fit.coefficients)),
         *(their_seconds, seconds),
         *map(np.nanmin, population),
         *map(np.nanmedian, population),

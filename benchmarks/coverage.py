@@ -14,12 +14,12 @@ import pandas as pd
 from benchmarks.common import header, row
 from conjoint_core import Contest, Market, Plan, Product, Scenario, estimate, read_study, tune
 from conjoint_core.arrays import Floats
-from conjoint_core.coding import coding_of
 from conjoint_core.evaluation.analysis import Estimate
 from conjoint_core.evaluation.metrics import chance
 from conjoint_core.market import uncertainty, willingness
 from conjoint_core.market.levels import offers_of
 from conjoint_core.models import MODELS
+from conjoint_core.models.coding import coding_of
 from conjoint_core.models.fits import AdditiveFit
 from conjoint_core.simulation import Simulated, camera_study, paper_study, streaming_study
 
@@ -31,10 +31,10 @@ DESIGNS: dict[str, tuple[Design, str | None]] = {  # each with its price
 }
 
 
-def market_of(final: Estimate, table: pd.DataFrame, price: str | None, group: str) -> Market:
+def market_of(estimated: Estimate, table: pd.DataFrame, price: str | None, group: str) -> Market:
     """Of everyone, or of one kind of household."""
     people = (table.groupby("respondent")["Household"].first() == group) if group else None
-    return Market(final, Plan(price=price), None if people is None else people.to_numpy())
+    return Market(estimated, Plan(price=price), None if people is None else people.to_numpy())
 
 
 def true_market(design: Design, price: str | None, group: str) -> Market:

@@ -14,8 +14,8 @@ from benchmarks.common import arguments, header, row, speed_studies, timed
 from benchmarks.liblinear import Liblinear
 from conjoint_core import LinearSVM, Study, tune
 from conjoint_core.arrays import Flags
-from conjoint_core.coding import Pairs, coding_of
 from conjoint_core.evaluation.splits import folds
+from conjoint_core.models.coding import Pairs, coding_of
 from conjoint_core.threads import cores
 
 VALUES = LinearSVM.settings[0].grid

@@ -21,7 +21,7 @@ from conjoint_core import InputError, QuestionError, Study, read_ratings, read_s
 from conjoint_core.project import open_project, to_bytes
 from conjoint_core.reading.files import Upload
 from conjoint_core.resources import ROOT
-from tests import exports
+from tests.support import exports
 
 CELLS = (
     *("", "0", "1", "2", "3", "4", "9", "-1", "-99", "01", "1.0", "1.299", "1,5", "99999999"),

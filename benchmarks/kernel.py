@@ -17,7 +17,7 @@ from benchmarks.common import (
 )
 from conjoint_core import KernelSVM, Study, read_study, tune
 from conjoint_core.arrays import Floats
-from conjoint_core.coding import Pairs, coding_of
+from conjoint_core.models.coding import Pairs, coding_of
 from conjoint_core.simulation import paper_study
 
 ACCURACY = 1e-4

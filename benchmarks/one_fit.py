@@ -13,10 +13,10 @@ from threadpoolctl import threadpool_limits
 from benchmarks.common import arguments, geometric_mean, header, row, speed_studies, timed
 from benchmarks.liblinear import ACCURACY, Liblinear
 from conjoint_core.arrays import Floats, Integers
-from conjoint_core.coding import Pairs, coding_of
+from conjoint_core.models.coding import Pairs, coding_of
 from conjoint_core.models.settings import spell
-from conjoint_core.solvers.linear_svm import Solver
-from conjoint_core.solvers.qp import solve_linear_svm
+from conjoint_core.solvers.svm.linear_svm import Solver
+from conjoint_core.solvers.svm.reference import solve_linear_svm
 
 VALUES = [2.0**power for power in (-7, -3, 0, 3, 7)]
 PASSES = 2_000  # LIBLINEAR is stopped here, short of the optimum, so its time is a lower bound

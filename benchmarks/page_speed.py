@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 from playwright.sync_api import Page
 
-from benchmarks.browser import FINDING_THE_FILE, chromium, dashboard, go_to, upload
 from benchmarks.common import arguments, header, row
 from conjoint_core.simulation import paper_study
+from tests.support.browser import FINDING_THE_FILE, chromium, dashboard, go_to, upload
 
 _THUMB = 15  # pixels
 # From a move of the held slider to the frame after the chart has other numbers, and to the

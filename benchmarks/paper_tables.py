@@ -44,8 +44,10 @@ def hit_rates(beta: float, ignored: int, seed: int, full: bool) -> list[list[flo
             grid = {setting.name: setting.grid for setting in model.settings} | dict(fixed)
             automatic = name == "kernel-svm" and not full
             model = tune(study, model, grid=None if automatic else grid, holdout=TEST).best
-        tested = assess(study, model, TEST)
-        rates.append([100 * each.hit_rate().value for each in (tested.in_sample, tested.honest)])
+        assessment = assess(study, model, TEST)
+        rates.append(
+            [100 * each.hit_rate().value for each in (assessment.in_sample, assessment.honest)]
+        )
     return rates
 
 

@@ -8,12 +8,12 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.browser import chromium, dashboard, go_to, upload
 from benchmarks.common import header, row, timed
 from conjoint_core import Contest, LinearSVM, Market, Product, Scenario, estimate, read_study
 from conjoint_core.market.search import search
 from conjoint_core.market.uncertainty import resample
 from conjoint_core.simulation import Simulated, simulate
+from tests.support.browser import chromium, dashboard, go_to, upload
 
 SIZES = (5, 5, 5, 5, 5, 4, 4, 2)  # 100,000 products
 MODEL = LinearSVM(C=2, theta=32)
@@ -58,7 +58,7 @@ def main() -> None:
     header(["Respondents", "Edit to chart, median s", "200 refits, s", "Search, s", "Heuristic, s"])
     for people in (1_000, 10_000):
         table, rng = simulated(people).table, np.random.default_rng(8)
-        final = estimate(study := read_study(table), MODEL)
+        estimated = estimate(study := read_study(table), MODEL)
         first = Product("0", {each.name: each.levels[0] for each in study.attributes})
         rivals = (
             replace(
@@ -68,12 +68,12 @@ def main() -> None:
             )
             for k in range(1, 6)
         )
-        contest = Contest(Market(final), Scenario("Five rivals", (first, *rivals)), first.name)
+        contest = Contest(Market(estimated), Scenario("Five rivals", (first, *rivals)), first.name)
         (every, best), (climb, climbed) = (
             timed(partial(search, contest, exhaustive=how)) for how in (True, False)
         )
         same = " (the same best)" if climbed.products[0] == best.products[0] else " (worse)"
-        refits, _ = timed(partial(resample, final, MODEL))
+        refits, _ = timed(partial(resample, estimated, MODEL))
         with tempfile.TemporaryDirectory() as folder:
             table.to_csv(path := Path(folder) / "study.csv", index=False)
             edit = np.median(edits(path))

@@ -15,7 +15,10 @@ import numpy as np
 import pandas as pd
 from playwright.sync_api import Page, expect
 
-from benchmarks.browser import (
+from benchmarks.common import header, peak_megabytes, row, status
+from conjoint_core import LinearSVM, estimate, read_study, tune
+from conjoint_core.simulation import camera_study, paper_study
+from tests.support.browser import (
     Address,
     chromium,
     click_page,
@@ -25,9 +28,6 @@ from benchmarks.browser import (
     pick,
     upload,
 )
-from benchmarks.common import header, peak_megabytes, row, status
-from conjoint_core import LinearSVM, estimate, read_study, tune
-from conjoint_core.simulation import camera_study, paper_study
 
 TABS = 8
 _PATIENCE = 20  # seconds; after 30, a job that nobody waits for stops anyway

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from conjoint_core.arrays import Flags, Floats, Integers
-from conjoint_core.errors import InputError, Progress, part, silent
-from conjoint_core.partworths import Partworths, effective_base, groups
-from conjoint_core.study import CLUSTERS, Study
+from conjoint_core.data.study import CLUSTERS, Study
+from conjoint_core.errors import InputError
+from conjoint_core.progress import Progress, part, silent
+from conjoint_core.results.partworths import Partworths, effective_base, groups
 
 MOST_SEGMENTS = 8
 PEOPLE_A_SEGMENT = 10  # on average, at least

@@ -1,9 +1,4 @@
-"""What can go wrong, and how long work reports to its caller."""
-
-from collections.abc import Callable
-
-Progress = Callable[[float], None]
-"""Called often with the share of the work that is done. It raises `Cancelled` to stop the work."""
+"""What can go wrong, in words for the analyst."""
 
 
 class ConjointError(Exception):
@@ -32,30 +27,3 @@ class QuestionError(InputError):
 
 class ConvergenceError(ConjointError):
     """A solver could not certify its answer, so none is given."""
-
-
-class Cancelled(Exception):
-    """Raised by a progress callback to stop the work."""
-
-
-def silent(_done: float) -> None:
-    """The progress callback of callers who do not care."""
-
-
-def part(progress: Progress, start: float, end: float) -> Progress:
-    """Report a step's own progress as the stretch from `start` to `end` of the whole."""
-    return lambda done: progress(start + done * (end - start))
-
-
-class Shares:
-    """The progress of equal steps that run side by side."""
-
-    def __init__(self, progress: Progress, count: int) -> None:
-        self._progress, self._done = progress, [0.0] * count
-
-    def of(self, step: int) -> Progress:
-        def report(done: float) -> None:
-            self._done[step] = done
-            self._progress(sum(self._done) / len(self._done))
-
-        return report

@@ -9,14 +9,15 @@ import streamlit as st
 from conjoint_core import InputError, Study, assess, flag_respondents, level_counts
 from conjoint_core.checks.counts import position_bias
 from conjoint_core.checks.respondents import FEWEST_TASKS, FLAGS, SPEEDING, RespondentFlags
-from conjoint_core.errors import Progress, part
 from conjoint_core.evaluation.metrics import Rate
 from conjoint_core.models.base import Model
+from conjoint_core.progress import Progress, part
 from conjoint_core.project.sample import Exclusions
-from pages.shared import charts, results, widgets
-from pages.shared.binding import bound
-from pages.shared.tab import tab
-from pages.shared.waiting import compute
+from pages.computing import results
+from pages.computing.waiting import compute
+from pages.session.tab import tab
+from pages.ui import charts, widgets
+from pages.ui.binding import bound
 
 UNBALANCED = 0.25  # off the mean of an attribute's levels
 CUTS: dict[float | None, str] = {
@@ -122,7 +123,7 @@ def pick_cut() -> float | None:
     bound(
         st.selectbox,
         "Flag as random",
-        CUTS.get(cut),
+        CUTS.get(cut, ""),
         lambda name: view.update({key: cuts[name]}),
         key="cut",
         options=list(cuts),

@@ -8,12 +8,14 @@ import streamlit as st
 from conjoint_core import Study
 from conjoint_core.project import Project
 from conjoint_core.project.reading import ChoiceReading, RatingReading, Reading
-from conjoint_core.reading.rated import has_scale
+from conjoint_core.reading.building.ratings import has_scale
 from conjoint_core.samples import SAMPLES, template
-from pages.shared import layout_form, navigation, reading_form, results, warm_up, widgets
-from pages.shared.ending import end_page
-from pages.shared.loader import Loader
-from pages.shared.tab import tab
+from pages.computing import results, warm_up
+from pages.parts.data import layout_form, reading_form
+from pages.session.loader import Loader
+from pages.session.tab import tab
+from pages.ui import navigation, widgets
+from pages.ui.ending import end_page
 
 loader = Loader(tab(), ChoiceReading)
 

@@ -4,12 +4,14 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from conjoint_core.export import to_csv
 from conjoint_core.market.plan import is_example
 from conjoint_core.report import Report, web_page, workbook
 from conjoint_core.report.method import method_note
 from conjoint_core.report.workbook import without_simulator
-from pages.shared import navigation, results, saving, widgets
+from conjoint_core.results.csv_files import to_csv
+from pages.computing import results
+from pages.frame import saving
+from pages.ui import navigation, widgets
 
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
@@ -40,7 +42,7 @@ report = Report(
     project.plan,
     len(project.sample.excluded),
 )
-for scenario, _, problem in report.outcomes if report.final.scale else ():
+for scenario, _, problem in report.outcomes if report.estimate.scale else ():
     if problem:
         st.warning(widgets.literal(f"{scenario.name}: {problem} Correct it on the Simulator page."))
 sheets, page, utilities, project_file = st.columns(4, border=True)

@@ -13,11 +13,13 @@ from conjoint_core.models.base import Model
 from conjoint_core.models.fits import AdditiveFit, Fit
 from conjoint_core.models.settings import Option, Setting, spell
 from conjoint_core.project import Project
-from pages.shared import charts, results, tuning_form, widgets
-from pages.shared.binding import bound
-from pages.shared.slider import live_slider
-from pages.shared.tab import tab
-from pages.shared.waiting import compute
+from pages.computing import results
+from pages.computing.waiting import compute
+from pages.parts.fit import tuning_form
+from pages.session.tab import tab
+from pages.ui import charts, widgets
+from pages.ui.binding import bound
+from pages.ui.slider import live_slider
 
 
 def set_model(name: str) -> None:
@@ -79,8 +81,8 @@ def show_sliders(project: Project) -> None:
 
 
 def show_hit_rates(project: Project) -> None:
-    tested, setups = results.assessment(project), tab().project.setups
-    rate, tuning, lead = tested.validation.hit_rate().value, setups.tuning, None
+    assessment, setups = results.assessment(project), tab().project.setups
+    rate, tuning, lead = assessment.validation.hit_rate().value, setups.tuning, None
     if tuning and tuning.best != project.model:
         lead = f"{100 * (rate - tuning.hit_rates[tuning.best].value):+.1f} against the best"
     validation, in_sample, guess = st.columns(3)
@@ -93,10 +95,10 @@ def show_hit_rates(project: Project) -> None:
     )
     in_sample.metric(
         "In sample",
-        f"{tested.in_sample.hit_rate().value:.1%}",
+        f"{assessment.in_sample.hit_rate().value:.1%}",
         help="The share of answers that the fit reproduces after seeing them. Not an accuracy.",
     )
-    guess.metric("Chance", f"{chance(tested.validation.study).hit_rate().value:.1%}")
+    guess.metric("Chance", f"{chance(assessment.validation.study).hit_rate().value:.1%}")
 
 
 def show_tuning(project: Project) -> None:
@@ -134,7 +136,7 @@ def show_check(project: Project, fit: Fit) -> None:
         apart = abs(other.objective - fit.objective) / fit.objective
         (st.success if apart < 1e-5 else st.warning)(
             f"cvxpy finds **{other.objective:,.8g}**, a relative difference of {apart:.0e}. No "
-            f"partworth differs by more than {abs(other.weights - fit.weights).max():.0e}."
+            f"partworth differs by more than {abs(other.coefficients - fit.coefficients).max():.0e}."
         )
 
 

@@ -6,7 +6,10 @@ import streamlit as st
 from conjoint_core.evaluation.analysis import Assessment
 from conjoint_core.evaluation.metrics import Predictions, chance
 from conjoint_core.evaluation.splits import holdout_tasks
-from pages.shared import charts, comparison, results, segment_views, widgets
+from pages.computing import results
+from pages.parts.hit_rates import comparison
+from pages.parts.segments import segment_views
+from pages.ui import charts, widgets
 
 MOST_DRAWN = 30  # groups
 MEANINGS = {
@@ -16,8 +19,10 @@ MEANINGS = {
 }
 
 
-def kinds(tested: Assessment) -> dict[str, Predictions]:
-    found = zip(MEANINGS, (tested.holdout, tested.validation, tested.in_sample), strict=True)
+def kinds(assessment: Assessment) -> dict[str, Predictions]:
+    found = zip(
+        MEANINGS, (assessment.holdout, assessment.validation, assessment.in_sample), strict=True
+    )
     return {name: predictions for name, predictions in found if predictions}
 
 
@@ -59,9 +64,9 @@ def show_respondents(ours: dict[str, Predictions]) -> None:
 
 def show_segments(_ours: dict[str, Predictions]) -> None:
     if members := segment_views.pick_groups(project.study):
-        tested = results.assessment(project)
-        segment_views.show_hit_rates(project.study, members, tested)
-        if rates := dict(list(tested.honest.by_group(members).items())[:MOST_DRAWN]):
+        assessment = results.assessment(project)
+        segment_views.show_hit_rates(project.study, members, assessment)
+        if rates := dict(list(assessment.honest.by_group(members).items())[:MOST_DRAWN]):
             dots = charts.rates("Hit rate, with its 95% interval", list(rates.values()))
             figure = charts.dot_plot(list(rates), [dots], "Hit rate", number=".1%", row_lines=2)
             widgets.chart(figure, "by_segment")
@@ -80,7 +85,7 @@ if fixed := results.assessment(project).fixed:
         f"On the **fixed tasks**, which no fit ever sees, the hit rate is {fixed.hit_rate()}, and "
         f"predicted shares are off by {100 * fixed.share_error():.1f} points on average."
     )
-if project.study.follow_ups is not None:
+if project.study.dual_responses is not None:
     st.caption(
         "Hit rates count the picks. The “would buy” answers shape the utilities, and None's."
     )

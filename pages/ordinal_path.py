@@ -5,13 +5,15 @@ from functools import partial
 import streamlit as st
 
 from conjoint_core import Ratings
-from conjoint_core.errors import Progress
 from conjoint_core.ordinal.analysis import in_scope
 from conjoint_core.ordinal.model import SVOR
 from conjoint_core.ordinal.selection import Selection, candidates, select
-from pages.shared import ordinal_form, path_views, warm_up, widgets
-from pages.shared.tab import tab
-from pages.shared.waiting import compute
+from conjoint_core.progress import Progress
+from pages.computing import warm_up
+from pages.computing.waiting import compute
+from pages.parts.path import ordinal_form, path_views
+from pages.session.tab import tab
+from pages.ui import widgets
 
 PREPARING = "Preparing the solver. This takes about half a minute, and only after installing…"
 VALIDATING = "Testing the model on ratings that it has not seen. You can look around meanwhile…"

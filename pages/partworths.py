@@ -7,16 +7,18 @@ import pandas as pd
 import streamlit as st
 
 from conjoint_core.models.fits import Detail
-from conjoint_core.partworths import FIGURES, Partworths, describe, effective_base
-from pages.shared import charts, results, segment_views, widgets
-from pages.shared.charts import Dots
-from pages.shared.segment_views import file_name, plot_importances
+from conjoint_core.results.partworths import FIGURES, Partworths, describe, effective_base
+from pages.computing import results
+from pages.parts.segments import segment_views
+from pages.parts.segments.segment_views import file_name, plot_importances
+from pages.ui import charts, widgets
+from pages.ui.charts import Dots
 
 MOST_INTERACTIONS = 12  # in one chart
 
 
 def plot(shown: Partworths, levels: pd.DataFrame, series: list[Dots]) -> None:
-    segment_views.plot_partworths(shown, final.fit.measure, levels, series)
+    segment_views.plot_partworths(shown, estimate.fit.measure, levels, series)
 
 
 def show_population(shown: Partworths) -> None:
@@ -58,7 +60,7 @@ def show_respondent(shown: Partworths) -> None:
 
 def show_segments(shown: Partworths) -> None:
     if members := segment_views.pick_groups(study):
-        segment_views.show_partworths(shown, final.fit.measure, members)
+        segment_views.show_partworths(shown, estimate.fit.measure, members)
         segment_views.show_bases(study, members)
 
 
@@ -99,8 +101,8 @@ def show_detail(detail: Detail, _shown: Partworths) -> None:
 st.title("Partworths")
 project = results.require_study()
 study, heading = project.study, st.empty()
-final = results.require_utilities(project)
-utilities, holdout = final.utilities, results.assessment(project).holdout
+estimate = results.require_utilities(project)
+utilities, holdout = estimate.utilities, results.assessment(project).holdout
 facts = [results.summary(project), f"{study.n_respondents:,} respondents"]
 if study.weights is not None:
     facts.append(f"weighted, effective base {effective_base(study):,.0f}")
@@ -108,14 +110,14 @@ if holdout:
     unweighted = " (not weighted)" * (study.weights is not None)
     facts.append(f"holdout hit rate {holdout.hit_rate().value:.1%}{unweighted}")
 heading.caption(" · ".join(facts))
-for note in final.fit.notes:
+for note in estimate.fit.notes:
     st.info(note)
 VIEWS: dict[str, Callable[[Partworths], None]] = {
     "Population": show_population,
     "Importance": show_importance,
     "One respondent": show_respondent,
     "By segment": show_segments,
-    **{detail.title: partial(show_detail, detail) for detail in final.details},
+    **{detail.title: partial(show_detail, detail) for detail in estimate.details},
 }
 with st.container(horizontal=True, vertical_alignment="bottom", horizontal_alignment="distribute"):
     view = widgets.views(list(VIEWS), "partworth-view")

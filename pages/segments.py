@@ -2,8 +2,10 @@
 
 import streamlit as st
 
-from conjoint_core.study import CLUSTERS
-from pages.shared import results, segment_finder, segment_views, widgets
+from conjoint_core.data.study import CLUSTERS
+from pages.computing import results
+from pages.parts.segments import segment_finder, segment_views
+from pages.ui import widgets
 
 BY_COLUMN, BY_PREFERENCE = "By a respondent column", "Preference segments"
 
@@ -11,9 +13,9 @@ BY_COLUMN, BY_PREFERENCE = "By a respondent column", "Preference segments"
 def show_by_column() -> None:
     with st.container(horizontal=True, vertical_alignment="bottom", gap="large"):
         members = segment_views.pick_groups(project.study)
-        shown = segment_views.scaled(final.utilities)
+        shown = segment_views.scaled(estimate.utilities)
     segment_views.show_hit_rates(project.study, members, results.assessment(project))
-    segment_views.show_partworths(shown, final.fit.measure, members)
+    segment_views.show_partworths(shown, estimate.fit.measure, members)
     st.caption(
         "Models pull each person towards the average of everyone, so gaps between groups tend "
         "to be understated. For shares within a group, use the Simulator page."
@@ -24,9 +26,9 @@ st.title("Segments")
 project = results.require_study()
 weighted = " · weighted" * (project.study.weights is not None)
 st.caption(f"{results.summary(project)} · {project.study.n_respondents:,} respondents{weighted}")
-final = results.require_utilities(project)
+estimate = results.require_utilities(project)
 has_columns = any(name != CLUSTERS for name in project.study.segments)
 if has_columns and widgets.views([BY_COLUMN, BY_PREFERENCE], "segment-view") == BY_COLUMN:
     show_by_column()
 else:
-    segment_finder.show(project, final)
+    segment_finder.show(project, estimate)

@@ -6,16 +6,18 @@ import pandas as pd
 import streamlit as st
 
 from conjoint_core import KernelSVM, tune
-from conjoint_core.errors import Progress
 from conjoint_core.evaluation.analysis import NO_SIGNAL
 from conjoint_core.evaluation.sensitivity import pooling, rankings, vary
 from conjoint_core.evaluation.tuning import Tuning
 from conjoint_core.models.base import Model
 from conjoint_core.models.settings import Setting, spell
-from pages.shared import charts, navigation, results, setting_charts, tuning_form, widgets
-from pages.shared.ending import end_page
-from pages.shared.tab import tab
-from pages.shared.waiting import compute
+from conjoint_core.progress import Progress
+from pages.computing import results
+from pages.computing.waiting import compute
+from pages.parts.fit import setting_charts, tuning_form
+from pages.session.tab import tab
+from pages.ui import charts, navigation, widgets
+from pages.ui.ending import end_page
 
 MOST_PAIRS_NAMED = 5
 

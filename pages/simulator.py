@@ -6,9 +6,11 @@ import streamlit as st
 from conjoint_core import InputError
 from conjoint_core.market.market import Market, usable
 from conjoint_core.market.plan import is_example
-from conjoint_core.partworths import effective_base, groups
-from pages.shared import market_charts, market_form, market_tables, market_views, results, widgets
-from pages.shared.market_views import Focus
+from conjoint_core.results.partworths import effective_base, groups
+from pages.computing import results
+from pages.parts.simulator import market_charts, market_form, market_tables, market_views
+from pages.parts.simulator.market_views import Focus
+from pages.ui import widgets
 
 
 def show_shares() -> None:
@@ -32,7 +34,7 @@ def show_shares() -> None:
 
 def show_segments() -> None:
     rows = {
-        (name, f"{group} (n = {members.sum():,})"): Market(final, market.plan, members).shares(
+        (name, f"{group} (n = {members.sum():,})"): Market(estimate, market.plan, members).shares(
             scenario
         )
         for name in study.segments.columns
@@ -62,8 +64,8 @@ PRODUCT_VIEWS = {
 st.title("Simulator")
 project = results.require_study()
 study, facts = project.study, st.empty()
-final = results.require_utilities(project)
-place, who, people = market_form.controls(project, final)
+estimate = results.require_utilities(project)
+place, who, people = market_form.controls(project, estimate)
 scenario = project.plan.scenarios[place]
 market_tables.products(project, place)
 if is_example(scenario, study):
@@ -72,7 +74,7 @@ if is_example(scenario, study):
         "competitors; the last row adds one."
     )
 try:
-    market = Market(final, usable(project.plan, final), people)
+    market = Market(estimate, usable(project.plan, estimate), people)
     weighted = study.weights is not None and project.plan.weighted
     base = f", effective base {effective_base(study, people):,.0f}" * weighted
     count = study.n_respondents if people is None else people.sum()

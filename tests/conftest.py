@@ -3,10 +3,10 @@ from uuid import uuid4
 
 import pytest
 
-from benchmarks.browser import chromium
 from conjoint_core import read_study
 from conjoint_core.simulation import streaming_study
-from tests import pages
+from tests.support import pages
+from tests.support.browser import chromium
 
 
 @pytest.fixture

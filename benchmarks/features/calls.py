@@ -10,11 +10,11 @@ import conjoint_core as core
 from benchmarks.common import peak_megabytes, reset_peak, timed
 from benchmarks.features.inputs import Cost, Files
 from conjoint_core import clusters, project, report
-from conjoint_core.errors import Cancelled
 from conjoint_core.evaluation import sensitivity
 from conjoint_core.market import search, uncertainty, willingness
 from conjoint_core.market.opening import first_plan
 from conjoint_core.models import MODELS
+from conjoint_core.progress import Cancelled
 
 Result = TypeVar("Result")
 
@@ -46,13 +46,13 @@ def _run(files: Files) -> dict[str, Cost]:
     step("Flag respondents", lambda: core.flag_respondents(study))
     model = step("Tune the SVM", lambda: core.tune(study, core.LinearSVM())).best
     step("One fit", lambda: model.fit(study))
-    tested = step("Hit rates", lambda: core.assess(study, model))
-    final = step("Calibrated utilities", lambda: core.estimate(study, model))
+    assessment = step("Hit rates", lambda: core.assess(study, model))
+    estimate = step("Calibrated utilities", lambda: core.estimate(study, model))
     step("Sensitivity to θ", lambda: sensitivity.vary(study, model, model.settings[1:]))
-    step("Preference segments", lambda: clusters.find_segments(final.utilities))
+    step("Preference segments", lambda: clusters.find_segments(estimate.utilities))
 
     plan = first_plan(study)
-    market, base = core.Market(final, plan), plan.scenarios[0]
+    market, base = core.Market(estimate, plan), plan.scenarios[0]
     step("Shares", lambda: market.shares(base))
     contest = core.Contest(market, base, base.products[1].name)
     step("Price curves", contest.curves)
@@ -60,9 +60,9 @@ def _run(files: Files) -> dict[str, Cost]:
     step("Best product", lambda: search.search(contest, "revenue"))
     step(
         "Intervals",
-        lambda: uncertainty.resample(final, model).intervals(market, lambda m: m.shares(base)),
+        lambda: uncertainty.resample(estimate, model).intervals(market, lambda m: m.shares(base)),
     )
-    contents = report.Report(files.choices.name, model, final, tested, study, plan, 0)
+    contents = report.Report(files.choices.name, model, estimate, assessment, study, plan, 0)
     step("Workbook", lambda: report.workbook(contents))
     step("HTML report", lambda: report.web_page(contents))
     opened = step("Open a project", lambda: project.open_project(files.project))

@@ -6,7 +6,9 @@ from functools import partial
 
 from playwright.sync_api import Page
 
-from benchmarks.browser import (
+from benchmarks.common import peak_megabytes, reset_peak
+from benchmarks.features.inputs import Cost, Files
+from tests.support.browser import (
     FINDING_THE_FILE,
     Address,
     chromium,
@@ -15,8 +17,6 @@ from benchmarks.browser import (
     dashboard,
     upload,
 )
-from benchmarks.common import peak_megabytes, reset_peak
-from benchmarks.features.inputs import Cost, Files
 
 # The page is still once neither the script nor the drawing has moved for half a second. That wait
 # is not counted. The thin line that moves during any long run does not count as a progress bar.

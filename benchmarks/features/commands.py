@@ -5,9 +5,9 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from benchmarks.browser import COMMAND
 from benchmarks.common import peak_megabytes
 from benchmarks.features.inputs import Cost, Files
+from tests.support.browser import COMMAND
 
 
 def run(*arguments: str | Path) -> Cost:

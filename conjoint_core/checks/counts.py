@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from conjoint_core.arrays import Integers, sums
-from conjoint_core.study import NOT_SHOWN, Attribute, Study
+from conjoint_core.data.study import NOT_SHOWN, Attribute, Study
 
 _BANDS = 5  # of a linear attribute
 _NOTICEABLE = 0.01  # a p-value
@@ -29,7 +29,7 @@ def level_counts(study: Study) -> pd.DataFrame:
 
     `balance` is how often it was shown, against the mean of its attribute's levels.
     """
-    study = study if study.follow_ups is None else study.select(study.picks)
+    study = study if study.dual_responses is None else study.select(study.picks)
     chosen = np.zeros(len(study.codes))
     chosen[study.chosen_rows] = 1.0
     parts = []

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from conjoint_core.arrays import Floats
-from conjoint_core.coding import Pairs, coding_of
-from conjoint_core.study import NOT_SHOWN, Study
+from conjoint_core.data.study import NOT_SHOWN, Study
+from conjoint_core.models.coding import Pairs, coding_of
 
 _DEPENDENT = 1e-9  # a column with less of its square outside the earlier ones
 _NEARLY = 0.01

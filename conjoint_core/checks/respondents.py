@@ -9,14 +9,15 @@ import pandas as pd
 
 from conjoint_core.arrays import Floats, sums
 from conjoint_core.checks.mixture import Mix, mix_of
-from conjoint_core.errors import InputError, Progress, part, silent
+from conjoint_core.data.study import Study
+from conjoint_core.errors import InputError
 from conjoint_core.evaluation.metrics import Predictions
 from conjoint_core.evaluation.splits import holdout_tasks
 from conjoint_core.evaluation.tuning import tune
 from conjoint_core.evaluation.validation import Validation
 from conjoint_core.models import LinearSVM
 from conjoint_core.models.base import Model
-from conjoint_core.study import Study
+from conjoint_core.progress import Progress, part, silent
 
 FLAGS = {
     "speeder": "Speeders",

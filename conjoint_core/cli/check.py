@@ -9,7 +9,7 @@ from conjoint_core.checks.design import design_problems
 from conjoint_core.checks.respondents import FLAGS, flag_respondents
 from conjoint_core.cli.common import read, records, report
 from conjoint_core.cli.output import Outputs, Written, checked_folder, csv_files
-from conjoint_core.study import Study
+from conjoint_core.data.study import Study
 
 _LEVELS_SHOWN = 15
 _OUTPUTS = Outputs("check", always=("counts.csv", "left_out.csv"), sometimes=("flagged.csv",))

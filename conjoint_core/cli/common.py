@@ -16,7 +16,7 @@ from conjoint_core.project import Project, open_project
 from conjoint_core.project.reading import ChoiceReading
 from conjoint_core.reading.files import load_file, lone_project
 from conjoint_core.reading.options import CHOICES, ENCODINGS, Options
-from conjoint_core.reading.roles import Role
+from conjoint_core.reading.roles.role import Role
 
 
 def flag(name: str) -> str:

@@ -119,12 +119,14 @@ def _changes(before: Project, after: Project) -> list[str]:
     return notes
 
 
-def _hand_over(project: Project, final: Estimate, tested: Assessment) -> dict[str, bytes]:
+def _hand_over(project: Project, estimated: Estimate, assessment: Assessment) -> dict[str, bytes]:
     from conjoint_core.report import Report, files  # slow to import
 
-    saved = to_bytes(project.with_results(Results.of(final, tested)))
+    saved = to_bytes(project.with_results(Results.of(estimated, assessment)))
     study, excluded = project.study, len(project.sample.excluded)
-    made = files(Report(project.name, project.model, final, tested, study, project.plan, excluded))
+    made = files(
+        Report(project.name, project.model, estimated, assessment, study, project.plan, excluded)
+    )
     return {FILE_NAME: saved, **made}
 
 
@@ -136,21 +138,21 @@ def run(options: argparse.Namespace) -> None:
     if project.setups.current.search:
         project = project.having_searched(project.run_search(), project)
     study, model, excluded = project.sample.study, project.model, sorted(project.sample.excluded)
-    tested, final = assess(study, model, project.holdout), estimate(study, model)
-    holdout, fit, details = tested.holdout, final.fit, final.details
+    assessment, estimated = assess(study, model, project.holdout), estimate(study, model)
+    holdout, fit, details = assessment.holdout, estimated.fit, estimated.details
     result = {
         "model": model_name(model),
         "options": {option.name: getattr(model, option.name) for option in model.options},
         "parameters": model.parameters,
         "objective": fit.objective,
         "duality_gap": fit.duality_gap,
-        "hit_rate_in": tested.in_sample.hit_rate().value,
-        "hit_rate_validation": tested.validation.hit_rate().value,
+        "hit_rate_in": assessment.in_sample.hit_rate().value,
+        "hit_rate_validation": assessment.validation.hit_rate().value,
         "hit_rate_holdout": holdout and holdout.hit_rate().value,
         "rlh_holdout": holdout and holdout.rlh(),
-        "hit_rate_fixed": tested.fixed and tested.fixed.hit_rate().value,
-        "share_error_fixed": tested.fixed and tested.fixed.share_error(),
-        "scale": final.scale,
+        "hit_rate_fixed": assessment.fixed and assessment.fixed.hit_rate().value,
+        "share_error_fixed": assessment.fixed and assessment.fixed.share_error(),
+        "scale": estimated.scale,
         "excluded": excluded,
         **{d.name: records(d.table) for d in details},
     }
@@ -158,14 +160,14 @@ def run(options: argparse.Namespace) -> None:
     if fit.objective is not None:
         gap = "" if fit.duality_gap is None else f" (duality gap {fit.duality_gap:.0e})"
         lines.append(f"Objective on all tasks: {fit.objective:.6g}{gap}")
-    lines += [*_hit_rates(tested), *map(_preview, details)]
+    lines += [*_hit_rates(assessment), *map(_preview, details)]
     if folder:
-        tables = {"utilities": final.utilities.frame(), **{d.name: d.table for d in details}}
+        tables = {"utilities": estimated.utilities.frame(), **{d.name: d.table for d in details}}
         if excluded:
             tables["excluded"] = pd.DataFrame(
                 {"excluded": 1}, pd.Index(excluded, name="respondent")
             )
-        written = folder.write(csv_files(tables) | _hand_over(project, final, tested))
+        written = folder.write(csv_files(tables) | _hand_over(project, estimated, assessment))
         lines += written.lines
         notes += written.notes
     lines += _changes(opened, sampled)
@@ -173,7 +175,7 @@ def run(options: argparse.Namespace) -> None:
         options,
         result,
         lines,
-        [*study.notes, *notes, *design_problems(study), *fit.notes, *final.warnings],
+        [*study.notes, *notes, *design_problems(study), *fit.notes, *estimated.warnings],
     )
 
 
@@ -184,19 +186,19 @@ def _preview(detail: Detail) -> str:
     return f"{detail.title}. {detail.explanation}\n{shown}{more}"
 
 
-def _hit_rates(tested: Assessment) -> list[str]:
+def _hit_rates(assessment: Assessment) -> list[str]:
     def line(name: str, predictions: Predictions) -> str:
         return f"  {name:<11}{predictions.hit_rate()}"
 
     lines = [
         "Hit rates",
-        line("In sample", tested.in_sample),
-        line("Validation", tested.validation),
+        line("In sample", assessment.in_sample),
+        line("Validation", assessment.validation),
     ]
-    if tested.holdout:
-        lines.append(f"{line('Holdout', tested.holdout)}; RLH {tested.holdout.rlh():.3f}")
-    if tested.fixed:
-        error = f"shares off by {100 * tested.fixed.share_error():.1f} points"
-        lines.append(f"{line('Fixed', tested.fixed)}; {error}")
-    guess = chance(tested.honest.study).hit_rate().value
+    if assessment.holdout:
+        lines.append(f"{line('Holdout', assessment.holdout)}; RLH {assessment.holdout.rlh():.3f}")
+    if assessment.fixed:
+        error = f"shares off by {100 * assessment.fixed.share_error():.1f} points"
+        lines.append(f"{line('Fixed', assessment.fixed)}; {error}")
+    guess = chance(assessment.honest.study).hit_rate().value
     return [*lines, f"  Chance     {guess:.1%}"]

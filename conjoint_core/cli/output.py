@@ -20,8 +20,8 @@ import msgspec
 import pandas as pd
 
 from conjoint_core.errors import InputError
-from conjoint_core.export import to_csv
 from conjoint_core.project import FILE_NAME
+from conjoint_core.results.csv_files import to_csv
 
 
 class Outputs(NamedTuple):

@@ -6,12 +6,12 @@ from typing import Any
 
 from conjoint_core.cli.common import flag, reading_options, records, report
 from conjoint_core.cli.output import Outputs, checked_folder, csv_files
+from conjoint_core.data.ratings import Ratings
 from conjoint_core.errors import InputError
-from conjoint_core.loading import read_ratings_or_choices, with_target
 from conjoint_core.models.settings import check_range
 from conjoint_core.ordinal.analysis import OrdinalAnalysis, ordinal_path
 from conjoint_core.ordinal.model import CHOICES, LARGEST_C, SMALLEST_C, SVOR
-from conjoint_core.ratings import Ratings
+from conjoint_core.project.loading import read_ratings_or_choices, with_target
 
 _NEEDS = {"sigma": ("kernel", "gaussian"), "degree": ("kernel", "polynomial")}
 _OUTPUTS = Outputs("path", ("path.csv", "validation.csv", "predictions.csv", "partworths.csv"))

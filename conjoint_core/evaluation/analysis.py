@@ -4,14 +4,14 @@ import time
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from conjoint_core.errors import Progress, part, silent
+from conjoint_core.data.study import Study
 from conjoint_core.evaluation.metrics import Predictions
 from conjoint_core.evaluation.splits import holdout_tasks
 from conjoint_core.evaluation.validation import Validation
 from conjoint_core.models.base import Model
 from conjoint_core.models.fits import Detail, Fit
-from conjoint_core.partworths import Partworths
-from conjoint_core.study import Study
+from conjoint_core.progress import Progress, part, silent
+from conjoint_core.results.partworths import Partworths
 
 NO_SIGNAL = (
     "The model cannot tell products apart, so every utility is zero: either it predicts left-out "

@@ -5,12 +5,13 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from conjoint_core.errors import InputError, Progress, part, silent
+from conjoint_core.data.study import Study
+from conjoint_core.errors import InputError
 from conjoint_core.evaluation.analysis import Assessment, assess
 from conjoint_core.evaluation.tuning import Grid, Tuning, tune
 from conjoint_core.models import MODELS, KernelSVM, LinearSVM
 from conjoint_core.models.base import Model
-from conjoint_core.study import Study
+from conjoint_core.progress import Progress, part, silent
 
 SIGNIFICANCE = 0.01  # the paper's level
 

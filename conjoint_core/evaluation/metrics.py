@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from conjoint_core.arrays import Flags, Floats, Integers, sums
-from conjoint_core.compiling import compiled
-from conjoint_core.study import Study
+from conjoint_core.data.study import Study
+from conjoint_core.solvers.compiled.compiling import compiled
 
 _TIE = 1e-9  # of the largest utility
 _CLEARLY = 3  # standard errors, since tuning flatters validation a little
@@ -49,10 +49,10 @@ def _hits(utilities: Floats, starts: Integers, chosen: Integers, out: Floats) ->
 
 
 def task_hits(study: Study, utilities: Floats) -> Floats:
-    """For each pick, 1 if it had the highest utility; ties share the credit. Follow-ups get 0."""
+    """For each pick, 1 if it had the highest utility; ties share it. Dual responses get 0."""
     out = np.empty(study.n_tasks)
     _hits(utilities, study.task_starts, study.chosen, out)
-    return out if study.follow_ups is None else out * study.picks
+    return out if study.dual_responses is None else out * study.picks
 
 
 def rate(totals: Floats, counts: Integers, floor: float = 0.0) -> Rate:

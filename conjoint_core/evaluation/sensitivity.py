@@ -7,12 +7,13 @@ import numpy as np
 import pandas as pd
 
 from conjoint_core.arrays import Floats
-from conjoint_core.errors import InputError, Progress, Shares, part, silent
+from conjoint_core.data.study import Study
+from conjoint_core.errors import InputError
 from conjoint_core.evaluation.tuning import Tuning, tune
 from conjoint_core.models.base import Model
 from conjoint_core.models.settings import Setting
-from conjoint_core.partworths import Partworths, levels_of
-from conjoint_core.study import Study
+from conjoint_core.progress import Progress, SideBySide, part, silent
+from conjoint_core.results.partworths import Partworths, levels_of
 
 _FOLLOWED = 60  # respondents
 
@@ -45,10 +46,10 @@ def vary(
 def _partworths(study: Study, models: Sequence[Model], progress: Progress) -> Iterator[Partworths]:
     """Each model's partworths on all tasks; every fit starts from the one before."""
     refit = models[0].folds(study, part(progress, 0, 0))(np.zeros(study.n_tasks, dtype=np.bool_))
-    shares = Shares(progress, len(models))
+    steps = SideBySide(progress, len(models))
     for index, model in enumerate(models):
-        yield refit(model, shares.of(index)).by_level()
-        shares.of(index)(1.0)
+        yield refit(model, steps.of(index)).by_level()
+        steps.of(index)(1.0)
 
 
 @dataclass(frozen=True, eq=False)

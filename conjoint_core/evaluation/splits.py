@@ -3,8 +3,8 @@
 import numpy as np
 
 from conjoint_core.arrays import Flags
+from conjoint_core.data.study import Study
 from conjoint_core.errors import InputError
-from conjoint_core.study import Study
 
 MOST_FOLDS = 30
 _RESPONDENT_FOLDS = 10

@@ -11,12 +11,13 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from conjoint_core.errors import InputError, Progress, part, silent
+from conjoint_core.data.study import Study
+from conjoint_core.errors import InputError
 from conjoint_core.evaluation.metrics import Rate
 from conjoint_core.evaluation.splits import holdout_tasks
 from conjoint_core.evaluation.validation import Validation
 from conjoint_core.models.base import Model
-from conjoint_core.study import Study
+from conjoint_core.progress import Progress, part, silent
 
 Grid = Mapping[str, Sequence[float]]
 SearchKind = Literal["automatic", "paper"]

@@ -6,11 +6,11 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from conjoint_core.arrays import Floats
-from conjoint_core.errors import Progress, Shares, part, silent
+from conjoint_core.data.study import Study
 from conjoint_core.evaluation.metrics import Predictions, Rate, rate, task_hits
 from conjoint_core.evaluation.splits import folds
 from conjoint_core.models.base import Folds, Model, Refit
-from conjoint_core.study import Study
+from conjoint_core.progress import Progress, SideBySide, part, silent
 from conjoint_core.threads import parallel_map
 
 _KEPT_ROWS = 2_000_000  # over all folds; a solver holds some 400 bytes a row
@@ -65,13 +65,13 @@ class Validation:
         without = self._folds = self._folds or models[0].folds(
             self._study, part(progress, 0, share)
         )
-        shares = Shares(part(progress, share, 1), len(self._left_out))
+        steps = SideBySide(part(progress, share, 1), len(self._left_out))
 
         def run(fold: int) -> None:
             tasks = self._study.select(self._left_out[fold])
             refit = self._kept.get(fold) or without(self._left_out[fold])
             for index, model in enumerate(models):
-                report = part(shares.of(fold), index / len(models), (index + 1) / len(models))
+                report = part(steps.of(fold), index / len(models), (index + 1) / len(models))
                 record(index, fold, tasks, refit(model, report).utilities(tasks))
                 report(1.0)
             if keep:

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from conjoint_core.arrays import Floats
+from conjoint_core.data.study import Attribute
 from conjoint_core.errors import InputError
 from conjoint_core.market import levels
 from conjoint_core.market.market import TIE, Market
 from conjoint_core.market.plan import Scenario
-from conjoint_core.study import Attribute
 
 _AT_ONCE = 200_000  # values, which stay in the processor's cache
 NEARLY = 0.01  # of a peak
@@ -113,11 +113,13 @@ class Contest:
     def price_grid(self, count: int) -> Floats:
         """Evenly spaced prices, with the tested ones and the product's own."""
         attribute = self.price[1]
-        tested = levels.along(attribute.values or (), levels.worth_trying(attribute))
+        assessment = levels.along(attribute.values or (), levels.worth_trying(attribute))
         even = (
-            np.linspace(tested.min(), tested.max(), count).round(9).clip(min(tested), max(tested))
+            np.linspace(assessment.min(), assessment.max(), count)
+            .round(9)
+            .clip(min(assessment), max(assessment))
         )
-        return np.unique([*even, *tested, *self.prices(self.offer[None])])
+        return np.unique([*even, *assessment, *self.prices(self.offer[None])])
 
     def _at(self, prices: Floats) -> pd.DataFrame:
         offers = self.priced(np.tile(self.offer, (len(prices), 1)), prices)

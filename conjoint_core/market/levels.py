@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from conjoint_core.arrays import Floats
+from conjoint_core.data.study import Attribute, Study
 from conjoint_core.errors import InputError
 from conjoint_core.market.plan import Level, Product
-from conjoint_core.study import Attribute, Study
 
 
 def has_amounts(attribute: Attribute) -> bool:

@@ -9,14 +9,14 @@ import numpy as np
 import pandas as pd
 
 from conjoint_core.arrays import Flags, Floats
+from conjoint_core.data.study import NOT_SHOWN, Study
 from conjoint_core.errors import InputError
 from conjoint_core.evaluation.analysis import Estimate
 from conjoint_core.market.levels import attribute_index, loadings, offers_of
 from conjoint_core.market.plan import LEAST_EXPONENT, MOST_EXPONENT, RULES, Plan, Scenario
 from conjoint_core.models.fits import AdditiveFit
 from conjoint_core.models.settings import check_range
-from conjoint_core.partworths import NONE, Partworths, levels_of
-from conjoint_core.study import NOT_SHOWN, Study
+from conjoint_core.results.partworths import NONE, Partworths, levels_of
 
 TIE = 1e-9
 _DRAWS = 50_000  # of randomised first choice, over all respondents

@@ -7,9 +7,9 @@ from typing import TypeVar
 
 import pandas as pd
 
+from conjoint_core.data.study import NOT_SHOWN, Study
 from conjoint_core.market.levels import has_amounts
 from conjoint_core.market.plan import Level, Plan, Scenario, base_case, is_example
-from conjoint_core.study import NOT_SHOWN, Study
 
 Value = TypeVar("Value")
 

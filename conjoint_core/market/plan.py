@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from conjoint_core.study import Study
+from conjoint_core.data.study import Study
 
 LEAST_EXPONENT, MOST_EXPONENT = 0.01, 100
 BASE_CASE = "Base case"

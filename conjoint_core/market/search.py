@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 
 from conjoint_core.arrays import Flags, Floats
-from conjoint_core.errors import InputError, Progress, Shares, silent
+from conjoint_core.errors import InputError
 from conjoint_core.market import levels
 from conjoint_core.market.contest import Contest
 from conjoint_core.market.plan import Product
+from conjoint_core.progress import Progress, SideBySide, silent
 from conjoint_core.threads import parallel_map
 
 GOALS = ("share", "revenue", "profit")
@@ -46,7 +47,7 @@ def _allowed(contest: Contest, offers: Floats) -> Flags:
 def _every(options: list[Floats], score: Callable[[Floats], Floats], progress: Progress) -> Floats:
     sizes = [len(own) for own in options]
     firsts = range(0, total := math.prod(sizes), _BATCH)
-    shares = Shares(progress, len(firsts))
+    shares = SideBySide(progress, len(firsts))
 
     def best_from(first: int) -> Floats:
         picks = np.unravel_index(np.arange(first, min(first + _BATCH, total)), sizes)
@@ -60,7 +61,7 @@ def _every(options: list[Floats], score: Callable[[Floats], Floats], progress: P
 
 def _climbs(options: list[Floats], score: Callable[[Floats], Floats], progress: Progress) -> Floats:
     """From seeded random products, make the best change of one level until none helps."""
-    shares = Shares(progress, _STARTS)
+    shares = SideBySide(progress, _STARTS)
     columns = np.repeat(np.arange(len(options)), [len(own) for own in options])
 
     def climb(seed: int) -> Floats:

@@ -6,9 +6,10 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
-from conjoint_core import limits
 from conjoint_core.arrays import Integers
-from conjoint_core.errors import InputError, Progress, Shares, part, silent
+from conjoint_core.data import limits
+from conjoint_core.data.study import Study
+from conjoint_core.errors import InputError
 from conjoint_core.evaluation.analysis import Estimate, estimate
 from conjoint_core.evaluation.metrics import Predictions
 from conjoint_core.market.contest import Contest
@@ -16,9 +17,9 @@ from conjoint_core.market.market import TIE, Market
 from conjoint_core.market.plan import Scenario
 from conjoint_core.models.base import Model
 from conjoint_core.models.fits import AdditiveFit, Fit
-from conjoint_core.models.posterior import Posterior, posterior
+from conjoint_core.models.mixed_logit.posterior import Posterior, posterior
 from conjoint_core.models.settings import check_range
-from conjoint_core.study import Study
+from conjoint_core.progress import Progress, SideBySide, part, silent
 from conjoint_core.threads import parallel_map
 
 Measure = Callable[[Market], pd.Series]
@@ -59,7 +60,7 @@ class Resamples:
         group = np.ones(len(market.weights), np.bool_) if market.people is None else market.people
         drawn = self._posterior(np.flatnonzero(group), part(progress, 0, 0.5))
         places = np.cumsum(group) - 1  # anyone outside the group has no weight, so any place
-        shares = Shares(part(progress, 0.5, 1), len(self.refits))
+        shares = SideBySide(part(progress, 0.5, 1), len(self.refits))
 
         def run(index: int) -> list[pd.Series]:
             people, refit = self.refits[index]
@@ -89,29 +90,29 @@ def _with_interval(found: pd.Series, draws: Sequence[pd.DataFrame]) -> pd.DataFr
 
 
 def resample(
-    final: Estimate, model: Model, count: int = 200, *, progress: Progress = silent
+    estimated: Estimate, model: Model, count: int = 200, *, progress: Progress = silent
 ) -> Resamples:
     """Draw respondents with replacement and refit, with seeds that are fixed.
 
     The settings stay. The logit scale is found anew, from the drawn people's out-of-fold scores.
     """
     check_range("The number of resamples", count, 20, 2_000, whole=True)
-    study, additive = final.fit.study, isinstance(final.fit, AdditiveFit)
-    kept = 12 * final.utilities.values.size + (0 if additive else 6 * study.codes.nbytes)
+    study, additive = estimated.fit.study, isinstance(estimated.fit, AdditiveFit)
+    kept = 12 * estimated.utilities.values.size + (0 if additive else 6 * study.codes.nbytes)
     remedy = "Use fewer resamples or respondents."
     limits.check(count * kept / 1e6, limits.MODEL_MEGABYTES, "The resampling", "MB", remedy)
     everyone, first = np.arange(study.n_respondents), 0.3 if model.quick else 0.1
     drawn = posterior(study, count, part(progress, 0, first))
     samples = np.sort(np.random.default_rng(0).choice(everyone, (int(count), len(everyone))))
-    runs, shares = np.array_split(samples, _RUNS), Shares(part(progress, first, 1), _RUNS)
+    runs, shares = np.array_split(samples, _RUNS), SideBySide(part(progress, first, 1), _RUNS)
 
     def calibrated(people: Integers, fit: Fit) -> tuple[Integers, Estimate]:
-        scores = final.validation.utilities[study.rows_of_people(people)]
-        scale = Predictions(study.drawn(people), scores).logit_scale(final.scale)
+        scores = estimated.validation.utilities[study.rows_of_people(people)]
+        scale = Predictions(study.drawn(people), scores).logit_scale(estimated.scale)
         if isinstance(fit, AdditiveFit):  # its partworths are enough, without the tasks
             bare = fit.study.select(np.zeros(fit.study.n_tasks, dtype=np.bool_))
-            fit = AdditiveFit(bare, None, None, fit.coding, fit.weights)
-        return people, Estimate(fit, scale, final.validation)
+            fit = AdditiveFit(bare, None, None, fit.coding, fit.coefficients)
+        return people, Estimate(fit, scale, estimated.validation)
 
     def run(index: int) -> list[tuple[Integers, Estimate]]:
         own = list(runs[index])
@@ -164,7 +165,7 @@ def across_settings(
     progress: Progress = silent,
 ) -> pd.DataFrame:
     """A row for each model: the leading product, the best scenario and the best price."""
-    rows, shares = [], Shares(progress, len(models))
+    rows, shares = [], SideBySide(progress, len(models))
     for index, model in enumerate(models):
         own = Market(
             estimate(market.study, model, progress=shares.of(index)), market.plan, market.people

@@ -8,7 +8,7 @@ from conjoint_core.errors import InputError
 from conjoint_core.market.contest import Contest
 from conjoint_core.market.levels import loadings
 from conjoint_core.market.market import TIE
-from conjoint_core.partworths import levels_of
+from conjoint_core.results.partworths import levels_of
 
 NO_SLOPE = (
     "Under a kernel model, what a level is worth depends on the rest of the product, so there is "

@@ -1,15 +1,15 @@
 """The models that an analyst can choose, by the name that `--model` takes."""
 
 from conjoint_core.models.base import Model
-from conjoint_core.models.best import Best
-from conjoint_core.models.chapelle_svm import ChapelleSVM
-from conjoint_core.models.covariance_svm import CovarianceSVM
-from conjoint_core.models.hierarchical_bayes import HierarchicalBayes
-from conjoint_core.models.kernel_svm import KernelSVM
-from conjoint_core.models.linear_svm import LinearSVM
-from conjoint_core.models.log_het import LogHet
-from conjoint_core.models.pooled_logit import PooledLogit
-from conjoint_core.models.two_step_svm import TwoStepSVM
+from conjoint_core.models.logit.log_het import LogHet
+from conjoint_core.models.logit.pooled_logit import PooledLogit
+from conjoint_core.models.mixed_logit.best import Best
+from conjoint_core.models.mixed_logit.hierarchical_bayes import HierarchicalBayes
+from conjoint_core.models.svm.chapelle_svm import ChapelleSVM
+from conjoint_core.models.svm.covariance_svm import CovarianceSVM
+from conjoint_core.models.svm.kernel_svm import KernelSVM
+from conjoint_core.models.svm.linear_svm import LinearSVM
+from conjoint_core.models.svm.two_step_svm import TwoStepSVM
 
 __all__ = [
     "MODELS",

@@ -8,10 +8,10 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from conjoint_core.arrays import Flags, Integers
-from conjoint_core.errors import Progress, Shares, silent
+from conjoint_core.data.study import Study
 from conjoint_core.models.fits import Fit
 from conjoint_core.models.settings import Option, Setting, spell
-from conjoint_core.study import Study
+from conjoint_core.progress import Progress, SideBySide, silent
 
 Refit = Callable[[Any, Progress], Fit]
 """Fits a model with some tasks left out, on one thread, starting from its previous answer."""
@@ -90,10 +90,10 @@ class Model(ABC):
 
         A fit's study may lack the tasks.
         """
-        shares = Shares(progress, len(samples))
+        steps = SideBySide(progress, len(samples))
         for index, people in enumerate(samples):
             drawn = study.drawn(people)
             yield self.folds(drawn, silent)(np.zeros(drawn.n_tasks, np.bool_))(
-                self, shares.of(index)
+                self, steps.of(index)
             )
-            shares.of(index)(1.0)
+            steps.of(index)(1.0)

@@ -5,16 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from conjoint_core import limits
 from conjoint_core.arrays import Flags, Floats, starts_of
-from conjoint_core.coding import Pairs, coding_of
-from conjoint_core.errors import InputError, Progress, silent
+from conjoint_core.data import limits
+from conjoint_core.data.study import Study
+from conjoint_core.errors import InputError
 from conjoint_core.models.base import Folds, Model, Refit
+from conjoint_core.models.coding import Pairs, coding_of
 from conjoint_core.models.fits import AdditiveFit
-from conjoint_core.solvers.linear_svm import CERTIFIED_GAP, Solution
-from conjoint_core.solvers.logit import Tasks
-from conjoint_core.solvers.simd import with_padding
-from conjoint_core.study import Study
+from conjoint_core.progress import Progress, silent
+from conjoint_core.solvers.compiled.simd import with_padding
+from conjoint_core.solvers.logit.multinomial import Tasks
+from conjoint_core.solvers.svm.linear_svm import CERTIFIED_GAP, Solution
 
 _FINAL_GAP = 1e-10
 _UNSEEN = 1e-11  # of the design's largest eigenvalue
@@ -51,17 +52,17 @@ class Directions:
     def zeros(self) -> Floats:
         return np.zeros((self.study.n_respondents, self.count))
 
-    def fit(self, weights: Floats, objective: float | None, gap: float | None) -> AdditiveFit:
-        return AdditiveFit(self.study, objective, gap, self.coding, weights @ self.basis.T)
+    def fit(self, coefficients: Floats, objective: float | None, gap: float | None) -> AdditiveFit:
+        return AdditiveFit(self.study, objective, gap, self.coding, coefficients @ self.basis.T)
 
 
 @dataclass(frozen=True)
 class DenseModel(Model):
-    """A model whose solver improves a matrix of weights in those directions."""
+    """A model whose solver improves a matrix of coefficients in those directions."""
 
     @abstractmethod
     def solve(self, tasks: Tasks, start: Floats, tol: float, progress: Progress) -> Solution:
-        """Solve from the weights `start` to a relative duality gap of `tol`."""
+        """Solve from the coefficients `start` to a relative duality gap of `tol`."""
 
     def fit(self, study: Study, *, progress: Progress = silent) -> AdditiveFit:
         """Fit to every task of the study, certified by the duality gap."""
@@ -73,12 +74,12 @@ class DenseModel(Model):
         directions = Directions(study, self.title)
 
         def without(left_out: Flags) -> Refit:
-            tasks, weights = directions.without(left_out), directions.zeros()
+            tasks, coefficients = directions.without(left_out), directions.zeros()
 
             def refit(model: DenseModel, progress: Progress) -> AdditiveFit:
-                found = model.solve(tasks, weights, CERTIFIED_GAP, progress)
-                weights[:] = found.partworths
-                return directions.fit(weights, found.objective, found.duality_gap)
+                found = model.solve(tasks, coefficients, CERTIFIED_GAP, progress)
+                coefficients[:] = found.partworths
+                return directions.fit(coefficients, found.objective, found.duality_gap)
 
             return refit
 

@@ -7,9 +7,9 @@ from typing import ClassVar, NamedTuple
 import pandas as pd
 
 from conjoint_core.arrays import Floats
-from conjoint_core.coding import Coding, level_utilities, score
-from conjoint_core.partworths import Partworths
-from conjoint_core.study import Study
+from conjoint_core.data.study import Study
+from conjoint_core.models.coding import Coding, level_utilities, score
+from conjoint_core.results.partworths import Partworths
 
 
 class Detail(NamedTuple):
@@ -63,10 +63,10 @@ class AdditiveFit(Fit):
     """A fit in which a product's utility is the sum of its levels' partworths."""
 
     coding: Coding
-    weights: Floats  # (respondents, coded columns), each attribute's summing to zero
+    coefficients: Floats  # (respondents, coded columns), each attribute's summing to zero
 
     def utilities(self, study: Study) -> Floats:
-        return score(self.coding, study, self.weights)
+        return score(self.coding, study, self.coefficients)
 
     def by_level(self) -> Partworths:
-        return Partworths(self.study, level_utilities(self.coding, self.study, self.weights))
+        return Partworths(self.study, level_utilities(self.coding, self.study, self.coefficients))

@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from conjoint_core.errors import InputError, Progress, part, silent
+from conjoint_core.data.ratings import Ratings
+from conjoint_core.data.study import Study
+from conjoint_core.errors import InputError
 from conjoint_core.ordinal.model import SVOR
 from conjoint_core.ordinal.path import OrdinalPath, PathPoint
 from conjoint_core.ordinal.selection import Selection, select
-from conjoint_core.partworths import groups
-from conjoint_core.ratings import Ratings
-from conjoint_core.study import Study
+from conjoint_core.progress import Progress, part, silent
+from conjoint_core.results.partworths import groups
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,12 +6,13 @@ from functools import cached_property
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from conjoint_core import kernels, limits
 from conjoint_core.arrays import Flags, Floats, Integers, distinct
-from conjoint_core.coding import coded_rows, coding_of, level_utilities
+from conjoint_core.data import limits
+from conjoint_core.data.ratings import Ratings
 from conjoint_core.errors import InputError
+from conjoint_core.models.coding import coded_rows, coding_of, level_utilities
+from conjoint_core.models.svm import kernels
 from conjoint_core.ordinal.model import SVOR
-from conjoint_core.ratings import Ratings
 from conjoint_core.solvers.svor.problem import (
     Kernel,
     Samples,

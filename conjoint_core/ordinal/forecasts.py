@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from conjoint_core.arrays import Flags, Integers
-from conjoint_core.errors import Progress, silent
+from conjoint_core.data.ratings import Ratings
 from conjoint_core.ordinal.design import Design
-from conjoint_core.ratings import Ratings
+from conjoint_core.progress import Progress, silent
 from conjoint_core.solvers.svor.crossings import Crossings, crossings
 
 _NARROW = 1e-6  # a piece this short, relative to its C, is rounding

@@ -9,9 +9,10 @@ import pandas as pd
 from scipy import sparse
 
 from conjoint_core.arrays import Floats, Integers
-from conjoint_core.errors import InputError, Progress, silent
+from conjoint_core.errors import InputError
 from conjoint_core.ordinal.design import Design
-from conjoint_core.partworths import Partworths, level_names
+from conjoint_core.progress import Progress, silent
+from conjoint_core.results.partworths import Partworths, level_names
 from conjoint_core.solvers.svor.crossings import predict
 from conjoint_core.solvers.svor.path import trace
 

@@ -6,12 +6,13 @@ import numpy as np
 import pandas as pd
 
 from conjoint_core.arrays import Flags, Integers
-from conjoint_core.errors import ConvergenceError, InputError, Progress, Shares, part, silent
+from conjoint_core.data.ratings import Ratings
+from conjoint_core.errors import ConvergenceError, InputError
 from conjoint_core.ordinal.baselines import MEDIAN, baselines
 from conjoint_core.ordinal.design import Design, most_individual_points
 from conjoint_core.ordinal.forecasts import Errors, Forecasts, errors_of, forecast, joined
 from conjoint_core.ordinal.model import AUTOMATIC, SVOR
-from conjoint_core.ratings import Ratings
+from conjoint_core.progress import Progress, SideBySide, part, silent
 from conjoint_core.threads import parallel_map
 
 Split = tuple[Flags, Integers]  # the cases that are seen, and those that are predicted
@@ -120,8 +121,8 @@ class Selection:
     @property
     def table(self) -> pd.DataFrame:
         """The chosen model first, then the baselines, then the candidates that lost."""
-        tested = self.holdout and self.holdout.errors_at(self.best_C)
-        rows = {str(self.model): (self.best_C, self.validation.errors_at(self.best_C), tested)}
+        assessment = self.holdout and self.holdout.errors_at(self.best_C)
+        rows = {str(self.model): (self.best_C, self.validation.errors_at(self.best_C), assessment)}
         rows |= {name: (np.nan, *errors) for name, errors in self.baselines.items()}
         for rival in self.rivals:
             figures = rival.best_C, rival.errors_at(rival.best_C), None
@@ -146,15 +147,13 @@ class Selection:
 
 
 def _contest(
-    designs: list[Design], splits: list[Split], tested: Split | None, progress: Progress
+    designs: list[Design], splits: list[Split], assessment: Split | None, progress: Progress
 ) -> tuple[list[Forecasts], Forecasts | None, list[str]]:
     """Each design's validation, the best first; that one's holdout; and why any others failed."""
 
     def run(design: Design, splits: list[Split], progress: Progress) -> list[Forecasts]:
-        shares, _ = Shares(progress, len(splits)), design.kernel
-        return parallel_map(
-            lambda k: forecast(design, *splits[k], shares.of(k)), range(len(splits))
-        )
+        steps, _ = SideBySide(progress, len(splits)), design.kernel
+        return parallel_map(lambda k: forecast(design, *splits[k], steps.of(k)), range(len(splits)))
 
     costs = [
         (1 + 10 * d.individual) * (1 + 2 * (d.model.constraints == "implicit")) for d in designs
@@ -164,7 +163,7 @@ def _contest(
     holdout, failures = None, []
     for index, design in enumerate(designs):
         # The likeliest winner's holdout runs beside its folds, where a core would otherwise idle.
-        extra = [tested] if tested and not index else []
+        extra = [assessment] if assessment and not index else []
         try:
             found = run(design, extra + splits, part(progress, *marks[index : index + 2]))
         except ConvergenceError as failure:
@@ -177,8 +176,8 @@ def _contest(
         holdout = found.pop(0) if extra else holdout
         rivals.insert(0, joined(found))  # of equals, the simplest wins
     rivals.sort(key=lambda each: round(each.errors_at(each.best_C).mae, 9))
-    if tested and rivals[0].design is not designs[0]:
-        holdout = forecast(rivals[0].design, *tested, part(progress, 0.9, 1))
+    if assessment and rivals[0].design is not designs[0]:
+        holdout = forecast(rivals[0].design, *assessment, part(progress, 0.9, 1))
     return rivals, holdout, failures
 
 
@@ -209,8 +208,8 @@ def select(ratings: Ratings, model: SVOR, *, progress: Progress = silent) -> Sel
         ((folds != HOLDOUT) & (folds != k), np.flatnonzero(folds == k))
         for k in np.unique(folds[folds != HOLDOUT])
     ]
-    tested = (folds != HOLDOUT, np.flatnonzero(folds == HOLDOUT)) if HOLDOUT in folds else None
-    rivals, holdout, failures = _contest(designs, splits, tested, progress)
+    assessment = (folds != HOLDOUT, np.flatnonzero(folds == HOLDOUT)) if HOLDOUT in folds else None
+    rivals, holdout, failures = _contest(designs, splits, assessment, progress)
     best = rivals[0].design
     if best.ratings is not ratings and not best.individual:
         return select(ratings, replace(model, scope="pooled"), progress=part(progress, 0.9, 1))
@@ -219,7 +218,7 @@ def select(ratings: Ratings, model: SVOR, *, progress: Progress = silent) -> Sel
             "A pooled path counts every rating alike. The weights apply only to the mean of "
             "individual partworths: for those, set the scope to individual."
         )
-    on_holdout = _baseline_errors(best, [tested]) if tested else {}
+    on_holdout = _baseline_errors(best, [assessment]) if assessment else {}
     plain = {
         name: (errors, on_holdout.get(name))
         for name, errors in _baseline_errors(best, splits).items()

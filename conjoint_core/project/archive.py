@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 import pandas as pd
 
-from conjoint_core import limits
+from conjoint_core.data import limits
 from conjoint_core.errors import InputError
 from conjoint_core.project import data, migrations, schema, work
 from conjoint_core.project.contents import Project, Results

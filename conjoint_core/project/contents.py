@@ -11,7 +11,8 @@ from typing import Any
 
 import pandas as pd
 
-from conjoint_core.errors import InputError, Progress, silent
+from conjoint_core.data.study import Study
+from conjoint_core.errors import InputError
 from conjoint_core.evaluation.analysis import Assessment, Estimate
 from conjoint_core.evaluation.metrics import Rate
 from conjoint_core.evaluation.splits import default_holdout, holdout_tasks, largest_holdout
@@ -20,11 +21,11 @@ from conjoint_core.market import opening
 from conjoint_core.market.plan import Plan
 from conjoint_core.models.base import Model
 from conjoint_core.ordinal.model import PathRequest
+from conjoint_core.progress import Progress, silent
 from conjoint_core.project.reading import ChoiceReading, RatingReading, Reading
 from conjoint_core.project.sample import Exclusions, Sample, new_ids
 from conjoint_core.project.setups import Search, Setup, Setups
 from conjoint_core.reading.options import Options
-from conjoint_core.study import Study
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,10 +38,10 @@ class Results:
     hit_rates: Mapping[str, Rate]  # in_sample, validation, and any holdout and fixed
 
     @staticmethod
-    def of(final: Estimate, tested: Assessment) -> "Results":
+    def of(estimate: Estimate, assessment: Assessment) -> "Results":
         names = ("in_sample", "validation", "holdout", "fixed")
-        rates = {name: own.hit_rate() for name in names if (own := getattr(tested, name))}
-        return Results(final.utilities.frame(), final.scale, final.fit.objective, rates)
+        rates = {name: own.hit_rate() for name in names if (own := getattr(assessment, name))}
+        return Results(estimate.utilities.frame(), estimate.scale, estimate.fit.objective, rates)
 
 
 @dataclass(frozen=True, eq=False)

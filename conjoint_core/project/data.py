@@ -10,15 +10,15 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
+from conjoint_core.data.ratings import Ratings
+from conjoint_core.data.study import Study
 from conjoint_core.errors import InputError
 from conjoint_core.project import schema
 from conjoint_core.project.reading import Reading, Stored
-from conjoint_core.ratings import Ratings
-from conjoint_core.reading import scales
+from conjoint_core.reading.building import scales
 from conjoint_core.reading.options import Options
-from conjoint_core.reading.roles import Role
-from conjoint_core.reading.table import Column, Origin, Table
-from conjoint_core.study import Study
+from conjoint_core.reading.roles.role import Role
+from conjoint_core.reading.tables.table import Column, Origin, Table
 
 AnyReading = TypeVar("AnyReading", bound=Reading[Any])
 

@@ -6,17 +6,17 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Generic, Self, TypeVar
 from uuid import UUID, uuid4
 
+from conjoint_core.data.ratings import Ratings
+from conjoint_core.data.study import Study
 from conjoint_core.errors import InputError, QuestionError
-from conjoint_core.ratings import Ratings
 from conjoint_core.reading import choice_roles, rating_roles
+from conjoint_core.reading.building.choices import build_study
+from conjoint_core.reading.building.ratings import build_ratings
 from conjoint_core.reading.files import Upload, read_tables
 from conjoint_core.reading.layouts import respondents
-from conjoint_core.reading.long import build_study
 from conjoint_core.reading.options import Options
-from conjoint_core.reading.rated import build_ratings
-from conjoint_core.reading.roles import Role, Roles
-from conjoint_core.reading.table import Origin, Table
-from conjoint_core.study import Study
+from conjoint_core.reading.roles.role import Role, Roles
+from conjoint_core.reading.tables.table import Origin, Table
 
 Data = TypeVar("Data", Study, Ratings)
 
@@ -122,10 +122,10 @@ class Reading(ABC, Generic[Data]):
 
     def with_files(self, uploads: Sequence[Upload]) -> Self:
         """Read these with the others. Each replaces a file of its name."""
-        reading = self
+        others: Self = self
         for upload in uploads:
-            reading = reading._dropping(upload.name)
-        return replace(reading, uploads=(*reading.uploads, *uploads))._read_with_other_files()
+            others = others._dropping(upload.name)
+        return replace(others, uploads=(*others.uploads, *uploads))._read_with_other_files()
 
     def can_remove(self, name: str) -> bool:
         """Whether the file's part can be undone; a stored table has its level names for good."""
@@ -136,8 +136,8 @@ class Reading(ABC, Generic[Data]):
     def without_file(self, name: str) -> Self:
         gone = self.origin.joined_columns.get(name, ())
         roles = {column: role for column, role in self.options.roles.items() if column not in gone}
-        reading: Self = replace(self._dropping(name), options=replace(self.options, roles=roles))
-        return reading._read_with_other_files()
+        options = replace(self.options, roles=roles)
+        return replace(self._dropping(name), options=options)._read_with_other_files()
 
     def _dropping(self, name: str) -> Self:
         stored = self.stored
@@ -149,10 +149,10 @@ class Reading(ABC, Generic[Data]):
 
     def _read_with_other_files(self) -> Self:
         """Level names that were typed give way if a file of names came or went."""
-        reading = self._read()
-        if reading.problem and self.options.levels:
-            return reading.amended(levels={})
-        return reading
+        again = self._read()
+        if again.problem and self.options.levels:
+            return again.amended(levels={})
+        return again
 
 
 class ChoiceReading(Reading[Study]):

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 import pandas as pd
 
 from conjoint_core.checks.respondents import FLAGS
+from conjoint_core.data.study import Study
 from conjoint_core.project.reading import ChoiceReading
-from conjoint_core.reading.roles import Role
-from conjoint_core.study import Study
+from conjoint_core.reading.roles.role import Role
 
 BY_HAND = "by-hand"
 REASONS = {**FLAGS, BY_HAND: "Picked by hand"}

@@ -9,7 +9,7 @@ from msgspec import Meta, Struct
 
 from conjoint_core.market.plan import Plan
 from conjoint_core.ordinal.model import PathRequest
-from conjoint_core.reading.roles import Role
+from conjoint_core.reading.roles.role import Role
 
 FORMAT, VERSION = "conjoint-lab project", 2
 

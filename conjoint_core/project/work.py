@@ -18,7 +18,7 @@ from conjoint_core.project import schema
 from conjoint_core.project.contents import Project
 from conjoint_core.project.sample import REASONS, Exclusions
 from conjoint_core.project.setups import Search, Setup, Setups
-from conjoint_core.reading.roles import Role
+from conjoint_core.reading.roles.role import Role
 
 
 def pack(project: Project) -> schema.Work:

@@ -2,19 +2,19 @@
 
 from dataclasses import replace
 
-from conjoint_core.reading.guess import guess_roles
+from conjoint_core.reading.building.ratings import guess_rating_roles
 from conjoint_core.reading.layouts import labels, to_long
 from conjoint_core.reading.options import Options
-from conjoint_core.reading.rated import guess_rating_roles
-from conjoint_core.reading.roles import Role, Roles
-from conjoint_core.reading.stacking import one_table
-from conjoint_core.reading.structure import UNANSWERED
-from conjoint_core.reading.table import Table
+from conjoint_core.reading.roles.of_choices import guess_roles
+from conjoint_core.reading.roles.role import Role, Roles
+from conjoint_core.reading.tables.stacking import one_table
+from conjoint_core.reading.tables.structure import UNANSWERED
+from conjoint_core.reading.tables.table import Table
 
 
 def choice_roles(tables: list[Table], options: Options) -> Roles:
     roles = guess_roles(to_long(tables, options), options.roles)
-    if asked := roles.one(Role.FOLLOW_UP):  # here, since a saved table must keep its meaning
+    if asked := roles.one(Role.DUAL_RESPONSE):  # here, since a saved table must keep its meaning
         columns = roles.table.columns | {asked.name: asked.without(UNANSWERED)}
         roles.table = replace(roles.table, columns=columns)
     return roles

@@ -9,11 +9,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from conjoint_core import limits
+from conjoint_core.data import limits
 from conjoint_core.errors import InputError
 from conjoint_core.reading.formats import grid, spss, text, workbook
 from conjoint_core.reading.options import Options
-from conjoint_core.reading.table import Table
+from conjoint_core.reading.tables.table import Table
 
 PROJECT_MANIFEST = "project.json"
 _ZIP_NAME_AT = 30

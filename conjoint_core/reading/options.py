@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from conjoint_core.errors import InputError
 
-NO_NONE, NO_FOLLOW_UP = "no", "ignore"
+NO_NONE, NO_DUAL_RESPONSE = "no", "ignore"
 CHOICES = {
     "decimal": (".", ","),
     "unanswered": ("none", "skip"),

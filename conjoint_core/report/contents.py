@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from conjoint_core.arrays import Flags
 from conjoint_core.checks.design import design_problems
 from conjoint_core.clusters import bases
+from conjoint_core.data.study import Study
 from conjoint_core.errors import ConvergenceError, InputError
 from conjoint_core.evaluation.analysis import Assessment, Estimate
 from conjoint_core.evaluation.metrics import Predictions, chance
@@ -21,8 +22,7 @@ from conjoint_core.market.plan import Plan, Scenario, base_case, is_example
 from conjoint_core.models import PooledLogit
 from conjoint_core.models.base import Model
 from conjoint_core.models.fits import AdditiveFit
-from conjoint_core.partworths import FIGURES, Partworths, describe, groups
-from conjoint_core.study import Study
+from conjoint_core.results.partworths import FIGURES, Partworths, describe, groups
 
 MOST_GROUPS = 50  # of one segment
 EVERYONE = "Everyone"
@@ -58,15 +58,15 @@ class Report:
 
     name: str
     model: Model
-    final: Estimate
-    tested: Assessment
+    estimate: Estimate
+    assessment: Assessment
     study: Study
     plan: Plan
     excluded: int
 
     @cached_property
     def raw(self) -> Partworths:
-        return self.final.utilities
+        return self.estimate.utilities
 
     @cached_property
     def centred(self) -> Partworths:
@@ -74,12 +74,12 @@ class Report:
 
     @property
     def is_additive(self) -> bool:
-        return isinstance(self.final.fit, AdditiveFit)
+        return isinstance(self.estimate.fit, AdditiveFit)
 
     @cached_property
     def warnings(self) -> list[str]:
         """What a reader must know before trusting the figures."""
-        return [*self.final.warnings, *design_problems(self.study), *self.final.fit.notes]
+        return [*self.estimate.warnings, *design_problems(self.study), *self.estimate.fit.notes]
 
     def averages(self, partworths: Partworths) -> pd.DataFrame:
         table = partworths.summary().set_index(["attribute", "level"])
@@ -93,17 +93,17 @@ class Report:
     @cached_property
     def hit_rates(self) -> pd.DataFrame:
         """A row per test, with the rates in percent."""
-        tested = self.tested
+        assessment = self.assessment
         rows = {
-            "Holdout": tested.holdout,
-            "Fixed tasks": tested.fixed,
-            "Validation (tuning flatters it a little)": tested.validation,
-            "In sample (memory, not accuracy)": tested.in_sample,
+            "Holdout": assessment.holdout,
+            "Fixed tasks": assessment.fixed,
+            "Validation (tuning flatters it a little)": assessment.validation,
+            "In sample (memory, not accuracy)": assessment.in_sample,
         }
-        unseen, which = tested.honest.study, next(name for name in rows if rows[name])
-        if tested.holdout or tested.fixed:
+        unseen, which = assessment.honest.study, next(name for name in rows if rows[name])
+        if assessment.holdout or assessment.fixed:
             with suppress(ConvergenceError):  # a missing baseline must not cost the report
-                pooled = PooledLogit().fit(tested.in_sample.study).utilities(unseen)
+                pooled = PooledLogit().fit(assessment.in_sample.study).utilities(unseen)
                 rows[f"Pooled logit, {which.lower()}"] = Predictions(unseen, pooled)
         rows["Chance"] = chance(unseen)
         figures = {}
@@ -116,9 +116,9 @@ class Report:
         return pd.DataFrame.from_dict(figures, "index", columns=columns).rename_axis("Test")
 
     def _market(self, people: Flags | None = None) -> Market:
-        if self.final.scale == 0:
+        if self.estimate.scale == 0:
             raise InputError(NO_UTILITIES)
-        return Market(self.final, usable(self.plan, self.final), people)
+        return Market(self.estimate, usable(self.plan, self.estimate), people)
 
     def caveat(self, scenario: Scenario) -> str:
         """Says so if the analyst has not entered these products."""

@@ -4,8 +4,8 @@ import math
 
 from conjoint_core.evaluation.metrics import chance
 from conjoint_core.market.plan import RULES
-from conjoint_core.partworths import effective_base
 from conjoint_core.report.contents import MOST_GROUPS, NOT_MARKET_SHARE, Report
+from conjoint_core.results.partworths import effective_base
 
 
 def method_note(report: Report) -> list[str]:
@@ -38,7 +38,7 @@ def _sample(report: Report) -> str:
 def _estimation(report: Report) -> str:
     text = (
         f"Utilities were estimated in Conjoint Lab with the model “{report.model}”, and put on "
-        f"the logit scale with a factor of {report.final.scale:.3g}, found on answers that were "
+        f"the logit scale with a factor of {report.estimate.scale:.3g}, found on answers that were "
         "left out of the fit in turn. Zero-centred diffs rescale each respondent's utilities to "
         "an average attribute range of 100. An attribute's importance is its share of a "
         "respondent's summed ranges, averaged over respondents; it depends on the levels tested."
@@ -49,26 +49,26 @@ def _estimation(report: Report) -> str:
 
 
 def _accuracy(report: Report) -> str:
-    tested = report.tested
-    rate, guess = tested.honest.hit_rate(), chance(tested.honest.study).hit_rate().value
+    assessment = report.assessment
+    rate, guess = assessment.honest.hit_rate(), chance(assessment.honest.study).hit_rate().value
     interval = "" if math.isnan(rate.low) else f" (95% interval: {rate.interval})"
     result = (
         f"{rate.value:.1%} of {rate.tasks:,} choices{interval}, where chance would give {guess:.1%}"
     )
-    if tested.holdout:
+    if assessment.holdout:
         text = (
             "Each respondent's last tasks were held out of tuning and fitting. On those the "
             f"model predicted {result}. It was then refitted to all tasks."
         )
-    elif tested.fixed:
+    elif assessment.fixed:
         text = f"On fixed tasks, which no fit saw, the model predicted {result}."
     else:
         text = (
             f"No tasks were held out. In cross-validation the model predicted {result}; tuning "
             "on the same answers flatters that figure a little."
         )
-    if tested.fixed:
-        error = 100 * tested.fixed.share_error()
+    if assessment.fixed:
+        error = 100 * assessment.fixed.share_error()
         text += f" Predicted shares of the fixed tasks were off by {error:.1f} points on average."
     return text
 

@@ -13,13 +13,13 @@ import numpy as np
 from xlsxwriter.utility import xl_col_to_name
 
 from conjoint_core.arrays import Floats
+from conjoint_core.data.study import Attribute
 from conjoint_core.market.levels import along, has_amounts, loadings, offers_of, reported_places
 from conjoint_core.market.market import TIE, Market
 from conjoint_core.market.plan import LEAST_EXPONENT, MOST_EXPONENT, Plan, Product, base_case
-from conjoint_core.partworths import NONE, level_names
 from conjoint_core.report.contents import EVERYONE, NOT_MARKET_SHARE, Report
 from conjoint_core.report.sheets import Book, Sheet
-from conjoint_core.study import Attribute
+from conjoint_core.results.partworths import NONE, level_names
 
 YES, NO, READY, NO_SHARE = "Yes", "No", "OK", "–"
 # Rows of the Simulator sheet.
@@ -58,7 +58,7 @@ class Simulator:
             *scenario.products,
             *(Product(f"Product {number}", scenario.products[0].levels) for number in spare),
         ]
-        self.utilities = Market(report.final, self.plan).partworths.values
+        self.utilities = Market(report.estimate, self.plan).partworths.values
         self.weighted = self.plan.weighted and self.study.weights is not None
 
     def write(self) -> None:

@@ -36,7 +36,7 @@ def too_large(report: Report) -> str:
 
 def without_simulator(report: Report) -> str:
     """Why the workbook has no simulator; empty if it has one."""
-    if report.final.scale == 0:
+    if report.estimate.scale == 0:
         return NO_UTILITIES
     return too_large(report) or ("" if report.is_additive else _NOT_ADDITIVE)
 
@@ -87,10 +87,10 @@ def _summaries(book: Book, report: Report) -> None:
             sheet.line(outcome.problem)
         else:
             sheet.table(outcome.shares.rename_axis("Product").to_frame("Preference share (%)"))
-    sheet, measure = Sheet(book, "Partworths", width=26), report.final.fit.measure
+    sheet, measure = Sheet(book, "Partworths", width=26), report.estimate.fit.measure
     sheet.table(report.averages(report.centred), f"{measure}: zero-centred diffs")
     sheet.table(report.averages(report.raw), f"{measure}: raw (logit scale)")
-    for detail in report.final.details:
+    for detail in report.estimate.details:
         sheet.line(detail.title, "heading")
         sheet.line(detail.explanation)
         sheet.table(detail.table)

@@ -9,11 +9,11 @@ from typing import NamedTuple, NoReturn
 
 import numpy as np
 
-from conjoint_core import limits
 from conjoint_core.arrays import ranges
+from conjoint_core.data import limits
 from conjoint_core.errors import InputError
-from conjoint_core.reading.roles import Role
-from conjoint_core.reading.table import BLANK, Column, Origin, Table
+from conjoint_core.reading.roles.role import Role
+from conjoint_core.reading.tables.table import BLANK, Column, Origin, Table
 
 _START = re.compile(r"\s*\S+[ \t]+\d+[ \t]+\d+[ \t]+\d+[ \t]+[012][ \t]*[\r\n][\d\s.-]*")
 _WORD = re.compile(r"[^\s,;\ufeff\x1a]+")  # a spreadsheet may have put separators between them

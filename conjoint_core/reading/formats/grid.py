@@ -9,7 +9,7 @@ import pandas as pd
 
 from conjoint_core.arrays import Integers
 from conjoint_core.errors import InputError
-from conjoint_core.reading.table import BLANK, EMPTY, Column, Table
+from conjoint_core.reading.tables.table import BLANK, EMPTY, Column, Table
 
 HEADER_WITHIN = 60  # rows
 _FULL_WIDTH = re.compile(

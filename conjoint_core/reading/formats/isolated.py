@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable
 from typing import TypeVar
 
-from conjoint_core import limits
+from conjoint_core.data import limits
 from conjoint_core.errors import InputError
 from conjoint_core.reading.formats import native
 

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import pandas as pd
 
-from conjoint_core import limits
+from conjoint_core.data import limits
 from conjoint_core.reading.formats import grid, isolated, native
-from conjoint_core.reading.table import Table
+from conjoint_core.reading.tables.table import Table
 
 _DEFLATED = b"$FL3"
 STARTS = (b"$FL2", _DEFLATED)

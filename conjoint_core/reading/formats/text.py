@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 from bs4 import UnicodeDammit
 
-from conjoint_core import limits
+from conjoint_core.data import limits
 from conjoint_core.errors import InputError
 from conjoint_core.reading.formats import cho, grid
-from conjoint_core.reading.table import Table
+from conjoint_core.reading.tables.table import Table
 
 _SAMPLE_CHARACTERS = 200_000
 _SNIFFED_CHARACTERS = 8_000

@@ -8,10 +8,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from conjoint_core import limits
+from conjoint_core.data import limits
 from conjoint_core.errors import InputError
 from conjoint_core.reading.formats import archives, grid, isolated, native
-from conjoint_core.reading.table import Table
+from conjoint_core.reading.tables.table import Table
 
 STARTS = (archives.START, b"\xd0\xcf\x11\xe0")
 _FAR_COLUMN = re.compile(rb' r="([A-Z]{2,3})\d+"[^>/]*>')  # of a cell with something in it

@@ -7,11 +7,11 @@ once, for all layouts alike.
 from dataclasses import replace
 
 from conjoint_core.errors import InputError
-from conjoint_core.reading import keys
 from conjoint_core.reading.layouts import design, embedded, labels, respondents, wide
 from conjoint_core.reading.options import Options
-from conjoint_core.reading.stacking import stack_alike
-from conjoint_core.reading.table import Table
+from conjoint_core.reading.roles import key_columns
+from conjoint_core.reading.tables.stacking import stack_alike
+from conjoint_core.reading.tables.table import Table
 
 
 def to_long(tables: list[Table], options: Options) -> Table:
@@ -40,7 +40,7 @@ def _choices(tables: list[Table], options: Options) -> tuple[Table, list[Table]]
         if table.origin.roles:
             return table, [table]
     if len(tables) > 1:  # a respondent file may have more rows than the choices
-        own = (t for t in tables if not t.is_spare and keys.is_long(t, options.roles))
+        own = (t for t in tables if not t.is_spare and key_columns.is_long(t, options.roles))
         if long := next(own, None):
             first, tables = long, [long]
         elif options.layout is None and (found := design.join(tables, options)):

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from conjoint_core.errors import InputError, QuestionError
-from conjoint_core.reading import structure
-from conjoint_core.reading.options import NO_FOLLOW_UP, Options
-from conjoint_core.reading.table import Column, Table
+from conjoint_core.reading.options import NO_DUAL_RESPONSE, Options
+from conjoint_core.reading.tables import structure
+from conjoint_core.reading.tables.table import Column, Table
 
 SKIPPED, NONE, UNKNOWN = 0, -1, -2
 _PLACE = re.compile(r"(?:\D*?[\s#_.-]?(\d{1,3})|(?:.*[\s_])?([a-l]))\W*")
@@ -142,7 +142,7 @@ def proposal(columns: Sequence[Column]) -> str:
     return f"The answers are read from {columns[0].name} to {columns[-1].name}, in task order."
 
 
-def follow_ups(
+def dual_responses(
     table: Table, columns: Sequence[Column], answers: Sequence[Column], options: Options
 ) -> list[Column | None]:
     """A second run of columns, with one beside each answer: a yes or no, or named like buying."""
@@ -174,7 +174,7 @@ def follow_ups(
                 f"In {table.name}, another question follows each answer: {run[0].name} to "
                 f"{run[-1].name}. Does it ask whether they would really buy their pick?",
                 option="would_buy",
-                answers={**meanings, NO_FOLLOW_UP: "It is no such question"},
+                answers={**meanings, NO_DUAL_RESPONSE: "It is no such question"},
             )
         return [*run]
     return [None] * len(answers)

@@ -9,13 +9,13 @@ import pandas as pd
 
 from conjoint_core.arrays import Integers, ranges
 from conjoint_core.errors import InputError, QuestionError
-from conjoint_core.reading import structure
-from conjoint_core.reading.keys import is_long
 from conjoint_core.reading.layouts import answers
 from conjoint_core.reading.layouts.people import People, without_extra_headers
 from conjoint_core.reading.options import Options
-from conjoint_core.reading.roles import Role, hinted
-from conjoint_core.reading.table import Column, Origin, Table
+from conjoint_core.reading.roles.key_columns import is_long
+from conjoint_core.reading.roles.role import Role, hinted
+from conjoint_core.reading.tables import structure
+from conjoint_core.reading.tables.table import Column, Origin, Table
 
 _VERSION = re.compile(r"vers|block|question.?set")
 _SAWTOOTH = re.compile(r"(?:(.*?)_?(random|fixed)|(cbc)(ran|fix))(\d{1,4})(_?none)?")
@@ -221,7 +221,7 @@ def _joined(design: _Design, table: Table, options: Options) -> Table:
         columns = [c for c in table.columns.values() if c not in (version, people.ids)]
         found = answers.find(table, columns, count, int(design.positions.max()), options)
         picks: list[Column | None] = [*found, *[None] * (len(tasks) - count)]
-        asked = answers.follow_ups(table, columns, found, options)
+        asked = answers.dual_responses(table, columns, found, options)
         notes.append(answers.proposal(found))
     else:
         named = _exercises(table)[exercise]

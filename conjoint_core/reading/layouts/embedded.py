@@ -12,13 +12,13 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from conjoint_core import limits
 from conjoint_core.arrays import Flags, Integers
+from conjoint_core.data import limits
 from conjoint_core.errors import InputError
 from conjoint_core.reading.layouts import answers
 from conjoint_core.reading.layouts.people import People, without_extra_headers
 from conjoint_core.reading.options import Options
-from conjoint_core.reading.table import Column, Origin, Table, gather
+from conjoint_core.reading.tables.table import Column, Origin, Table, gather
 
 _TOOL = re.compile(r"([a-z])[-._](\d{1,3})[-._](\d{1,3})(?:[-._](\d{1,3}))?")
 _OWN = re.compile(r"(.+)\.(\d{1,3})\.(\d{1,3})_cbconjoint")
@@ -135,7 +135,7 @@ def to_long(table: Table, options: Options) -> Table | None:
         and not c.name.casefold().endswith("_cbconjoint")
     ]
     picks = answers.find(table, others, len(numbers), int(positions.max()), options)
-    asked = answers.follow_ups(table, others, picks, options)
+    asked = answers.dual_responses(table, others, picks, options)
     origin = Origin(
         "a Qualtrics export with the levels shown", parts=(f"{table.name}: the choices",)
     )

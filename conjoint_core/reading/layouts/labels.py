@@ -6,13 +6,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from conjoint_core import limits
+from conjoint_core.data import limits
+from conjoint_core.data.study import BLANK_LABEL
 from conjoint_core.errors import InputError
-from conjoint_core.reading import structure
 from conjoint_core.reading.options import Options
-from conjoint_core.reading.roles import plain
-from conjoint_core.reading.table import Column, Table
-from conjoint_core.study import BLANK_LABEL
+from conjoint_core.reading.roles.role import plain
+from conjoint_core.reading.tables import structure
+from conjoint_core.reading.tables.table import Column, Table
 
 _NAMELESS = re.compile(r"(att|attr|attribute|a|x|v)[\s_.]*\d+", re.IGNORECASE)
 

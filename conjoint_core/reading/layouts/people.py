@@ -7,14 +7,15 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from conjoint_core import limits
 from conjoint_core.arrays import Flags, Integers
+from conjoint_core.data import limits
 from conjoint_core.errors import InputError, QuestionError
-from conjoint_core.reading import cells, kinds, structure
 from conjoint_core.reading.layouts.answers import as_positions, zero_means
 from conjoint_core.reading.options import Options
-from conjoint_core.reading.roles import Role, hinted
-from conjoint_core.reading.table import Column, Origin, Table, gather
+from conjoint_core.reading.roles import column_kinds
+from conjoint_core.reading.roles.role import Role, hinted
+from conjoint_core.reading.tables import cells, structure
+from conjoint_core.reading.tables.table import Column, Origin, Table, gather
 
 _BOOKKEEPING = re.compile(
     r"sys_|.*_cbconjoint$|(start|end|recorded) ?date|(status|progress|finished)$|recipient|"
@@ -94,11 +95,11 @@ class People:
             if name not in (*used, self.ids.name)
             and (
                 name.casefold() in named
-                or kinds.is_timing(column)
+                or column_kinds.is_timing(column)
                 or not _BOOKKEEPING.match(name.casefold())
             )
         ]
-        special = {*hinted(found, Role.WEIGHT), *filter(kinds.is_timing, found)}
+        special = {*hinted(found, Role.WEIGHT), *filter(column_kinds.is_timing, found)}
         ignored = [c for c in found if c not in special] if len(found) > _MOST_GUESSED else []
         return found, dict.fromkeys((column.name for column in ignored), Role.IGNORE)
 
@@ -133,12 +134,12 @@ class People:
         tasks: Sequence[str],
         attributes: Sequence[Column],
         answers: Sequence[Column],
-        follow_ups: Sequence[Column | None],
+        dual_responses: Sequence[Column | None],
         used: Collection[str],
     ) -> Table:
         """The long table. `places` has each row's person, task slot and position from 1.
 
-        `tasks`, `answers` and `follow_ups` go by slot; a task whose name starts “Fixed” is one.
+        `tasks`, `answers` and `dual_responses` go by slot; a task whose name starts “Fixed” is one.
         """
         table, (rows, slots, positions) = self.table, places
         answer = self._answer(answers, places, sure=origin.would_buy is not None)
@@ -149,9 +150,9 @@ class People:
         }
         if any(fixed := [name.startswith("Fixed") for name in tasks]):
             made[Role.SPLIT] = Column.numbers("Fixed task", np.array(fixed, dtype=np.int64)[slots])
-        if any(follow_ups):
-            made[Role.FOLLOW_UP] = gather("Dual response", follow_ups, slots, rows)
-        taken = {*used, *(column.name for column in (*answers, *follow_ups) if column)}
+        if any(dual_responses):
+            made[Role.DUAL_RESPONSE] = gather("Dual response", dual_responses, slots, rows)
+        taken = {*used, *(column.name for column in (*answers, *dual_responses) if column)}
         further, roles = self._further(taken, {column.name.casefold() for column in attributes})
         limits.check_table(len(rows), len(attributes) + len(further), table.name)
         notes = [

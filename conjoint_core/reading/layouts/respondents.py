@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from conjoint_core import limits
+from conjoint_core.data import limits
 from conjoint_core.errors import InputError
-from conjoint_core.reading.guess import guess_roles
 from conjoint_core.reading.layouts.people import without_extra_headers
 from conjoint_core.reading.options import Options
-from conjoint_core.reading.roles import Role, hinted
-from conjoint_core.reading.table import Column, Table, gather
+from conjoint_core.reading.roles.of_choices import guess_roles
+from conjoint_core.reading.roles.role import Role, hinted
+from conjoint_core.reading.tables.table import Column, Table, gather
 
 
 def _rows(ids: Column, others: Column) -> list[int]:

@@ -8,15 +8,16 @@ from itertools import islice, permutations
 
 import numpy as np
 
-from conjoint_core import limits
 from conjoint_core.arrays import Flags
+from conjoint_core.data import limits
 from conjoint_core.errors import InputError, QuestionError
-from conjoint_core.reading import cells, kinds, structure
-from conjoint_core.reading.keys import is_long
 from conjoint_core.reading.layouts import answers
 from conjoint_core.reading.options import Options
-from conjoint_core.reading.roles import Role, hinted
-from conjoint_core.reading.table import Column, Origin, Table, gather
+from conjoint_core.reading.roles import column_kinds
+from conjoint_core.reading.roles.key_columns import is_long
+from conjoint_core.reading.roles.role import Role, hinted
+from conjoint_core.reading.tables import cells, structure
+from conjoint_core.reading.tables.table import Column, Origin, Table, gather
 
 _WORD = r"(?:alt|alternative|option|opt|concept|product|profile)"
 _SCHEMES = [
@@ -297,7 +298,7 @@ def to_long(table: Table, options: Options) -> Table | None:
         personal = [
             stem
             for stem, own in stems.items()
-            if all(kinds.same_per_person(column, person) for column in own if column)
+            if all(column_kinds.same_per_person(column, person) for column in own if column)
         ]
         for stem in personal if len(personal) < len(stems) else []:
             roles[stem] = Role.IGNORE

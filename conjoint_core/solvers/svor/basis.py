@@ -6,7 +6,7 @@ those keep the system regular. `dense` solves it under any kernel, and `blockwis
 under a linear one with blocks.
 """
 
-from conjoint_core.compiling import inlined, pasted
+from conjoint_core.solvers.compiled.compiling import inlined, pasted
 from conjoint_core.solvers.svor import blockwise, dense
 from conjoint_core.solvers.svor.problem import Kernel, Samples
 from conjoint_core.solvers.svor.state import (

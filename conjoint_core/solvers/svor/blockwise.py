@@ -10,8 +10,8 @@ system. An independent basis has hardly more spares than thresholds.
 Members are kept sorted, which makes each block a run of places.
 """
 
-from conjoint_core.compiling import inlined, internal, pasted
-from conjoint_core.solvers.simd import LANES, add_outer, add_scaled, dot
+from conjoint_core.solvers.compiled.compiling import inlined, internal, pasted
+from conjoint_core.solvers.compiled.simd import LANES, add_outer, add_scaled, dot
 from conjoint_core.solvers.svor.problem import Kernel, Samples
 from conjoint_core.solvers.svor.state import ZERO, Factor, add_balance, clear
 from conjoint_core.solvers.svor.triangles import SMALLEST_PIVOT, solve_symmetric

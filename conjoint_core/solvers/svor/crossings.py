@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from conjoint_core.arrays import Floats, Integers
-from conjoint_core.compiling import compiled
-from conjoint_core.errors import Progress, silent
+from conjoint_core.progress import Progress, silent
+from conjoint_core.solvers.compiled.compiling import compiled
 from conjoint_core.solvers.svor.problem import Kernel, Samples
 from conjoint_core.solvers.svor.walk import Walk
 

@@ -3,8 +3,8 @@
 import math
 
 from conjoint_core.arrays import Floats
-from conjoint_core.compiling import inlined, internal
-from conjoint_core.solvers.simd import add_outer, add_scaled, dot
+from conjoint_core.solvers.compiled.compiling import inlined, internal
+from conjoint_core.solvers.compiled.simd import add_outer, add_scaled, dot
 from conjoint_core.solvers.svor.problem import Kernel, Samples
 from conjoint_core.solvers.svor.state import Factor, add_balance, between, clear
 from conjoint_core.solvers.svor.triangles import SMALLEST_PIVOT, backward, forward, solve_symmetric

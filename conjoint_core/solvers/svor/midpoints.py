@@ -8,7 +8,7 @@ midpoint has kinks of its own between two events.
 import math
 
 from conjoint_core.arrays import Floats
-from conjoint_core.compiling import inlined, internal, pasted
+from conjoint_core.solvers.compiled.compiling import inlined, internal, pasted
 from conjoint_core.solvers.svor.problem import Kernel, Samples
 from conjoint_core.solvers.svor.state import BASIS, END, START, Factor, State, clear, value_at
 

@@ -11,9 +11,9 @@ from functools import cache
 import numpy as np
 from scipy import sparse
 
-from conjoint_core import limits
 from conjoint_core.arrays import Flags, Floats, Integers
-from conjoint_core.errors import Progress, silent
+from conjoint_core.data import limits
+from conjoint_core.progress import Progress, silent
 from conjoint_core.solvers.svor.problem import Kernel, Samples, Solution, certify
 from conjoint_core.solvers.svor.walk import Start, Walk, checked
 

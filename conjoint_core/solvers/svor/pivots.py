@@ -7,8 +7,8 @@ bounded amount of work and returns, so that the caller can report progress and c
 import math
 
 from conjoint_core.arrays import Floats
-from conjoint_core.compiling import compiled, inlined, internal, pasted
-from conjoint_core.solvers.simd import add_scaled
+from conjoint_core.solvers.compiled.compiling import compiled, inlined, internal, pasted
+from conjoint_core.solvers.compiled.simd import add_scaled
 from conjoint_core.solvers.svor import watch
 from conjoint_core.solvers.svor.basis import (
     count_flanks,

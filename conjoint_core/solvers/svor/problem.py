@@ -13,7 +13,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from conjoint_core.arrays import Floats, Integers, distinct, sums
-from conjoint_core.solvers.simd import aligned, padded, with_padding
+from conjoint_core.solvers.compiled.simd import aligned, padded, with_padding
 
 Indices = NDArray[np.uint32]  # unsigned, which spares compiled code the test for negative ones
 

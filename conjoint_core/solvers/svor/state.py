@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from conjoint_core.arrays import Flags, Floats, Integers
-from conjoint_core.compiling import inlined
-from conjoint_core.solvers.simd import LANES, add_scaled, aligned, dot, padded
+from conjoint_core.solvers.compiled.compiling import inlined
+from conjoint_core.solvers.compiled.simd import LANES, add_scaled, aligned, dot, padded
 from conjoint_core.solvers.svor.problem import Indices, Kernel, Samples
 
 LOWER, BASIS, UPPER = 1.0, 0.0, -1.0  # the sign that a variable's gradient must have

@@ -3,8 +3,8 @@
 import math
 
 from conjoint_core.arrays import Floats
-from conjoint_core.compiling import inlined, internal
-from conjoint_core.solvers.simd import LANES, add_scaled, dot
+from conjoint_core.solvers.compiled.compiling import inlined, internal
+from conjoint_core.solvers.compiled.simd import LANES, add_scaled, dot
 
 SMALLEST_PIVOT = 1e-14  # relative
 

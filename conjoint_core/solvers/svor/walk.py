@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from conjoint_core.arrays import Floats, Integers, ranges, sums
-from conjoint_core.errors import ConvergenceError, Progress
+from conjoint_core.errors import ConvergenceError
+from conjoint_core.progress import Progress
 from conjoint_core.solvers.svor.pivots import FAILED, FINISHED, follow, settle
 from conjoint_core.solvers.svor.problem import Kernel, Samples, Solution, certify
 from conjoint_core.solvers.svor.state import BASIS, EPSILON, UPPER, Factor, Records, State, allocate

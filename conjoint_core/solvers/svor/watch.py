@@ -11,7 +11,7 @@ import math
 import numpy as np
 
 from conjoint_core.arrays import Floats
-from conjoint_core.compiling import inlined, internal, pasted
+from conjoint_core.solvers.compiled.compiling import inlined, internal, pasted
 from conjoint_core.solvers.svor.problem import Kernel, Samples
 from conjoint_core.solvers.svor.state import ZERO, State, gradient, is_blockwise
 

@@ -1,0 +1,1 @@
+"""Logit models that are fitted by maximum likelihood."""

@@ -1,0 +1,1 @@
+"""The Bayesian mixed logit, and the models that are made of it."""

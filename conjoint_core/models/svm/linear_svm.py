@@ -1,0 +1,137 @@
+"""The linear heterogeneity-controlled SVM."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from conjoint_core.arrays import Flags, Integers
+from conjoint_core.data.study import Study
+from conjoint_core.errors import InputError
+from conjoint_core.models.base import Climb, Folds, Model, Refit
+from conjoint_core.models.coding import Pairs, centre, coding_of
+from conjoint_core.models.fits import AdditiveFit
+from conjoint_core.models.settings import (
+    C_SETTING,
+    LARGEST_C,
+    SMALLEST_C,
+    THETA_SETTING,
+    check_range,
+)
+from conjoint_core.progress import Progress, part, silent
+from conjoint_core.solvers.svm.linear_svm import CERTIFIED_GAP, DEFAULT_GAP, Solution, Solver
+from conjoint_core.solvers.svm.reference import solve_linear_svm
+
+MOST_REFERENCE_PAIRS = 150_000
+_ROUGH_GAP = 1e-4  # enough for a starting point
+
+
+def freedom_rank(C: float, theta: float) -> tuple[float, ...]:
+    """Sorts by a person's freedom, and along each ridge back the way that the last one came."""
+    freedom = round(math.log2(C / max(theta, 1.0)))
+    return freedom, theta * (-1) ** freedom, C
+
+
+def _fit(pairs: Pairs, found: Solution) -> AdditiveFit:
+    coefficients = np.ascontiguousarray(found.partworths)
+    centre(pairs.coding, coefficients)  # the optimum is centred, but a point near it need not be
+    return AdditiveFit(pairs.study, found.objective, found.duality_gap, pairs.coding, coefficients)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SVMSettings(Model):
+    """What the models on the linear solver share."""
+
+    settings = (C_SETTING, THETA_SETTING)
+    pooling = "theta"
+
+    C: float = 1.0
+    theta: float = 1.0
+    tol: float = DEFAULT_GAP
+
+    def __post_init__(self) -> None:
+        check_range("C", self.C, SMALLEST_C, LARGEST_C)
+        if not 0 <= self.theta < math.inf:
+            raise InputError(f"θ (theta) must be a number of 0 or more; it is {self.theta:g}.")
+
+    @property
+    def rank(self) -> tuple[float, ...]:
+        return freedom_rank(self.C, self.theta)
+
+
+@dataclass(frozen=True, kw_only=True)
+class LinearSVM(SVMSettings):
+    """Problem (6) of López, Maldonado and Montoya (2017), with d = chosen − other:
+
+        minimise ½ Σᵢ (‖wᵢ‖² + θ‖wᵢ − w₀‖²) + C Σ max(0, 1 − wᵢ·d)
+
+    Parameters
+    ----------
+    C : the price of explaining a choice badly, from 1e-9 to 2²⁰.
+    theta : the pull towards the population. At 0, every respondent has a separate SVM.
+    tol : the relative duality gap to aim for; validation folds stop at 1e-6.
+    """
+
+    label = "Heterogeneity-controlled SVM"
+    purpose = "The paper's model: individual partworths that borrow from everyone. The fastest."
+    quick = True
+    # A person's freedom is C/(1+θ). The seeds cut across that ridge at three values of θ.
+    climb = Climb(
+        tuple(
+            {"C": 2.0**c, "theta": 2.0**theta}
+            for theta, cs in ((7, (0, 2, 4, 6)), (3, (-3, -1)), (2, (-7,)), (0, (-5, -2)))
+            for c in cs
+        ),
+        ({"C": 1, "theta": 1},),
+    )
+
+    def fit(self, study: Study, *, progress: Progress = silent) -> AdditiveFit:
+        """Fit to every task of the study, certified by the duality gap."""
+        pairs = Pairs(study, coding_of(study))
+        solver = Solver(pairs, pairs.respondent_starts)
+        return _fit(pairs, solver.solve(self.C, self.theta, tol=self.tol, progress=progress))
+
+    def folds(self, study: Study, progress: Progress) -> Folds:
+        pairs = Pairs(study, coding_of(study))
+        whole = Solver(pairs, pairs.respondent_starts)
+        whole.solve(self.C, self.theta, tol=_ROUGH_GAP, progress=progress)
+
+        def without(tasks: Flags) -> Refit:
+            solver = whole.without(pairs.of_tasks(tasks))
+
+            def refit(model: LinearSVM, progress: Progress) -> AdditiveFit:
+                tol = max(model.tol, CERTIFIED_GAP)
+                found = solver.solve(model.C, model.theta, tol=tol, threads=1, progress=progress)
+                return _fit(pairs, found)
+
+            return refit
+
+        return without
+
+    def refits(
+        self, study: Study, samples: Sequence[Integers], progress: Progress
+    ) -> Iterator[AdditiveFit]:
+        """One solver serves all samples, and solves someone who was drawn twice only once."""
+        pairs = Pairs(study, coding_of(study))
+        solver = Solver(pairs, pairs.respondent_starts)
+        bare = study.select(np.zeros(study.n_tasks, dtype=np.bool_))
+        for index, people in enumerate(samples):
+            solver.resample(people)
+            report = part(progress, index / len(samples), (index + 1) / len(samples))
+            fit = _fit(pairs, solver.solve(self.C, self.theta, tol=self.tol, progress=report))
+            yield replace(fit, study=bare.drawn(people), coefficients=fit.coefficients[people])
+
+    def reference_fit(self, study: Study) -> AdditiveFit:
+        """The same fit by cvxpy and Clarabel: an independent check, hundreds of times slower."""
+        coding = coding_of(study)
+        pairs = Pairs(study, coding)
+        if pairs.shape[0] > MOST_REFERENCE_PAIRS:
+            raise InputError(
+                f"The reference solver takes up to {MOST_REFERENCE_PAIRS:,} comparisons, and this "
+                f"study has {pairs.shape[0]:,}. The duality gap certifies the fit at any size."
+            )
+        coefficients, objective = solve_linear_svm(
+            pairs[:], pairs.respondent_starts, self.C, self.theta
+        )
+        return AdditiveFit(study, objective, None, coding, coefficients)

@@ -1,0 +1,77 @@
+"""Separate SVMs, blended afterwards with their mean."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from conjoint_core.arrays import Flags, Integers
+from conjoint_core.data.study import Study
+from conjoint_core.models.base import Climb, Folds, Model, Refit
+from conjoint_core.models.fits import AdditiveFit, Fit
+from conjoint_core.models.settings import C_SETTING, LARGEST_C, SMALLEST_C, Setting, check_range
+from conjoint_core.models.svm.linear_svm import LinearSVM
+from conjoint_core.progress import Progress, silent
+
+_TENTHS = tuple(tenths / 10 for tenths in range(11))
+_GAMMA = Setting(
+    name="gamma",
+    symbol="γ",
+    meaning="weight of one's own answers",
+    advice="At 1, each person keeps the partworths from their own answers. At 0, everyone gets "
+    "the average.",
+    grid=_TENTHS,
+    span=_TENTHS,
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class TwoStepSVM(Model):
+    """Evgeniou, Boussios and Zacharia (2005): γ·wᵢ + (1 − γ)·mean(w), from separate SVMs.
+
+    The objective and the duality gap are those of the separate SVMs, summed.
+
+    Parameters
+    ----------
+    C : the price of explaining a choice badly, from 1e-9 to 2²⁰.
+    gamma : the weight of a respondent's own SVM, from 0 to 1.
+    """
+
+    label = "Two-step SVM"
+    purpose = "Fits each person alone, then blends their partworths with the average."
+    settings = (C_SETTING, _GAMMA)
+    pooling, quick = "gamma", True
+    climb = Climb(tuple({"C": 2.0**c, "gamma": g} for c in (-7, -4, -2, 1) for g in (0.2, 0.5)))
+
+    C: float = 1.0
+    gamma: float = 0.5
+
+    def __post_init__(self) -> None:
+        check_range("C", self.C, SMALLEST_C, LARGEST_C)
+        check_range("γ (gamma)", self.gamma, 0, 1)
+
+    @property
+    def _separate(self) -> LinearSVM:
+        return LinearSVM(C=self.C, theta=0.0)
+
+    def _blend(self, separate: Fit) -> AdditiveFit:
+        assert isinstance(separate, AdditiveFit)
+        own = separate.coefficients
+        return replace(
+            separate, coefficients=self.gamma * own + (1 - self.gamma) * own.mean(axis=0)
+        )
+
+    def fit(self, study: Study, *, progress: Progress = silent) -> AdditiveFit:
+        return self._blend(self._separate.fit(study, progress=progress))
+
+    def folds(self, study: Study, progress: Progress) -> Folds:
+        separately = self._separate.folds(study, progress)
+
+        def without(tasks: Flags) -> Refit:
+            refit = separately(tasks)
+            return lambda model, report: model._blend(refit(model._separate, report))
+
+        return without
+
+    def refits(
+        self, study: Study, samples: Sequence[Integers], progress: Progress
+    ) -> Iterator[AdditiveFit]:
+        return map(self._blend, self._separate.refits(study, samples, progress))

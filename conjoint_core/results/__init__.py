@@ -1,0 +1,1 @@
+"""Partworths, and the tables that the pages, the command and the reports all show."""

@@ -1,0 +1,1 @@
+"""Solvers of logit models by maximum likelihood."""

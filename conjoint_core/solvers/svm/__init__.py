@@ -1,0 +1,1 @@
+"""Solvers of the heterogeneity-controlled SVM and its relatives."""

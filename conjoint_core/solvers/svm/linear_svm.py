@@ -1,0 +1,210 @@
+"""The solver of the linear heterogeneity-controlled SVM; `docs/methods.md` derives it.
+
+Respondents are coupled only through the centre m = θ·w₀/(1+θ). For a fixed m, `blocks` solves
+each one exactly, giving wᵢ = m + uᵢ. What is left is a smooth convex function of m, with
+gradient m − θ·mean(uᵢ), which `newton` minimises in a handful of steps.
+"""
+
+import copy
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple, Protocol, Self, TypeVar
+
+import numpy as np
+
+from conjoint_core.arrays import Flags, Floats, Integers, ranges, starts_of
+from conjoint_core.errors import ConvergenceError
+from conjoint_core.progress import Progress, part, silent
+from conjoint_core.solvers.compiled.simd import aligned, padded
+from conjoint_core.solvers.svm.batches import Batch, Differences, split
+from conjoint_core.solvers.svm.blocks import UNBUILT, hinge_loss, set_bounds, solve_blocks
+from conjoint_core.solvers.svm.newton import Point, minimise
+from conjoint_core.threads import parallel_map
+
+CERTIFIED_GAP = 1e-6
+DEFAULT_GAP = 1e-12  # partworths are good to about its square root
+_PATIENCE = 40  # passes, after which a certified gap will do
+_SMALLEST_BOUND = 1e-9  # below it, uᵢ drowns in the rounding of m
+_PILOT_STRIDE = 8
+_SMALLEST_PILOT = 100
+_WEAK_PULL = 0.5
+_ATTEMPTS = 8
+
+
+@dataclass(frozen=True)
+class Solution:
+    """Partworths, one row a respondent, and the proof that they are optimal."""
+
+    partworths: Floats
+    objective: float
+    duality_gap: float  # (primal − dual) / primal
+    passes: int
+
+
+class _Bounded(Protocol):
+    @property
+    def duality_gap(self) -> float: ...
+
+
+Found = TypeVar("Found", bound=_Bounded)
+
+
+def certified(
+    attempt: Callable[[], Found], batches: Sequence[Batch], C: float, theta: float, tol: float
+) -> Found:
+    """The first attempt within `tol` or `CERTIFIED_GAP`; later ones have fresh tableaus."""
+    for _ in range(_ATTEMPTS):
+        found = attempt()
+        if found.duality_gap <= max(tol, CERTIFIED_GAP):
+            return found
+        for batch in batches:
+            batch.state.pivots[:] = UNBUILT
+    raise ConvergenceError(
+        f"The fit at C = {C:g} and θ = {theta:g} could not be proved optimal (duality gap "
+        f"{found.duality_gap:.1e}). Try less extreme settings."
+    )
+
+
+class _Pass(NamedTuple):
+    """Means over respondents, after all were solved for one centre."""
+
+    number: int
+    mean: Floats  # of wᵢ
+    drift: Floats  # of uᵢ
+    mass: float  # of Σa
+    square: float  # of ‖uᵢ‖²
+
+
+class Solver:
+    """Solves for any C and θ on one set of differences, each time from the last solution.
+
+    Respondent i owns the rows `starts[i]:starts[i + 1]` of `differences`.
+    """
+
+    def __init__(self, differences: Differences, starts: Integers) -> None:
+        self._differences, self._starts = differences, starts
+        self._batches = split(differences, starts)
+        rows, self._columns = differences.shape
+        sample = differences[:: rows // 500 + 1]
+        # Each column's mean square, kept above zero for a level that the sample misses.
+        self._spread = np.zeros(padded(self._columns))
+        self._spread[: self._columns] = np.einsum("ij,ij->j", sample, sample) + 0.1
+        self._spread /= len(sample) + 1
+        self._used = np.ones(rows, dtype=np.bool_)
+        self._mean: Floats | None = None
+
+    def without(self, rows: Flags) -> Self:
+        """A solver that leaves these rows out, and starts from this one's solution."""
+        twin = copy.copy(self)
+        twin._batches = [batch.copy() for batch in self._batches]
+        twin._used = self._used & ~rows
+        return twin
+
+    def resample(self, people: Integers) -> None:
+        """From now on, count each respondent as often as these positions name them.
+
+        There is one position for each respondent. The partworths of the others have no meaning.
+        """
+        counts = np.bincount(people, minlength=len(people))
+        for batch in self._batches:
+            batch.state.counts[:], counts = np.split(counts, [len(batch.state.counts)])
+
+    def multipliers(self) -> Floats:
+        """The last solution's α as shares of C, from which anyone can recompute the gap."""
+        states = [batch.state for batch in self._batches]
+        return np.concatenate([s.multipliers / np.where(s.bounds > 0, s.bounds, 1) for s in states])
+
+    def solve(
+        self,
+        C: float,
+        theta: float,
+        *,
+        tol: float = DEFAULT_GAP,
+        threads: int | None = None,
+        progress: Progress = silent,
+    ) -> Solution:
+        """Solve to a relative duality gap of `tol`, or as near as rounding allows.
+
+        Raises ConvergenceError unless the gap is within `tol` or `CERTIFIED_GAP`.
+        """
+        C, theta = float(C), float(theta)  # an int would compile the kernels again
+        # Past this θ the multipliers no longer change; the certificate uses the true one.
+        working = min(theta, C / _SMALLEST_BOUND)
+
+        def attempt() -> Solution:
+            last = self._descend(C, working, tol, threads, progress)
+            return self._certify(C, theta, working, last, threads)
+
+        return certified(attempt, self._batches, C, theta, tol)
+
+    def _pilot(self, C: float, theta: float, threads: int | None, progress: Progress) -> Floats:
+        """A first w₀. In a large study it comes from a sample of respondents."""
+        people = np.arange(0, len(self._starts) - 1, _PILOT_STRIDE)
+        if len(people) < _SMALLEST_PILOT or theta < _WEAK_PULL:
+            # w₀ if every multiplier were C, shortened so that a typical margin stays under 1.
+            first = self._batches[0].blocks()
+            mean = C * np.einsum("ij->j", first.differences) / len(first.deviations)
+            return mean / (1 + (self._spread * mean).dot(mean) ** 0.5)
+        sizes = np.diff(self._starts)[people]
+        pilot = Solver(self._differences[ranges(self._starts[people], sizes)], starts_of(sizes))
+        return pilot._descend(C, theta, 0.01 / len(people), threads, part(progress, 0, 0.05)).mean
+
+    def _descend(
+        self, C: float, theta: float, tol: float, threads: int | None, progress: Progress
+    ) -> _Pass:
+        """Minimise over the centre, and return the last pass over the respondents."""
+        mean = self._pilot(C, theta, threads, progress) if self._mean is None else self._mean
+        people, width = len(self._starts) - 1, len(mean)
+        shares = self._spread / self._spread.sum()
+        passes: list[_Pass] = []
+
+        def visit(centre: Floats, batch: Batch) -> Floats:
+            progress(1 - 0.6 ** (len(passes) + batch.rows.start / max(len(self._used), 1)))
+            blocks, sums = batch.blocks(), aligned(width + 2, width, zeroed=True)
+            if not passes:
+                set_bounds(blocks, C / (1 + theta), self._used[batch.rows])
+            # A rough Hessian is as good for a cold start's long steps, and under a weak pull.
+            exact_passes = min(len(passes) - (2 if self._mean is None else 0), 20)
+            effort = min(theta / 8, 3.0) * 2**exact_passes if exact_passes >= 0 else 0.0
+            solve_blocks(blocks, centre, effort, sums)
+            return sums
+
+        def evaluate(centre: Floats) -> Point:
+            first, *others = parallel_map(partial(visit, centre), self._batches, threads)
+            means = sum(others, first) / people
+            drift, (mass, square, skipped) = means[-2], means[-1, :3].tolist()
+            passes.append(_Pass(len(passes) + 1, centre + drift, drift, mass, square))
+            # The value is the primal and half the squared gradient the gap, each times
+            # θ / (N·(1+θ)).
+            value = centre.dot(centre) / 2 + theta * (mass - centre.dot(drift) - square / 2)
+            gradient, hessian = centre - theta * drift, theta * means[:-2]
+            # A projector on k random rows has trace k, shared out as the columns' variances are.
+            hessian.ravel()[:: width + 1] += 1 + theta * np.minimum(1.2 * skipped * shares, 1)
+            enough = tol if len(passes) < _PATIENCE else max(tol, CERTIFIED_GAP)
+            done = gradient.dot(gradient) / 2 <= 0.9 * enough * value
+            return Point(centre, value, gradient, hessian, done)
+
+        minimise(evaluate, mean * (theta / (1 + theta)), self._spread)
+        self._mean = passes[-1].mean
+        return passes[-1]
+
+    def _certify(
+        self, C: float, theta: float, working: float, last: _Pass, threads: int | None
+    ) -> Solution:
+        """Evaluate the primal at the partworths and the dual at α = (1 + working)·a."""
+        people, grow = len(self._starts) - 1, 1 + working
+        shrink = grow / (1 + theta)
+        centre = last.mean - shrink * last.drift
+        losses = parallel_map(
+            lambda batch: hinge_loss(batch.blocks(), centre, shrink), self._batches, threads
+        )
+        pooled = last.drift.dot(last.drift)
+        scatter = grow * shrink * (last.square - pooled)  # (1+θ)·mean‖wᵢ − w₀‖²
+        primal = float(people * (last.mean.dot(last.mean) + scatter) / 2 + C * sum(losses))
+        dual = float(people * (grow * last.mass - (grow**2 * pooled + scatter) / 2))
+        partworths = np.concatenate([batch.state.deviations for batch in self._batches])
+        partworths *= shrink
+        partworths += centre
+        gap = abs(primal - dual) / primal if primal else 0.0
+        return Solution(partworths[:, : self._columns], primal, gap, last.number)

@@ -1,0 +1,1 @@
+"""Getting results on a background thread, while the page shows progress."""

@@ -1,0 +1,173 @@
+"""The results that pages ask for, computed once."""
+
+from collections.abc import Hashable
+
+import streamlit as st
+
+from conjoint_core import ConjointError, assess, design_problems
+from conjoint_core.evaluation.analysis import Assessment, Estimate, calibrate
+from conjoint_core.evaluation.tuning import Tuning
+from conjoint_core.models.base import Model
+from conjoint_core.models.fits import Fit
+from conjoint_core.progress import Progress
+from conjoint_core.project import Project
+from conjoint_core.project.reading import ChoiceReading
+from conjoint_core.project.setups import Search
+from pages.computing import warm_up
+from pages.computing.waiting import compute, wait_for
+from pages.session.tab import tab
+from pages.ui import navigation, widgets
+from pages.ui.ending import end_page
+
+TUNING = "Tuning: finding the settings that best predict left-out answers…"
+
+
+def require_study(*, tuned: bool = True) -> Project:
+    """The project, by default once tuning has ended. Without choices, say what to do and stop."""
+    project = tab().project
+    if project.choices is None:
+        st.info("There is no study yet. Upload your survey's choices, or pick a sample.")
+        navigation.link("data")
+        warm_up.compile_in_background()
+        end_page()
+    with st.container():
+        if draft := tab().drafts.get(ChoiceReading):
+            waiting, shown = widgets.literal(draft.reading.name), widgets.literal(project.name)
+            st.warning(
+                f"{waiting} needs attention on the Data page. These results are for {shown} as "
+                "it was last read."
+            )
+        return finish_tuning(project) if tuned else project
+
+
+def problems(project: Project) -> list[str]:
+    study = project.sample.study
+    return compute(
+        tab().jobs, "design", study, "Checking the design…", lambda _: design_problems(study)
+    )
+
+
+def show_design_problems(project: Project) -> None:
+    with st.container():
+        if found := problems(project):
+            listed = "\n".join(f"- {widgets.literal(problem)}" for problem in found)
+            st.warning(listed, title="Do not trust the partworths of these levels")
+
+
+def prepare(model: Model) -> None:
+    """Compile the model's solver, so that no bar stands still and no timing includes it."""
+    kind, doing = type(model), "Preparing this model, which is slow only the first time…"
+    with st.container():
+        if kind not in warm_up.PREPARED:
+            compute(tab().jobs, "prepare", kind, doing, lambda _: warm_up.prepare(kind))
+
+
+def start_tuning(search: Search | None = None) -> None:
+    """Tune every setting, by default in the automatic way."""
+    asked = search or Search(overrules=True)
+    tab().decide("tuning", lambda project: project.with_search(asked))
+
+
+def _stop_tuning() -> None:
+    tab().decide("cancelling the tuning", lambda project: project.with_search(None))
+
+
+def finish_tuning(project: Project) -> Project:
+    """Run the tuning that was asked for, if any. Give the project with its best settings."""
+    setup = project.setups.current
+    with st.container():
+        prepare(setup.model)
+        if setup.search is None:
+            if setup.model.settings and not (setup.tuned or setup.by_hand):
+                with st.container(horizontal=True, vertical_alignment="center"):
+                    st.warning("Tuning did not finish, so the settings are only the defaults.")
+                    st.button("Tune now", on_click=start_tuning)
+            return project
+        key = setup, project.holdout
+        try:
+            found = wait_for(tab().jobs, "tuning", key, TUNING, project.run_search, _stop_tuning)
+        except ConjointError as error:
+            st.error(widgets.literal(f"Tuning stopped. {error}"))
+            return tab().learn(lambda now: now.with_search(None))
+    tuned = tab().learn(lambda now: now.having_searched(found, project))
+    if setup.search.grid and tuned.model not in found.hit_rates:
+        st.toast(
+            f"Your grid's best predicts {found.hit_rates[found.best].value:.1%}. "
+            f"{tuned.model.describe()} did better earlier, so that is in use.",
+            duration="long",
+        )
+    return tuned
+
+
+def remember(project: Project, tuning: Tuning) -> Project:
+    """Count these settings as tried on the project's tasks."""
+    return tab().learn(lambda now: now.having_tried([tuning], project))
+
+
+def fit(project: Project) -> Fit:
+    """The current model on all tasks."""
+    study, model = project.sample.study, project.model
+
+    def work(progress: Progress) -> Fit:
+        found = model.fit(study, progress=progress)
+        found.by_level()  # slow for a kernel, which keeps it
+        return found
+
+    return compute(tab().jobs, "fit", model, "Fitting the model…", work)
+
+
+def estimate(project: Project) -> Estimate:
+    """The current model on all tasks, on the logit scale."""
+    model, found = project.model, fit(project)
+    doing = "Calibrating the utilities…"
+    return compute(
+        tab().jobs, "estimate", model, doing, lambda p: calibrate(found, model, progress=p)
+    )
+
+
+def warned(project: Project) -> Estimate:
+    """The final estimate, under any warnings."""
+    found = estimate(project)
+    with st.container():
+        for text in found.warnings:
+            st.warning(text)
+    show_design_problems(project)
+    return found
+
+
+def require_utilities(project: Project) -> Estimate:
+    """The same; but if it says nothing, stop."""
+    if (found := warned(project)).scale == 0:
+        navigation.link("fit")
+        end_page()
+    return found
+
+
+def assessment_key(project: Project, model: Model) -> Hashable:
+    return "assessment", model, project.holdout
+
+
+def assessment(project: Project) -> Assessment:
+    """How well the current model predicts."""
+    study, model, holdout = project.sample.study, project.model, project.holdout
+    jobs, key = tab().jobs, assessment_key(project, model)
+    assessment: Assessment = jobs.found(key) or compute(
+        jobs,
+        "assessment",
+        key,
+        "Predicting left-out answers…",
+        lambda progress: assess(study, model, holdout, progress=progress),
+    )
+    if model.settings:
+        remember(project, Tuning.of_one(model, assessment.validation.hit_rate()))
+    return assessment
+
+
+def summary(project: Project) -> str:
+    """Which study and settings a page shows, as Markdown."""
+    study, model = widgets.literal(project.name), str(project.model)
+    if excluded := len(project.sample.excluded):
+        study += f", with {excluded:,} {'person' if excluded == 1 else 'people'} excluded"
+    if origin := project.setups.origin:
+        model += f" ({origin})"
+    return f"{study} · {model}"

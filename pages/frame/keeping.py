@@ -1,0 +1,151 @@
+"""Giving each tab a slot on the disk, and the work that it held.
+
+A slot has one tab at a time, so no tab overwrites another's work.
+"""
+
+import threading
+from dataclasses import dataclass
+from uuid import uuid4
+from weakref import WeakValueDictionary
+
+import streamlit as st
+from streamlit import runtime
+from streamlit.runtime.scriptrunner import get_script_run_ctx
+
+from conjoint_core import InputError
+from conjoint_core.project import Project, kept
+from conjoint_core.project.kept import Slot
+from pages.frame import browser
+from pages.session.keeper import Keeper
+from pages.session.tab import Tab, tab
+from pages.ui import widgets
+
+_PATIENCE = 1.0  # seconds that the end of a page waits to hear that a write failed
+
+
+@dataclass(eq=False)
+class Link:
+    """A tab's connection to its browser's kept work."""
+
+    tab: Tab
+    session: str
+    secret: str | None = None  # None while nothing can be kept
+    is_settled: bool = False
+    problem: str | None = None  # why nothing can be kept
+
+    @property
+    def slot(self) -> Slot | None:
+        return self.tab.keeper.slot if self.tab.keeper else None
+
+
+_HOLDERS: WeakValueDictionary[Slot, Link] = WeakValueDictionary()
+_HOLDING = threading.RLock()
+
+
+def link() -> Link:
+    if "link" not in st.session_state:
+        context = get_script_run_ctx()
+        st.session_state["link"] = Link(tab(), context.session_id if context else "")
+    return st.session_state["link"]
+
+
+def is_open(slot: Slot) -> bool:
+    """Whether a connected tab holds it."""
+    holder = _HOLDERS.get(slot)
+    return holder is not None and runtime.get_instance().is_active_session(holder.session)
+
+
+def connect() -> bool:
+    """Bring back this tab's work. False until the browser has said which that is."""
+    if not browser.is_there():
+        return True
+    own = link()
+    with st.container():
+        if not own.is_settled:
+            _settle(own)
+    if own.secret and own.tab.keeper is None:  # another tab took the slot while this one was away
+        _hold(own, Slot.of(own.secret, uuid4().hex))
+    if own.tab.keeper and own.tab.keeper.is_due:
+        own.tab.keep()
+    is_kept = own.tab.keeper is not None and own.tab.keeper.problem() is None
+    browser.mount(
+        own.tab.id,
+        ask=not own.is_settled,
+        slot=own.slot.name if own.slot else None,
+        warn_on_leaving=own.tab.has_unsaved_work and not is_kept,
+    )
+    return own.is_settled
+
+
+def _settle(own: Link) -> None:
+    try:
+        is_on = kept.days_kept() > 0
+    except InputError as error:
+        own.problem, is_on = str(error), False
+    identity = browser.identity(own.tab.id)
+    if not is_on:
+        own.is_settled = True
+    elif identity and identity.secret is None:
+        own.problem, own.is_settled = "This browser lets the page store nothing.", True
+    elif identity and identity.secret:
+        with st.spinner("Opening your work…"):
+            own.secret, own.is_settled = identity.secret, True
+            slots = kept.slots_of(identity.secret)
+            if identity.slot:
+                slots = [slot for slot in slots if slot.name == identity.slot]
+            else:
+                slots = [slot for slot in slots if not is_open(slot)]
+            problem = take(own, slots[0]) if slots else None
+        if problem:
+            st.error(widgets.literal(problem))
+
+
+def take(own: Link, slot: Slot) -> str | None:
+    """Carry on with a slot's work, or with a copy if it is open elsewhere. Say why not."""
+    assert own.secret
+    with _HOLDING:
+        holder, is_copy = _HOLDERS.get(slot), is_open(slot)
+        _release(own)
+        if holder and not is_copy:
+            _release(holder)
+        if not is_copy:
+            _HOLDERS[slot] = own
+    if holder:
+        own.tab.carry_on_from(holder.tab)  # it still has the history, and the unused columns
+    else:
+        try:
+            project, unsaved = slot.read()
+        except InputError as error:
+            _HOLDERS.pop(slot, None)
+            return str(error)
+        own.tab.start_with(project, unsaved=unsaved)
+    _hold(own, Slot.of(own.secret, uuid4().hex) if is_copy else slot)
+    return None
+
+
+def _hold(own: Link, slot: Slot) -> None:
+    _HOLDERS[slot], own.tab.keeper = own, Keeper(slot)
+    own.tab.keep()
+
+
+def _release(holder: Link) -> None:
+    if slot := holder.slot:
+        _HOLDERS.pop(slot, None)
+    holder.tab.give_up_keeper()
+
+
+def erase(slot: Slot) -> None:
+    """Also from the memory of the tab that holds it, which would otherwise keep it again."""
+    with _HOLDING:
+        if holder := _HOLDERS.get(slot):
+            _release(holder)
+            holder.tab.start_with(Project())
+        slot.erase()
+
+
+def problem(patience: float = _PATIENCE) -> str | None:
+    """Why this tab's work is not being kept, although it should be."""
+    own, project = link(), tab().project
+    if not (project.choices or project.ratings):
+        return None
+    return own.tab.keeper.problem(patience) if own.tab.keeper else own.problem

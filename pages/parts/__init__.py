@@ -1,0 +1,1 @@
+"""The pieces of each page. A `form` edits, `views` show and `charts` draw."""

@@ -1,0 +1,1 @@
+"""Pieces of the Segments page, and of every view by group."""

@@ -1,0 +1,149 @@
+"""The view in which the analyst finds preference segments, judges them and puts them to use."""
+
+import pandas as pd
+import streamlit as st
+
+from conjoint_core import InputError, clusters
+from conjoint_core.clusters import Segmentation
+from conjoint_core.data.study import CLUSTERS
+from conjoint_core.evaluation.analysis import Estimate
+from conjoint_core.progress import Progress
+from conjoint_core.project import Project
+from pages.computing.waiting import compute
+from pages.parts.segments import segment_views
+from pages.session.tab import tab
+from pages.ui import widgets
+
+_MEANINGS = {
+    "Stable": "much the same people each time",
+    "Loose": "a core stays, but many members change",
+    "Unstable": "do not report it",
+}
+
+
+def _find(project: Project, estimate: Estimate) -> dict[int, Segmentation] | str:
+    """The segmentations, or why there are none."""
+
+    def work(progress: Progress) -> dict[int, Segmentation] | str:
+        try:
+            return clusters.find_segments(estimate.utilities, progress=progress)
+        except InputError as error:
+            return str(error)
+
+    doing = "Finding preference segments, and testing their stability…"
+    return compute(tab().jobs, "clusters", project.model, doing, work)
+
+
+def _pick(found: dict[int, Segmentation], in_use: int) -> Segmentation:
+    best = clusters.suggested(found)
+    count = st.selectbox(
+        "Number of segments",
+        list(found),
+        list(found).index(in_use if in_use in found else best),
+        format_func=lambda count: f"{count}{' (suggested)' * (count == best)}",
+        key=tab().key(f"cluster-count-{best}-{len(found)}"),
+        persist_state="session",
+        width=200,
+        help="The suggested number separates people best, if possible without a segment that is "
+        "unstable or under 5%. Another number may suit your purpose better.",
+    )
+    return found[count]
+
+
+def _use(labels: dict[str, str]) -> None:
+    decision = "the filter of preference segments" if labels else "removing the filter"
+    tab().decide(decision, lambda project: project.with_clusters(labels))
+
+
+def _remove_button(project: Project) -> None:
+    if project.clusters:
+        st.button("Remove the filter", on_click=_use, args=({},))
+
+
+def _show_quality(chosen: Segmentation) -> None:
+    figures = (
+        f"Their separation is {chosen.separation:.2f} out of 1; simulated people without segments "
+        f"reach {chosen.cloud_separation:.2f}."
+    )
+    if chosen.is_distinct:
+        st.caption(f"These segments lie well apart, which suggests real types. {figures}")
+    else:
+        st.warning(
+            "These segments may be slices of one crowd, with no gaps between them. Use them "
+            f"to describe how tastes vary, but do not present them as natural types. {figures}"
+        )
+    words = [
+        f"{verdict} ({overlap:.0%} overlap): {_MEANINGS[verdict]}"
+        for verdict, overlap in zip(chosen.verdicts(), chosen.stability, strict=True)
+    ]
+    more = pd.DataFrame({"Stability": words}, index=chosen.names)
+    segment_views.show_bases(chosen.study, chosen.members(), more)
+    st.caption(
+        f"Stability is how well a segment comes back in {clusters.RESAMPLES} resamples of the "
+        "respondents. The method, k-means, cuts even a single crowd into pieces, and those can "
+        "be stable too. One person's segment is uncertain, as it rests on a few answers."
+    )
+    if chosen.unassigned:
+        st.caption(
+            "Respondents who prefer no level to another, usually because they always chose "
+            f"None: {chosen.unassigned:,}. They are in no segment; a filter lists them as (blank)."
+        )
+
+
+def _comparison(found: dict[int, Segmentation]) -> pd.DataFrame:
+    rows = {
+        count: {
+            "Separation (silhouette)": each.separation,
+            "Separation of one simulated crowd": each.cloud_separation,
+            "Lowest stability (%)": 100 * each.stability.min(),
+            "Smallest segment (%)": 100 * each.shares().min(),
+        }
+        for count, each in found.items()
+    }
+    return pd.DataFrame(rows).T.rename_axis("Segments")
+
+
+def show(project: Project, estimate: Estimate) -> None:
+    with st.container():
+        found = _find(project, estimate)
+    if isinstance(found, str):
+        st.info(found)
+        _remove_button(project)
+        return
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        chosen = _pick(found, len(set(project.clusters.values())))
+        labels = chosen.by_id()
+        in_use = labels == project.clusters
+        st.button(
+            "Use as a filter everywhere",
+            type="primary",
+            disabled=in_use,
+            on_click=_use,
+            args=(labels,),
+        )
+        _remove_button(project)
+        widgets.download(
+            "Download membership", lambda: chosen.membership().to_frame(), "segment_membership.csv"
+        )
+    with st.container():
+        if in_use:
+            st.success(f"Wherever a page offers segments, pick “{CLUSTERS}”.")
+        elif project.clusters:
+            st.info(
+                "The filter holds other segments than these, found with another number, model "
+                "or set of respondents. It stays as it is until you replace or remove it."
+            )
+    _show_quality(chosen)
+    members = chosen.members()
+    st.subheader("What they prefer")
+    segment_views.show_partworths(estimate.utilities.zero_centred(), estimate.fit.measure, members)
+    make_up = clusters.make_up(project.study, {**members, "All segments": chosen.assigned >= 0})
+    if not make_up.empty:
+        st.subheader("Who they are")
+        st.caption("The percentage of each segment that falls in each group of your own columns.")
+        percent = st.column_config.NumberColumn(format="%.0f%%")
+        st.dataframe(
+            make_up, width="content", column_config=dict.fromkeys(make_up.columns, percent)
+        )
+        widgets.download("Download this table", lambda: make_up, "segment_make_up.csv")
+    widgets.numbers(_comparison(found), "segment_numbers.csv", "Compare numbers of segments")

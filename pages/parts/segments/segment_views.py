@@ -1,0 +1,132 @@
+"""Results by group of respondents, as the Partworths, Hit rates and Segments pages show them."""
+
+import pandas as pd
+import streamlit as st
+
+from conjoint_core import Study
+from conjoint_core.arrays import Flags
+from conjoint_core.clusters import bases
+from conjoint_core.evaluation.analysis import Assessment
+from conjoint_core.results.partworths import Partworths, groups
+from pages.session.tab import tab
+from pages.ui import charts, widgets
+from pages.ui.charts import Dots
+
+CENTRED, RAW = "Zero-centred diffs", "Raw (logit)"
+_MOST_DRAWN = 8  # groups in one chart
+_SMALL_BASE = 30
+
+
+def scaled(utilities: Partworths) -> Partworths:
+    """The utilities on the scale that the analyst picks."""
+    scale = st.radio(
+        "Scale",
+        [CENTRED, RAW],
+        horizontal=True,
+        key="scale",
+        persist_state="session",
+        help="Zero-centred diffs give everyone the same overall range, so use them to compare "
+        "people and groups. Raw utilities are on the logit scale, so use them in a simulator.",
+    )
+    return utilities.zero_centred() if scale == CENTRED else utilities
+
+
+def file_name(shown: Partworths, stem: str) -> str:
+    return f"{stem}_zero_centred.csv" if shown.is_zero_centred else f"{stem}.csv"
+
+
+def plot_partworths(
+    shown: Partworths, measure: str, levels: pd.DataFrame, series: list[Dots]
+) -> None:
+    scale, number = (CENTRED, ".1f") if shown.is_zero_centred else (RAW, ".2f")
+    figure = charts.partworth_plot(levels, series, f"{measure}: {scale.lower()}", number)
+    widgets.chart(figure, "partworths")
+
+
+def plot_importances(names: pd.Series, series: list[Dots]) -> None:
+    figure = charts.dot_plot(names.tolist(), series, "Importance (%)", row_lines=2)
+    widgets.chart(figure, "importances")
+
+
+def pick_groups(study: Study) -> dict[str, Flags]:
+    """The groups of the column that the analyst picks; none if the study has no such column."""
+    if study.segments.columns.empty:
+        st.info(
+            "This study has no segments. Add a column that describes each respondent, such as "
+            "region, and give it the role Segment on the Data page. Or find preference segments "
+            "on the Segments page."
+        )
+        return {}
+    segment = widgets.viewed("Segment", list(study.segments.columns), "segment", width=300)
+    return groups(study, segment)
+
+
+def show_bases(study: Study, members: dict[str, Flags], more: pd.DataFrame | None = None) -> None:
+    """A row for each group with its size, and any `more` columns of text."""
+    sizes = bases(study, members)
+    cells = {"Group": sizes.index, "Respondents": sizes["respondents"].map("{:,}".format)}
+    if study.weights is None:
+        cells["Share"] = sizes["share"].map("{:.1%}".format)
+    else:
+        cells["Effective base"] = sizes["effective_base"].map("{:,.0f}".format)
+        cells["Weighted share"] = sizes["share"].map("{:.1%}".format)
+    table = pd.DataFrame(cells) if more is None else pd.DataFrame(cells).join(more)
+    if len(table) > _MOST_DRAWN:
+        st.dataframe(table, hide_index=True, height=300)
+    else:
+        widgets.table(table)
+    if small := int((sizes["effective_base"].round() < _SMALL_BASE).sum()):
+        base = "a base" if study.weights is None else "an effective base"
+        st.caption(
+            f"Groups with {base} under {_SMALL_BASE}: {small:,} of {len(sizes):,}. Their figures "
+            "are rough."
+        )
+
+
+def show_hit_rates(study: Study, members: dict[str, Flags], assessment: Assessment) -> None:
+    """Each group's size, and its hit rate on tasks that the model did not see."""
+    rates = assessment.honest.by_group(members)
+    title = f"{assessment.honest_name} hit rate" + " (not weighted)" * (study.weights is not None)
+    cells = {
+        title: [f"{rate.value:.1%}" for rate in rates.values()],
+        "95% interval": [rate.interval for rate in rates.values()],
+        "Tasks": [f"{rate.tasks:,}" for rate in rates.values()],
+    }
+    more = pd.DataFrame(cells, index=list(rates)).reindex(list(members), fill_value="no tasks")
+    show_bases(study, members, more)
+    figures = pd.DataFrame(list(rates.values()), index=list(rates)).add_prefix("hit_rate_")
+    widgets.download(
+        "Download bases and hit rates",
+        lambda: bases(study, members).join(figures).rename_axis("group"),
+        "segment_hit_rates.csv",
+    )
+
+
+def show_partworths(shown: Partworths, measure: str, members: dict[str, Flags]) -> None:
+    """Each group's average partworths and importances."""
+    members = {f"{label} (n = {people.sum():,})": people for label, people in members.items()}
+    picked = list(members)
+    if len(members) > _MOST_DRAWN:
+        picked = st.multiselect(
+            "Groups to draw",
+            picked,
+            picked[:_MOST_DRAWN],
+            max_selections=_MOST_DRAWN,
+            key=tab().key(f"groups-{hash(tuple(members))}"),
+            persist_state="session",
+        )
+    levels = shown.summary()[["attribute", "level"]]
+    means = pd.DataFrame({name: shown.summary(people)["mean"] for name, people in members.items()})
+    left, right = st.columns([3, 2])
+    with left:
+        plot_partworths(shown, measure, levels, [Dots(name, means[name]) for name in picked])
+    with right:
+        attributes = pd.Series([each.name for each in shown.study.attributes], name="attribute")
+        importances = pd.DataFrame(
+            {n: shown.importance_summary(p)["mean"] for n, p in members.items()}
+        )
+        plot_importances(attributes, [Dots(name, importances[name]) for name in picked])
+        widgets.numbers(importances.set_axis(attributes), "segment_importances.csv", "Importances")
+    widgets.numbers(
+        means.set_axis(pd.MultiIndex.from_frame(levels)), file_name(shown, "segment_partworths")
+    )

@@ -1,0 +1,141 @@
+"""The simulator's tables to edit: products, costs and forbidden pairs."""
+
+from dataclasses import replace
+from itertools import count
+from typing import Any
+
+import streamlit as st
+
+from conjoint_core.data.study import Attribute
+from conjoint_core.market import levels, scenarios
+from conjoint_core.market.plan import Level, Product
+from conjoint_core.project import Project
+from conjoint_core.results.partworths import levels_of
+from pages.parts.simulator import market_form
+from pages.session.tab import tab
+from pages.ui.binding import Row, bound_table
+
+
+def _takes_amounts(project: Project, attribute: Attribute, place: int) -> bool:
+    """A price, or a linear attribute, takes any amount."""
+    given = [each.levels.get(attribute.name) for each in project.plan.scenarios[place].products]
+    is_price = attribute.name == project.plan.price
+    has_any = any(isinstance(level, float) for level in given)
+    return levels.has_amounts(attribute) and (attribute.linear or is_price or has_any)
+
+
+def _cell(attribute: Attribute, level: Level | None, typed: bool) -> Level | None:
+    if typed and isinstance(level, str):
+        known = dict(zip(attribute.levels, attribute.values or (), strict=True))
+        return known.get(level)
+    return level if typed or level in attribute.levels else None
+
+
+def _level(attribute: Attribute, cell: Level) -> Level:
+    """A tested amount is kept as its level."""
+    named = dict(zip(attribute.values or (), attribute.levels, strict=False))
+    return cell if isinstance(cell, str) else named.get(float(cell), float(cell))
+
+
+def _column(attribute: Attribute, typed: bool) -> Any:
+    if typed:
+        first = (attribute.values or (0,))[0]
+        return st.column_config.NumberColumn(
+            attribute.name, required=True, default=first, format="plain"
+        )
+    return st.column_config.SelectboxColumn(
+        attribute.name, options=attribute.levels, required=True, default=attribute.levels[0]
+    )
+
+
+def products(project: Project, place: int) -> None:
+    attributes = {f"a{index}": each for index, each in enumerate(project.study.attributes)}
+    typed = {key: _takes_amounts(project, each, place) for key, each in attributes.items()}
+
+    def row_of(product: Product) -> Row:
+        cells = {k: _cell(a, product.levels.get(a.name), typed[k]) for k, a in attributes.items()}
+        return {"product": product, "name": product.name, **cells}
+
+    def rows() -> list[Row]:
+        return [row_of(each) for each in tab().project.full_plan.scenarios[place].products]
+
+    def store(edited: list[Row]) -> None:
+        names = [(row.get("name") or "").strip() for row in edited]
+        numbered = (f"Product {number}" for number in count(len(edited)))
+        free = (name for name in numbered if name not in names)
+        found = []
+        for name, row in zip(names, edited, strict=True):
+            cells = {
+                a.name: _level(a, x) for k, a in attributes.items() if (x := row.get(k)) is not None
+            }
+            product = row.get("product", Product("", {}))
+            found.append(replace(product.with_levels(cells), name=name or next(free)))
+        market_form.edit_scenarios(
+            "the edit to the products",
+            lambda now: scenarios.changed(now, place, products=tuple(found)),
+        )
+
+    columns = {"name": st.column_config.TextColumn("Product", pinned=True)}
+    columns |= {key: _column(each, typed[key]) for key, each in attributes.items()}
+    bound_table(rows, store, key=f"products-{place}", columns=columns, num_rows="dynamic")
+
+
+def costs(project: Project) -> None:
+    listed = [
+        (name, level)
+        for name, level in levels_of(project.study).to_numpy()
+        if name not in ("", project.plan.price)
+    ]
+
+    def rows() -> list[Row]:
+        known = tab().project.plan.costs
+        return [
+            {"attribute": name, "level": level, "cost": known.get(name, {}).get(level, 0.0)}
+            for name, level in listed
+        ]
+
+    def store(edited: list[Row]) -> None:
+        found = {name: dict(own) for name, own in tab().project.full_plan.costs.items()}
+        for row in edited:
+            found.setdefault(row["attribute"], {}).pop(row["level"], None)
+            if row["cost"]:
+                found[row["attribute"]][row["level"]] = float(row["cost"])
+        in_use = {name: own for name, own in found.items() if own}
+        market_form.change("the edit to the costs", costs=in_use)
+
+    market_form.setting(
+        project.plan, st.number_input, "Cost of every unit", "fixed_cost", width=200
+    )
+    columns = {
+        "attribute": st.column_config.TextColumn("Attribute", disabled=True),
+        "level": st.column_config.TextColumn("Level", disabled=True),
+        "cost": st.column_config.NumberColumn("Extra cost"),
+    }
+    bound_table(rows, store, key="costs", columns=columns, height=240)
+
+
+def forbidden(project: Project) -> None:
+    known = {
+        f"{each.name}: {each.levels[int(place)]}": (each.name, each.levels[int(place)])
+        for each in project.study.attributes
+        for place in levels.worth_trying(each)
+    }
+
+    def is_listed(pair: tuple[str, str, str, str]) -> bool:
+        return pair[:2] in known.values() and pair[2:] in known.values()
+
+    def rows() -> list[Row]:
+        pairs = filter(is_listed, tab().project.full_plan.forbidden)
+        return [{"first": ": ".join(pair[:2]), "second": ": ".join(pair[2:])} for pair in pairs]
+
+    def store(edited: list[Row]) -> None:
+        whole = (row for row in edited if row.get("first") and row.get("second"))
+        pairs = [(*known[row["first"]], *known[row["second"]]) for row in whole]
+        dormant = [pair for pair in tab().project.full_plan.forbidden if not is_listed(pair)]
+        market_form.change("the edit to the forbidden pairs", forbidden=(*pairs, *dormant))
+
+    columns = {
+        "first": st.column_config.SelectboxColumn("Never offer", options=list(known)),
+        "second": st.column_config.SelectboxColumn("together with", options=list(known)),
+    }
+    bound_table(rows, store, key="forbidden", columns=columns, num_rows="dynamic")

@@ -1,0 +1,1 @@
+"""Widgets and charts that any page can use."""

@@ -1,0 +1,319 @@
+"""The project file reopens whole, and a damaged one is refused."""
+
+import json
+from dataclasses import replace
+from unittest import mock
+
+import numpy as np
+import pandas as pd
+import pyreadstat
+import pytest
+
+from conjoint_core import InputError, LinearSVM, assess, estimate, read_ratings, read_study, tune
+from conjoint_core.cli import main
+from conjoint_core.market.plan import Product, Scenario
+from conjoint_core.models import MODELS, KernelSVM
+from conjoint_core.ordinal.model import SVOR
+from conjoint_core.project import Results, open_project, to_bytes
+from conjoint_core.project.reading import RatingReading
+from conjoint_core.project.setups import Search, Setup
+from conjoint_core.rating_simulation import INTENT, intent_ratings, snack_ratings
+from conjoint_core.reading.files import Upload
+from conjoint_core.reading.options import Options
+from pages.frame import saving
+from tests.core.cli.test_cli import as_json
+from tests.core.reading import test_layouts
+from tests.support import exports, pages
+from tests.support.exports import members
+from tests.support.pages import choose, decide, go, sign, tab
+from tests.support.projects import (
+    VERSION_1,
+    as_file,
+    assert_identical,
+    assert_same_work,
+    excluding,
+    reopened,
+    saved,
+    started,
+    tuned,
+)
+
+forced = test_layouts.forced
+
+
+def worked_on(table):
+    project = started(table).with_holdout(3)
+    ids = project.study.respondents
+    project = excluding(excluding(project, "speeder", ids[:2]), "random", ids[1:3], 0.95)
+    project = tuned(project.with_search(Search(grid={"C": [0.25, 1.0], "theta": [2.0, 8.0]})))
+    project = project.with_model(KernelSVM).with_hand_set({"sigma": 2.0}).with_model(LinearSVM)
+    study, model, base = project.study, project.model, project.plan.scenarios[0]
+    cheap = Product("=1+1 <b>", {**base.products[0].levels, "Monthly price": 10.5}, ours=True)
+    scenarios = base, Scenario("Launch", (cheap,))
+    return (
+        project.with_plan(scenarios=scenarios, rule="first", ordered={"Monthly price": -1})
+        .with_clusters({name: f"Segment {1 + place % 2}" for place, name in enumerate(ids)})
+        .with_compared(["hb"])
+        .with_reading(started(snack_ratings(respondents=4).table, RatingReading).ratings)
+        .with_path(rated=True, model=SVOR(kernel="gaussian", sigma=2.0), respondent="2", C=0.5)
+        .with_results(Results.of(estimate(study, model), assess(study, model, 3)))
+    )
+
+
+def with_table(project, **changes):
+    """As if its table had been saved so."""
+    roles = project.choices.roles
+    roles = replace(roles, table=replace(roles.table, **changes))
+    return replace(project, choices=replace(project.choices, roles=roles))
+
+
+def assert_reopens(project):
+    assert_identical(read_study(saved(project)), project.study)
+    again = open_project(saved(project))
+    assert members(to_bytes(again)) == members(to_bytes(project))
+    assert_identical(again.corrected(Options(layout="long")).study, project.study)
+
+
+@pytest.mark.parametrize("layout", exports.LAYOUTS)
+def test_every_layout_reopens(table, layout):
+    assert_reopens(started(exports.LAYOUTS[layout](table), unanswered="none"))
+
+
+@pytest.mark.parametrize("style", test_layouts.DUAL)
+def test_dual_response_reopens(forced, style):
+    assert_reopens(started(test_layouts.DUAL[style](forced)))
+
+
+def test_corrections_left_out_tasks_and_odd_labels_reopen(table):
+    table.loc[(table.respondent == 2) & (table.task == 3), "chosen"] = 1
+    name = exports.ATTRIBUTES[0]
+    first, second, *_ = read_study(table, bad_tasks="skip").attributes[0].levels
+    levels = {name: {second: "=1+1", first: '<b>"é,'}}
+    project = started(table, bad_tasks="skip", levels=levels, roles={"Region": "ignore"})
+    assert project.study.attributes[0].levels[:2] == ("=1+1", '<b>"é,')
+    assert len(project.study.left_out) == 1
+    assert_reopens(project)
+    assert b"=" not in members(to_bytes(project))["data.csv"]
+
+
+def test_unfinished_people_stay_listed(table):
+    files = exports.sawtooth_files(table, lambda a: a.assign(Finished=(a.index > 1) * 1))
+    project = started(files)
+    assert len(project.study.left_out) == 2
+    assert_reopens(project)
+
+
+def test_the_work_reopens(table):
+    project = worked_on(table)
+    found = open_project(saved(project))
+    assert_same_work(found, project)
+    assert (found.setups, found.exclusions) == (project.setups, project.exclusions)
+    pd.testing.assert_frame_equal(
+        found.results.utilities, project.results.utilities, check_exact=True
+    )
+    assert found.results.hit_rates == project.results.hit_rates
+    assert found.model.fit(found.study).objective == project.results.objective
+
+
+def test_every_model_reopens(table):
+    project = started(table)
+    others = [
+        KernelSVM(kernel="polynomial").with_settings({"degree": 3.0}),
+        MODELS["hb"](iterations=400, seed=5),
+    ]
+    for model in [*(kind() for kind in MODELS.values()), *others]:
+        assert reopened(project.using(Setup(model))).model == model
+
+
+def test_a_project_that_was_saved_without_a_decimal_mark_asks_for_none():
+    text = b"id;task;chosen;price\n1;1;1;1.499\n1;1;0;1.299\n"
+    project = started(Upload("fuel.csv", text), decimal=".")
+    assert read_study(saved(with_table(project, decimal=None))).attributes[0].values == (
+        1.299,
+        1.499,
+    )
+
+
+def test_a_saved_dual_response_keeps_the_meaning_that_it_was_saved_with(table):
+    table["would_buy"] = np.array(["Yes", "No", "-99"])[table["task"].astype(int) % 3]
+    read = started(table, would_buy="Yes")
+    declining = started(table.replace("-99", "Never"), would_buy="Yes")
+    assert read.study.n_tasks < declining.study.n_tasks
+    columns = dict(declining.choices.roles.table.columns)
+    labels = ["-99" if x == "Never" else x for x in columns["would_buy"].labels]
+    columns["would_buy"] = columns["would_buy"].renamed(labels)
+    stored = with_table(declining, columns=columns)
+    assert read_study(saved(stored)).n_tasks == declining.study.n_tasks
+
+
+def test_only_mapped_columns_are_carried(table):
+    table = table.assign(email=table.respondent.map("p{}@example.org".format))
+    table = table.assign(Diet=table.respondent.map(lambda n: ["vegan", "halal"][n % 2]))
+    text = b"".join(members(to_bytes(started(table, roles={"Diet": "ignore"}))).values())
+    assert b"Region" in text
+    assert not any(secret in text for secret in (b"example.org", b"vegan", b"Diet"))
+
+
+def test_version_1_still_opens():
+    project = open_project(VERSION_1)
+    assert (project.sample.whole.n_respondents, project.study.n_respondents, project.holdout) == (
+        24,
+        22,
+        3,
+    )
+    assert project.setups.is_tuned
+    assert project.exclusions.by_reason == {"by-hand": {"1", "2"}}
+    assert [each.our_product for each in project.plan.scenarios] == ["Product 1", None]
+    assert len(project.setups.tuning.hit_rates) == 4
+    assert len(project.clusters) == 24
+    assert_same_work(reopened(project), project)
+    assert (project.plan.rule, project.plan.ordered) == ("first", {"Monthly price": -1})
+    assert project.plan.scenarios[1].products[0].name == "=1+1 <b>"
+    estimated = estimate(read_study(VERSION_1), project.model)
+    assert estimated.fit.objective == pytest.approx(project.results.objective, rel=1e-6)
+    pd.testing.assert_frame_equal(estimated.utilities.frame(), project.results.utilities, atol=1e-3)
+
+
+def test_ratings_reopen_alone_and_beside_choices(table):
+    project = started(intent_ratings().table, RatingReading, order=INTENT[::-1])
+    assert_identical(read_ratings(saved(project)), project.ratings.result)
+    with pytest.raises(InputError, match="holds no choices"):
+        read_study(saved(project))
+    with pytest.raises(InputError, match="holds no ratings"):
+        read_ratings(saved(started(table)))
+    both = project.with_reading(started(table).choices)
+    assert_same_work(reopened(both), both)
+
+
+def test_ratings_keep_the_codes_behind_their_labels(tmp_path):
+    table = snack_ratings(respondents=6).table
+    table = table.rename(columns=lambda name: name.replace(" ", "_")).assign(rating=table.rating**2)
+    words = {1: "Awful", 49: "Lovely"}
+    pyreadstat.write_sav(table, tmp_path / "a.sav", variable_value_labels={"rating": words})
+    project = started(Upload("a.sav", (tmp_path / "a.sav").read_bytes()), RatingReading)
+    assert read_ratings(saved(project)).values.tolist() == [1, 4, 9, 16, 25, 36, 49]
+
+
+def test_a_reopened_project_takes_a_respondent_file_and_gives_it_up(table):
+    people = table[["respondent"]].drop_duplicates().assign(Panel=["A", "B"] * 12)[1:]
+    before = reopened(started(table))
+    joined = before.with_reading(before.choices.with_files([as_file(people, "panels.csv")]))
+    assert joined.study.segments["Panel"].count() == 23
+    reading = reopened(joined).choices
+    assert reading.files == ("simulated.csv", "panels.csv")
+    assert [reading.can_remove(name) for name in reading.files] == [False, True]
+    assert_identical(reading.without_file("panels.csv").result, before.study)
+
+
+def rezipped(name, edit):
+    parts = members(VERSION_1.read_bytes())
+    parts[name] = edit(parts[name])
+    return exports.zipped({own: content for own, content in parts.items() if content})
+
+
+def with_json(**changes):
+    return rezipped("project.json", lambda text: json.dumps(json.loads(text) | changes))
+
+
+@pytest.mark.parametrize(
+    ("changes", "origin", "by_hand"),
+    [
+        ({}, "tuned", set()),
+        ({"model": {"name": "svm", "values": {"C": 3}}}, "set by hand", {"C", "theta"}),
+        ({"awaits_tuning": True}, "not tuned", set()),
+    ],
+)
+def test_version_1_settings_get_an_origin(changes, origin, by_hand):
+    setups = open_project(Upload("project.conjoint", with_json(**changes))).setups
+    assert (setups.origin, setups.current.by_hand) == (origin, by_hand)
+    assert (setups.current.search is not None) == ("awaits_tuning" in changes)
+
+
+DAMAGE = {
+    "cut short": VERSION_1.read_bytes()[:-40],
+    "no data.csv": rezipped("data.csv", lambda _: None),
+    "not the ones that were saved": rezipped("data.csv", lambda t: b"\n".join(t.split(b"\n")[:-5])),
+    "is not from 0 to": rezipped("data.csv", lambda text: text[:-1] + b"999\n"),
+    "too few or too many": rezipped("data.csv", lambda text: text + b"1,2\n"),
+    "no valid number": rezipped("data.csv", lambda text: text[:-1] + b"x\n"),
+    "a row of numbers": rezipped("utilities.csv", lambda t: b"\n".join(t.split(b"\n")[:3])),
+    "holdout must be": with_json(holdout=12),
+    "no respondent": with_json(excluded=["nobody"]),
+    "no model": with_json(model={"name": "oracle", "values": {}}),
+    "C must lie": with_json(model={"name": "svm", "values": {"C": -1}}),
+    "no rule": with_json(plan={"rule": "luck"}),
+    "Expected `array`": with_json(tunings=3),
+    "newer Conjoint Lab": with_json(version=99, data="anything"),
+}
+
+
+@pytest.mark.parametrize("message", DAMAGE)
+def test_damage_is_named(message):
+    with pytest.raises(InputError, match=message):
+        read_study(Upload("project.conjoint", DAMAGE[message]))
+
+
+def test_a_project_is_known_when_renamed_and_opens_alone(table):
+    assert read_study(Upload("a.zip", VERSION_1.read_bytes())).n_respondents == 22
+    with pytest.raises(InputError, match="Open it by itself"):
+        read_study([VERSION_1, table])
+
+
+def test_commands_use_the_project_unless_flags_override(tmp_path, capsys):
+    project, path = open_project(VERSION_1), str(VERSION_1)
+    with mock.patch("conjoint_core.project.contents.tune", side_effect=AssertionError):
+        found = as_json(capsys, "fit", path, "--out", str(tmp_path))
+        assert as_json(capsys, "fit", str(tmp_path / "project.conjoint")) == found
+        other = as_json(capsys, "fit", path, "--C", "4")
+    assert (found["parameters"], found["excluded"]) == (project.model.parameters, ["1", "2"])
+    assert found["hit_rate_holdout"] == pytest.approx(project.results.hit_rates["holdout"].value)
+    assert other["parameters"] == project.model.parameters | {"C": 4}
+    assert open_project(tmp_path / "project.conjoint").plan == project.plan
+    assert {"report.xlsx", "report.html"} <= {file.name for file in tmp_path.iterdir()}
+    assert as_json(capsys, "fit", path, "--model", "logit")["model"] == "logit"
+    retuned = as_json(capsys, "fit", path, "--holdout", "5")["parameters"]
+    assert retuned == tune(project.study, LinearSVM(), holdout=5).best.parameters
+    checks = as_json(capsys, "check", path, "--role", "Monthly price=linear")
+    assert (checks["respondents"], checks["linear"]) == (22, ["Monthly price"])
+    assert main(["path", path, "--respondent", "3"]) == 0
+
+
+def drop(app, content):
+    return pages.drop(app, "project.conjoint", content)
+
+
+def test_the_app_reopens_tuned_and_shows_unsaved_work(loaded):
+    before = tab(loaded).project
+    with mock.patch("conjoint_core.project.contents.tune", side_effect=AssertionError):
+        after = tab(drop(loaded, saving.file(tab(loaded)))).project
+        assert after is not before
+        assert after.setups == before.setups
+        assert after.results.hit_rates.keys() >= {"validation", "holdout"}
+        assert "Saved" in sign(go(loaded, "partworths"))
+        assert "Unsaved work" in sign(choose(go(loaded, "data"), "Region", "ignore"))
+    assert tab(loaded).project.setups.is_tuned
+    assert "Region" not in tab(loaded).project.study.segments
+
+
+def test_work_is_saved_only_as_far_as_a_file_holds_it(loaded):
+    def exclude(name):
+        decide(loaded, lambda now: excluding(now, "by-hand", [name]))
+
+    exclude("1")
+    with mock.patch.object(saving, "to_bytes", side_effect=MemoryError), pytest.raises(MemoryError):
+        saving.file(tab(loaded))
+    assert tab(loaded).has_unsaved_work
+    with mock.patch.object(saving, "to_bytes", side_effect=lambda _: exclude("2")):
+        saving.file(tab(loaded))
+    assert tab(loaded).has_unsaved_work
+    saving.file(tab(loaded))
+    assert tab(loaded).is_saved
+
+
+@pytest.mark.parametrize("message", ["cut short", "newer Conjoint Lab"])
+def test_a_bad_file_replaces_nothing(app, message):
+    before = tab(drop(app, VERSION_1.read_bytes())).project
+    assert_identical(before.study, read_study(VERSION_1))
+    assert message in drop(app, DAMAGE[message]).error[0].value
+    assert tab(app).project is before
+    assert "Saved" in sign(app)  # on a page that ended early

@@ -1,0 +1,87 @@
+"""Driving the pages without a browser."""
+
+import json
+
+from streamlit.testing.v1 import AppTest
+
+from conjoint_core.project.reading import ChoiceReading
+from conjoint_core.resources import ROOT
+from pages.session.loader import Loader
+
+FOLDED = [
+    "Change a column's role: attribute, segment, weight or not used",
+    "Rename or reorder levels, or enter real prices",
+    "Correct how the files are read",
+]
+
+
+def started():
+    return checked(AppTest.from_string("import app; app.main()", default_timeout=120))
+
+
+def checked(app):
+    """Run the page, with the Data page's expanders open."""
+    for title in FOLDED:
+        app.session_state[title] = True
+    app.run()
+    assert not app.exception
+    return app
+
+
+def go(app, page):
+    return checked(app.switch_page(str(ROOT / "pages" / f"{page}.py")))
+
+
+def drop(app, name, content, page="data"):
+    go(app, page).file_uploader[0].set_value([(name, content, "text/csv")])
+    return checked(app)
+
+
+def upload(app, table, name="survey.csv", page="data"):
+    return drop(app, name, table.to_csv(index=False).encode(), page)
+
+
+def labelled(widgets, label):
+    return next(widget for widget in widgets if widget.label == label)
+
+
+def press(app, label):
+    labelled(app.button, label).click()
+    return checked(app)
+
+
+def choose(app, label, value):
+    labelled([*app.selectbox, *app.multiselect, *app.number_input], label).set_value(value)
+    return checked(app)
+
+
+def tab(app):
+    return app.session_state["tab"]
+
+
+def project(app):
+    return tab(app).project
+
+
+def decide(app, change):
+    tab(app).decide("a test's change", change)
+    return app
+
+
+def amend(app, **changes):
+    Loader(tab(app), ChoiceReading).amend(**changes)
+    return app
+
+
+def slide(app, **settings):
+    """AppTest cannot move a component, so this does as its callback. Chromium drags it for real."""
+    return go(decide(app, lambda now: now.with_hand_set(settings)), "fit")
+
+
+def sliders(app):
+    shown = [json.loads(each.proto.json) for each in app.get("bidi_component")]
+    return [each["stops"][each["place"]]["value"] for each in shown]
+
+
+def sign(app):
+    return next((text.value for text in app.markdown if "-badge[" in text.value), "")
