@@ -1,10 +1,9 @@
 # One chain of bayesm's mixed logit with its default priors. Arguments: folder, iterations.
-# Reads design.csv and test.csv (respondent, choice, then the coded columns) and watched.csv.
+# Reads design.csv and test.csv (respondent, choice, then the coded columns).
 arguments <- commandArgs(trailingOnly = TRUE)
 setwd(arguments[1])
 iterations <- as.integer(arguments[2])
 design <- as.matrix(read.csv("design.csv", header = FALSE))
-watched <- scan("watched.csv", quiet = TRUE)
 alternatives <- nrow(design) / sum(design[, 2] > 0)
 people <- lapply(split(seq_len(nrow(design)), design[, 1]), function(rows) {
   choices <- design[rows, 2]
@@ -25,7 +24,6 @@ save(seconds, "seconds")
 save(t(rowMeans(fit$betadraw[, , kept], dims = 2)), "weights")
 save(sapply(population, `[[`, "mu"), "means")
 save(sapply(population, function(draw) solve(tcrossprod(draw$rooti))), "covariances")
-save(aperm(fit$betadraw[watched, , kept], c(2, 1, 3)), "watched")
 
 # The posterior predictive probability of each test task's choice.
 test <- as.matrix(read.csv("test.csv", header = FALSE))

@@ -41,11 +41,10 @@ class Reference(NamedTuple):
     seconds: float  # of processor time
     weights: Floats  # posterior means, in our coding
     population: Floats  # draws of each level's mean, and then of its standard deviation
-    watched: Floats  # draws of some respondents' partworths
     predictive: Floats  # each holdout task's probability of its choice, averaged over the draws
 
 
-def run_bayesm(whole: Study, iterations: int, watched: int = 2) -> Reference:
+def run_bayesm(whole: Study, iterations: int) -> Reference:
     study, people = training(whole), whole.n_respondents
     coding, to_ours = coding_of(study), effects_coding(study)
     if np.ptp(whole.task_sizes):
@@ -62,7 +61,6 @@ def run_bayesm(whole: Study, iterations: int, watched: int = 2) -> Reference:
         folder, script = Path(name), Path(__file__).with_suffix(".R")
         write(folder / "design.csv", study)
         write(folder / "test.csv", whole.select(holdout_tasks(whole, None)))
-        np.savetxt(folder / "watched.csv", np.linspace(1, people, watched).astype(int), "%d")
         subprocess.run(["Rscript", script, folder, str(iterations)], check=True)
 
         def read(name: str, *shape: int) -> Floats:
@@ -74,7 +72,6 @@ def run_bayesm(whole: Study, iterations: int, watched: int = 2) -> Reference:
             np.fromfile(folder / "seconds").item(),
             read("weights") @ to_ours,
             np.hstack([read("means") @ levels, np.sqrt(spreads)]),
-            read("watched", watched) @ levels,
             np.fromfile(folder / "predictive"),
         )
 
@@ -96,15 +93,13 @@ def measure(iterations: int, path: Path) -> list[float]:
         HierarchicalBayes(iterations=200, chains=1).fit(training(study))  # loads compiled code
         model = HierarchicalBayes(iterations=iterations, chains=1)
         seconds, fit = timed(partial(model.fit, training(study)))
-    (watched,) = fit.individual_draws
-    their_seconds, weights, *draws = run_bayesm(study, iterations, watched.shape[1])
-    population = effective(draws[0]), fit.diagnostics["effective_draws"].to_numpy()
+    their_seconds, coefficients, draws, _ = run_bayesm(study, iterations)
+    population = effective(draws), fit.diagnostics["effective_draws"].to_numpy()
     return [
-        *(hit_rate(study, each) for each in (weights, fit.coefficients)),
+        *(hit_rate(study, each) for each in (coefficients, fit.coefficients)),
         *(their_seconds, seconds),
         *map(np.nanmin, population),
         *map(np.nanmedian, population),
-        *(np.nanmedian(effective(each)) for each in (draws[1], watched)),
     ]
 
 
@@ -119,10 +114,10 @@ def main() -> None:
     rows = {path.stem: figures for path, figures in sorted(zip(paths, measured, strict=True))}
     rows["mean"] = np.mean(list(rows.values()), axis=0).tolist()
 
-    effective_draws = ["Population draws, fewest", "Median", "Individual draws, median"]
+    effective_draws = ["Population draws, fewest", "Median"]
     header(["Study", "Holdout %", "Seconds", "Ratio", *effective_draws])
     for name, x in rows.items():
-        draws = [f"{x[i]:.0f} / {x[i + 1]:.0f}" for i in (4, 6, 8)]
+        draws = [f"{x[i]:.0f} / {x[i + 1]:.0f}" for i in (4, 6)]
         first = f"{x[0]:.1f} / {x[1]:.1f}", f"{x[2]:.0f} / {x[3]:.1f}", f"{x[2] / x[3]:.0f}"
         row(name, *first, *draws)
 

@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 
 from conjoint_core.arrays import Floats
+from conjoint_core.data.design import Design
+from conjoint_core.data.study import Study
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +58,15 @@ def simulate(
     if none:
         table["none"] = (alternative == shown).astype(np.int8)
     return Simulated(table, partworths)
+
+
+def answer(design: Design, utilities: Floats, rng: np.random.Generator) -> Study:
+    """Answer each of the design's tasks by the highest of its rows' utilities plus Gumbel noise."""
+    noisy = utilities + rng.gumbel(size=len(utilities))
+    tasks = np.repeat(np.arange(design.n_tasks), design.task_sizes)
+    best_first = np.lexsort([-noisy, tasks])
+    firsts = design.task_starts[:-1]
+    return Study.answering(design, best_first[firsts] - firsts)
 
 
 def paper_study(

@@ -133,10 +133,11 @@ def show_check(project: Project, fit: Fit) -> None:
         other = compute(tab().jobs, "reference", model, doing, lambda _: model.reference_fit(study))
         assert fit.objective
         assert other.objective
+        largest = abs(other.coefficients - fit.coefficients).max()
         apart = abs(other.objective - fit.objective) / fit.objective
         (st.success if apart < 1e-5 else st.warning)(
             f"cvxpy finds **{other.objective:,.8g}**, a relative difference of {apart:.0e}. No "
-            f"partworth differs by more than {abs(other.coefficients - fit.coefficients).max():.0e}."
+            f"partworth differs by more than {largest:.0e}."
         )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from conjoint_core.arrays import Floats
-from conjoint_core.data.study import NOT_SHOWN, Study
+from conjoint_core.data.design import NOT_SHOWN, Design
 from conjoint_core.models.coding import Pairs, coding_of
 
 _DEPENDENT = 1e-9  # a column with less of its square outside the earlier ones
@@ -35,7 +35,7 @@ def _ties(gram: Floats, order: Sequence[int]) -> Iterator[tuple[Floats, bool]]:
             table[j, j], swept[j] = -1 / rest, True
 
 
-def design_problems(study: Study) -> list[str]:
+def design_problems(study: Design) -> list[str]:
     """Sentences that name the levels which were never shown, never vary, or only vary together."""
     coding = coding_of(study)
     gram, spans = (

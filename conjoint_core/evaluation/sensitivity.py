@@ -45,10 +45,10 @@ def vary(
 
 def _partworths(study: Study, models: Sequence[Model], progress: Progress) -> Iterator[Partworths]:
     """Each model's partworths on all tasks; every fit starts from the one before."""
-    refit = models[0].folds(study, part(progress, 0, 0))(np.zeros(study.n_tasks, dtype=np.bool_))
+    refitter = models[0].refitter(study, part(progress, 0, 0))
     steps = SideBySide(progress, len(models))
     for index, model in enumerate(models):
-        yield refit(model, steps.of(index)).by_level()
+        yield refitter.fit(model, steps.of(index)).by_level()
         steps.of(index)(1.0)
 
 

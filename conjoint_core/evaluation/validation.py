@@ -9,7 +9,7 @@ from conjoint_core.arrays import Floats
 from conjoint_core.data.study import Study
 from conjoint_core.evaluation.metrics import Predictions, Rate, rate, task_hits
 from conjoint_core.evaluation.splits import folds
-from conjoint_core.models.base import Folds, Model, Refit
+from conjoint_core.models.base import Model, Refitter
 from conjoint_core.progress import Progress, SideBySide, part, silent
 from conjoint_core.threads import parallel_map
 
@@ -25,8 +25,8 @@ class Validation:
     def __init__(self, study: Study) -> None:
         self._study = study
         self._left_out = folds(study)
-        self._folds: Folds | None = None
-        self._kept: dict[int, Refit] = {}
+        self._whole: Refitter | None = None
+        self._kept: dict[int, Refitter] = {}  # by fold
 
     def hit_rates(self, models: Sequence[Model], progress: Progress = silent) -> list[Rate]:
         """The share of left-out tasks that each model predicts. They differ only in settings."""
@@ -36,12 +36,13 @@ class Validation:
         def count(index: int, _fold: int, tasks: Study, utilities: Floats) -> None:
             # Rounded so that sums are exact, in whatever order the threads add them.
             hits = np.round(task_hits(tasks, utilities) * 2**40) / 2**40
-            own = np.bincount(tasks.task_respondents, hits, study.n_respondents)
+            by_respondent = np.bincount(tasks.task_respondents, hits, study.n_respondents)
             with lock:
-                totals[index] += own
+                totals[index] += by_respondent
 
-        self._run(models, count, len(study.codes) * len(self._left_out) <= _KEPT_ROWS, progress)
-        return [rate(own, study.pick_counts) for own in totals]
+        has_room = len(study.codes) * len(self._left_out) <= _KEPT_ROWS
+        self._run(models, count, has_room, progress)
+        return [rate(hits, study.pick_counts) for hits in totals]
 
     def predictions(self, model: Model, progress: Progress = silent) -> Predictions:
         """Every task's out-of-fold utilities."""
@@ -61,20 +62,19 @@ class Validation:
         progress: Progress,
     ) -> None:
         """For each model and fold, `record` the left-out tasks and their predicted utilities."""
-        share = 1 / (len(self._left_out) * len(models) + 1)
-        without = self._folds = self._folds or models[0].folds(
-            self._study, part(progress, 0, share)
-        )
-        steps = SideBySide(part(progress, share, 1), len(self._left_out))
+        preparing = 1 / (len(self._left_out) * len(models) + 1)
+        if self._whole is None:
+            self._whole = models[0].refitter(self._study, part(progress, 0, preparing))
+        whole, steps = self._whole, SideBySide(part(progress, preparing, 1), len(self._left_out))
 
         def run(fold: int) -> None:
             tasks = self._study.select(self._left_out[fold])
-            refit = self._kept.get(fold) or without(self._left_out[fold])
+            refitter = self._kept.get(fold) or whole.without(self._left_out[fold])
             for index, model in enumerate(models):
                 report = part(steps.of(fold), index / len(models), (index + 1) / len(models))
-                record(index, fold, tasks, refit(model, report).utilities(tasks))
+                record(index, fold, tasks, refitter.fit(model, report).utilities(tasks))
                 report(1.0)
             if keep:
-                self._kept[fold] = refit
+                self._kept[fold] = refitter
 
         parallel_map(run, range(len(self._left_out)))

@@ -113,13 +113,11 @@ class Contest:
     def price_grid(self, count: int) -> Floats:
         """Evenly spaced prices, with the tested ones and the product's own."""
         attribute = self.price[1]
-        assessment = levels.along(attribute.values or (), levels.worth_trying(attribute))
+        tested = levels.along(attribute.values or (), levels.worth_trying(attribute))
         even = (
-            np.linspace(assessment.min(), assessment.max(), count)
-            .round(9)
-            .clip(min(assessment), max(assessment))
+            np.linspace(tested.min(), tested.max(), count).round(9).clip(min(tested), max(tested))
         )
-        return np.unique([*even, *assessment, *self.prices(self.offer[None])])
+        return np.unique([*even, *tested, *self.prices(self.offer[None])])
 
     def _at(self, prices: Floats) -> pd.DataFrame:
         offers = self.priced(np.tile(self.offer, (len(prices), 1)), prices)

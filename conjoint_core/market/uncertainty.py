@@ -17,7 +17,7 @@ from conjoint_core.market.market import TIE, Market
 from conjoint_core.market.plan import Scenario
 from conjoint_core.models.base import Model
 from conjoint_core.models.fits import AdditiveFit, Fit
-from conjoint_core.models.mixed_logit.posterior import Posterior, posterior
+from conjoint_core.models.mixed_logit.posterior import Draws, posterior
 from conjoint_core.models.settings import check_range
 from conjoint_core.progress import Progress, SideBySide, part, silent
 from conjoint_core.threads import parallel_map
@@ -38,9 +38,9 @@ class Resamples:
 
     study: Study
     refits: list[tuple[Integers, Estimate]]
-    _posteriors: dict[bytes, Posterior] = field(default_factory=dict)
+    _posteriors: dict[bytes, Draws] = field(default_factory=dict)
 
-    def _posterior(self, members: Integers, progress: Progress) -> Posterior:
+    def _posterior(self, members: Integers, progress: Progress) -> Draws:
         """Of a group alone: with everyone else, its people would be drawn towards them."""
         key = members.tobytes()
         if (found := self._posteriors.get(key)) is None:

@@ -1,23 +1,15 @@
-"""What every model offers: settings, a fit, and the refits that validation needs."""
+"""What every model offers. A new one needs only a `label`, a `purpose` and `fit`."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
-
-import numpy as np
 
 from conjoint_core.arrays import Flags, Integers
 from conjoint_core.data.study import Study
 from conjoint_core.models.fits import Fit
 from conjoint_core.models.settings import Option, Setting, spell
 from conjoint_core.progress import Progress, SideBySide, silent
-
-Refit = Callable[[Any, Progress], Fit]
-"""Fits a model with some tasks left out, on one thread, starting from its previous answer."""
-
-Folds = Callable[[Flags], Refit]
-"""Makes the `Refit` that leaves out the flagged tasks. Several threads may call it at once."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +19,25 @@ class Climb:
     seeds: tuple[dict[str, float], ...] = ()  # where it starts
     ridges: tuple[dict[str, int], ...] = ()  # steps in several settings that keep a fit good
     budget: int = 25  # the most settings that it tries
+
+
+class Refitter:
+    """Fits one study again and again, as validation and tuning do.
+
+    This one starts from scratch each time. A subclass can prepare once what its fits share, start
+    each from the one before, and be less exact than `Model.fit`.
+    """
+
+    def __init__(self, study: Study) -> None:
+        self.study = study
+
+    def without(self, tasks: Flags) -> "Refitter":
+        """Another, which never sees these tasks' answers. Several threads may ask at once."""
+        return Refitter(self.study.select(~tasks))
+
+    def fit(self, model: Any, progress: Progress = silent) -> Fit:
+        """Fit the model that made this refitter, with any values of its settings."""
+        return model.fit(self.study, progress=progress)
 
 
 @dataclass(frozen=True)
@@ -39,12 +50,21 @@ class Model(ABC):
     pooling: ClassVar[str | None] = None  # the setting that draws people together
     quick: ClassVar[bool] = False  # whether hundreds of settings take only seconds
 
+    @abstractmethod
+    def fit(self, study: Study, *, progress: Progress = silent) -> Fit:
+        """Fit to every task of the study."""
+
+    def refitter(self, study: Study, progress: Progress = silent) -> Refitter:
+        """Override this if many fits of one study can share work."""
+        return Refitter(study)
+
     @property
     def title(self) -> str:
         return self.label
 
     @property
     def settings(self) -> tuple[Setting, ...]:
+        """The fields that tuning chooses and sliders move."""
         return ()
 
     @property
@@ -53,6 +73,7 @@ class Model(ABC):
 
     @property
     def parameters(self) -> dict[str, float]:
+        """The value of each setting."""
         return {setting.name: getattr(self, setting.name) for setting in self.settings}
 
     @property
@@ -75,25 +96,11 @@ class Model(ABC):
         """Sorts the most cautious settings first, and those with similar solutions together."""
         return tuple(self.parameters.values())
 
-    @abstractmethod
-    def fit(self, study: Study, *, progress: Progress = silent) -> Fit:
-        """Fit to every task of the study."""
-
-    @abstractmethod
-    def folds(self, study: Study, progress: Progress) -> Folds:
-        """Do the work that all validation folds share, for this model and its other settings."""
-
     def refits(
         self, study: Study, samples: Sequence[Integers], progress: Progress
     ) -> Iterator[Fit]:
-        """Fit to each sample of the respondents in turn, as closely as to a validation fold.
-
-        A fit's study may lack the tasks.
-        """
+        """Fit to each sample of the respondents in turn. A fit's study may lack the tasks."""
         steps = SideBySide(progress, len(samples))
         for index, people in enumerate(samples):
-            drawn = study.drawn(people)
-            yield self.folds(drawn, silent)(np.zeros(drawn.n_tasks, np.bool_))(
-                self, steps.of(index)
-            )
+            yield self.refitter(study.drawn(people)).fit(self, steps.of(index))
             steps.of(index)(1.0)

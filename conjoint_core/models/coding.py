@@ -12,7 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from conjoint_core.arrays import Flags, Floats, Integers, starts_of
-from conjoint_core.data.study import NOT_SHOWN, Study
+from conjoint_core.data.design import NOT_SHOWN, Design
+from conjoint_core.data.study import Study
 from conjoint_core.solvers.compiled.compiling import compiled
 from conjoint_core.solvers.compiled.simd import aligned
 from conjoint_core.threads import parallel_map
@@ -39,16 +40,16 @@ class Coding(NamedTuple):
         return bool(self.width > self.first_columns[-1])
 
 
-def coding_of(study: Study, *, standardise: bool = True) -> Coding:
-    """The coding of a study, with linear attributes standardised over its own rows."""
+def coding_of(design: Design, *, standardise: bool = True) -> Coding:
+    """The coding of a design, with linear attributes standardised over its own rows."""
     columns: list[int] = []
     values: list[float] = []
     centres: list[float] = []
-    for index, attribute in enumerate(study.attributes):
+    for index, attribute in enumerate(design.attributes):
         first, count = len(centres), len(attribute.levels)
         if attribute.linear:
             amounts = np.array(attribute.values)
-            codes = study.codes[:, index]
+            codes = design.codes[:, index]
             shown = amounts[codes[codes != NOT_SHOWN]]
             if not len(shown) or shown.min() == shown.max():
                 shown = amounts
@@ -60,14 +61,14 @@ def coding_of(study: Study, *, standardise: bool = True) -> Coding:
             columns += range(first, first + count)
             values += [1.0] * count
             centres += [1 / count] * count
-    sizes = np.array([len(attribute.levels) for attribute in study.attributes])
-    linear = np.array([attribute.linear for attribute in study.attributes])
+    sizes = np.array([len(attribute.levels) for attribute in design.attributes])
+    linear = np.array([attribute.linear for attribute in design.attributes])
     return Coding(
         first_levels=starts_of(sizes),
         first_columns=starts_of(np.where(linear, 1, sizes)),
         columns=np.array(columns, dtype=np.int64),
         values=np.array(values),
-        centres=np.array(centres + [0.0] * study.has_none),
+        centres=np.array(centres + [0.0] * design.has_none),
     )
 
 
@@ -132,29 +133,29 @@ def centre(coding: Coding, coefficients: Floats) -> None:
                 person[j] -= mean
 
 
-def score(coding: Coding, study: Study, coefficients: Floats) -> Floats:
+def score(coding: Coding, design: Design, coefficients: Floats) -> Floats:
     """Each row's utility under its respondent's coefficients, which have been through `centre`."""
-    out = np.empty(len(study.codes))
-    starts = study.task_starts[study.respondent_starts]
-    _score(coding, study.codes, study.is_none, starts, np.ascontiguousarray(coefficients), out)
+    out = np.empty(len(design.codes))
+    starts = design.respondent_row_starts
+    _score(coding, design.codes, design.is_none, starts, np.ascontiguousarray(coefficients), out)
     return out
 
 
-def coded_rows(coding: Coding, study: Study, rows: Integers) -> Floats:
+def coded_rows(coding: Coding, design: Design, rows: Integers) -> Floats:
     """These rows' coded columns: their differences from a row that shows nothing."""
-    codes = np.vstack([study.codes[rows], np.full_like(study.codes[:1], NOT_SHOWN)])
-    is_none, out = np.append(study.is_none[rows], False), np.zeros((len(rows), coding.width))
+    codes = np.vstack([design.codes[rows], np.full_like(design.codes[:1], NOT_SHOWN)])
+    is_none, out = np.append(design.is_none[rows], False), np.zeros((len(rows), coding.width))
     _subtract(coding, codes, is_none, np.arange(len(rows)), np.full(len(rows), len(rows)), out)
     return out
 
 
-def level_utilities(coding: Coding, study: Study, coefficients: Floats) -> Floats:
+def level_utilities(coding: Coding, design: Design, coefficients: Floats) -> Floats:
     """Weights as the utility of each reported level, and then of None."""
     levels = np.concatenate(
         [
             [first, last - 1] if attribute.linear else np.arange(first, last)
             for attribute, first, last in zip(
-                study.attributes, coding.first_levels, coding.first_levels[1:], strict=False
+                design.attributes, coding.first_levels, coding.first_levels[1:], strict=False
             )
         ]
     )
@@ -166,17 +167,21 @@ def level_utilities(coding: Coding, study: Study, coefficients: Floats) -> Float
 
 
 class Pairs:
-    """Chosen minus each other alternative, as a matrix whose rows are made when asked for."""
+    """Chosen minus each other alternative, as a matrix whose rows are made when asked for.
 
-    def __init__(self, study: Study, coding: Coding) -> None:
-        self.study, self.coding = study, coding
-        self._sizes = study.task_sizes - 1
-        others = np.ones(len(study.codes), dtype=np.bool_)
-        others[study.chosen_rows] = False
-        self.winners = np.repeat(study.chosen_rows, self._sizes)
+    In a design without answers, each task's first alternative stands in for the chosen one.
+    """
+
+    def __init__(self, design: Design, coding: Coding) -> None:
+        self._design, self.coding = design, coding
+        self._sizes = design.task_sizes - 1
+        chosen = design.chosen_rows if isinstance(design, Study) else design.task_starts[:-1]
+        others = np.ones(len(design.codes), dtype=np.bool_)
+        others[chosen] = False
+        self.winners = np.repeat(chosen, self._sizes)
         self.losers = np.flatnonzero(others)
         self.task_starts = starts_of(self._sizes)
-        self.respondent_starts = self.task_starts[study.respondent_starts]
+        self.respondent_starts = self.task_starts[design.respondent_starts]
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -185,7 +190,7 @@ class Pairs:
     def __getitem__(self, rows: slice | Integers, /) -> Floats:
         winners, losers = (np.ascontiguousarray(x[rows]) for x in (self.winners, self.losers))
         out = aligned(len(losers), self.coding.width, zeroed=True)
-        _subtract(self.coding, self.study.codes, self.study.is_none, winners, losers, out)
+        _subtract(self.coding, self._design.codes, self._design.is_none, winners, losers, out)
         return out
 
     def parts(self) -> Iterator[Floats]:

@@ -2,6 +2,8 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -9,7 +11,7 @@ from conjoint_core.arrays import Flags, Floats, starts_of
 from conjoint_core.data import limits
 from conjoint_core.data.study import Study
 from conjoint_core.errors import InputError
-from conjoint_core.models.base import Folds, Model, Refit
+from conjoint_core.models.base import Model, Refitter
 from conjoint_core.models.coding import Pairs, coding_of
 from conjoint_core.models.fits import AdditiveFit
 from conjoint_core.progress import Progress, silent
@@ -56,6 +58,18 @@ class Directions:
         return AdditiveFit(self.study, objective, gap, self.coding, coefficients @ self.basis.T)
 
 
+class DenseRefitter(Refitter):
+    """All folds share the study's directions. Each knows which tasks it leaves out."""
+
+    def __init__(self, directions: Directions, left_out: Flags | None = None) -> None:
+        super().__init__(directions.study)
+        self.directions = directions
+        self.left_out = np.zeros(self.study.n_tasks, np.bool_) if left_out is None else left_out
+
+    def without(self, tasks: Flags) -> Self:
+        return type(self)(self.directions, self.left_out | tasks)
+
+
 @dataclass(frozen=True)
 class DenseModel(Model):
     """A model whose solver improves a matrix of coefficients in those directions."""
@@ -70,17 +84,21 @@ class DenseModel(Model):
         found = self.solve(directions.tasks, directions.zeros(), _FINAL_GAP, progress)
         return directions.fit(found.partworths, found.objective, found.duality_gap)
 
-    def folds(self, study: Study, progress: Progress) -> Folds:
-        directions = Directions(study, self.title)
+    def refitter(self, study: Study, progress: Progress = silent) -> Refitter:
+        return _WarmDenseModel(Directions(study, self.title))
 
-        def without(left_out: Flags) -> Refit:
-            tasks, coefficients = directions.without(left_out), directions.zeros()
 
-            def refit(model: DenseModel, progress: Progress) -> AdditiveFit:
-                found = model.solve(tasks, coefficients, CERTIFIED_GAP, progress)
-                coefficients[:] = found.partworths
-                return directions.fit(coefficients, found.objective, found.duality_gap)
+class _WarmDenseModel(DenseRefitter):
+    """Each fit starts from the coefficients of the one before."""
 
-            return refit
+    _last: Floats | None = None
 
-        return without
+    @cached_property
+    def _tasks(self) -> Tasks:
+        return self.directions.without(self.left_out)
+
+    def fit(self, model: DenseModel, progress: Progress = silent) -> AdditiveFit:
+        start = self.directions.zeros() if self._last is None else self._last
+        solution = model.solve(self._tasks, start, CERTIFIED_GAP, progress)
+        self._last = solution.partworths
+        return self.directions.fit(self._last, solution.objective, solution.duality_gap)

@@ -7,6 +7,7 @@ from typing import ClassVar, NamedTuple
 import pandas as pd
 
 from conjoint_core.arrays import Floats
+from conjoint_core.data.design import Design
 from conjoint_core.data.study import Study
 from conjoint_core.models.coding import Coding, level_utilities, score
 from conjoint_core.results.partworths import Partworths
@@ -36,8 +37,8 @@ class Fit(ABC):
     duality_gap: float | None
 
     @abstractmethod
-    def utilities(self, study: Study) -> Floats:
-        """The utility of every row of `study`, which has the same respondents and attributes."""
+    def utilities(self, design: Design) -> Floats:
+        """The utility of every row of a design that has the same respondents and attributes."""
 
     @abstractmethod
     def by_level(self) -> Partworths:
@@ -65,8 +66,8 @@ class AdditiveFit(Fit):
     coding: Coding
     coefficients: Floats  # (respondents, coded columns), each attribute's summing to zero
 
-    def utilities(self, study: Study) -> Floats:
-        return score(self.coding, study, self.coefficients)
+    def utilities(self, design: Design) -> Floats:
+        return score(self.coding, design, self.coefficients)
 
     def by_level(self) -> Partworths:
         return Partworths(self.study, level_utilities(self.coding, self.study, self.coefficients))

@@ -7,7 +7,6 @@ from conjoint_core import LinearSVM, ordinal_path, read_ratings, read_study
 from conjoint_core.evaluation.metrics import Predictions
 from conjoint_core.models.base import Model
 from conjoint_core.ordinal.model import SVOR
-from conjoint_core.progress import silent
 from conjoint_core.rating_simulation import snack_ratings
 from conjoint_core.simulation import camera_study
 
@@ -17,7 +16,7 @@ PREPARED: set[type] = set()
 def prepare(kind: type[Model]) -> None:
     """Fit a toy study, so that the model's code is compiled or loaded."""
     toy, model = read_study(camera_study(respondents=3).table), kind()
-    fit = model.folds(toy, silent)(toy.task_numbers == 0)(model, silent)
+    fit = model.refitter(toy).without(toy.task_numbers == 0).fit(model)
     Predictions(toy, fit.utilities(toy)).hit_rate()
     PREPARED.add(kind)
 

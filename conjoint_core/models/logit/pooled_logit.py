@@ -7,7 +7,7 @@ import pandas as pd
 
 from conjoint_core.arrays import Flags, Floats
 from conjoint_core.data.study import Study
-from conjoint_core.models.base import Folds, Model, Refit
+from conjoint_core.models.base import Model, Refitter
 from conjoint_core.models.coding import Coding, Pairs, centre, coding_of, level_utilities
 from conjoint_core.models.fits import AdditiveFit, Detail
 from conjoint_core.progress import Progress, silent
@@ -71,12 +71,19 @@ class PooledLogit(Model):
     def fit(self, study: Study, *, progress: Progress = silent) -> LogitFit:
         return _fit(study, coding_of(study), None, progress)
 
-    def folds(self, study: Study, progress: Progress) -> Folds:
-        whole = self.fit(study, progress=progress)
+    def refitter(self, study: Study, progress: Progress = silent) -> Refitter:
+        return _WarmLogit(study, self.fit(study, progress=progress))
 
-        def without(tasks: Flags) -> Refit:
-            return lambda _, report: _fit(
-                study.select(~tasks), whole.coding, whole.coefficients[0], report
-            )
 
-        return without
+class _WarmLogit(Refitter):
+    """Each fit starts from the whole study's."""
+
+    def __init__(self, study: Study, whole: LogitFit) -> None:
+        super().__init__(study)
+        self._whole = whole
+
+    def without(self, tasks: Flags) -> Refitter:
+        return _WarmLogit(self.study.select(~tasks), self._whole)
+
+    def fit(self, model: PooledLogit, progress: Progress = silent) -> LogitFit:
+        return _fit(self.study, self._whole.coding, self._whole.coefficients[0], progress)

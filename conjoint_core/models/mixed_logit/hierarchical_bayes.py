@@ -1,28 +1,28 @@
 """The hierarchical Bayes mixed logit."""
 
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from conjoint_core.arrays import Flags, Floats
+from conjoint_core.arrays import Floats
 from conjoint_core.data.study import Study
-from conjoint_core.models.base import Folds, Model, Refit
-from conjoint_core.models.coding import level_utilities
-from conjoint_core.models.fits import AdditiveFit, Detail, Fit
-from conjoint_core.models.mixed_logit.tastes import directions_for
+from conjoint_core.models.base import Model, Refitter
+from conjoint_core.models.directions import DenseRefitter
+from conjoint_core.models.fits import AdditiveFit, Detail
+from conjoint_core.models.mixed_logit.priors import standard_prior
+from conjoint_core.models.mixed_logit.sampling import MixedLogit, directions_for
 from conjoint_core.models.settings import Option, check_range
-from conjoint_core.progress import Progress, SideBySide, part, silent
+from conjoint_core.progress import Progress, part, silent
 from conjoint_core.results.partworths import levels_of
-from conjoint_core.solvers.mcmc.chain import Chain, Draws, Sampler
-from conjoint_core.threads import parallel_map
+from conjoint_core.solvers.mcmc.chain import FOR_DRAWS
 
 AUTOMATIC = "automatic"
 _AGREE = 1.1  # R-hat
 # Iterations, and the R-hat at which they are enough: stricter while more would be cheap.
 _ENOUGH = {4_000: 1.05, 8_000: 1.05, **{16_000 * 2**k: _AGREE for k in range(5)}}
 _FOLD_ITERATIONS = 1_500
+_MOST_CHAINS = 16
 
 
 def diagnose(draws: Floats) -> pd.DataFrame:
@@ -42,11 +42,11 @@ def diagnose(draws: Floats) -> pd.DataFrame:
 
 @dataclass(frozen=True, eq=False)
 class BayesFit(AdditiveFit):
-    """Each respondent's posterior mean, with the draws that show whether the chains agree."""
+    """Each respondent's posterior mean, with figures that show whether the chains agree."""
 
     iterations: int  # of each chain, of which the first half was dropped
     diagnostics: pd.DataFrame  # a row for each level's population mean, and for its spread
-    individual_draws: Floats  # (chains, draws, up to 32 evenly spaced respondents, levels)
+    chains: int
 
     @property
     def r_hat(self) -> float:
@@ -65,7 +65,7 @@ class BayesFit(AdditiveFit):
     def details(self, scale: float = 1.0) -> tuple[Detail, ...]:
         explanation = (
             f"Iterations in each chain: {self.iterations:,}, the first half dropped. Chains: "
-            f"{len(self.individual_draws)}. The largest R-hat is {self.r_hat:.3f}; under "
+            f"{self.chains}. The largest R-hat is {self.r_hat:.3f}; under "
             f"{_AGREE}, the chains agree. The fewest effective draws are "
             f"{self.diagnostics['effective_draws'].min():,.0f}. Estimates are the population's, "
             "before calibration."
@@ -77,7 +77,7 @@ class BayesFit(AdditiveFit):
 class HierarchicalBayes(Model):
     """A logit whose coefficients are normal across respondents, with a full covariance.
 
-    `solvers.mcmc` states the priors. The partworths are posterior means. The same seed gives
+    `solvers.mcmc.prior` states the priors. The partworths are posterior means. The same seed gives
     the same result, whatever the number of threads.
 
     Parameters
@@ -109,51 +109,47 @@ class HierarchicalBayes(Model):
     def __post_init__(self) -> None:
         if self.iterations != AUTOMATIC:
             check_range("The iterations", self.iterations, 200, 1_000_000, whole=True)
-        check_range("The chains", self.chains, 1, 16, whole=True)
+        check_range("The chains", self.chains, 1, _MOST_CHAINS, whole=True)
         check_range("The seed", self.seed, 0, 2**32 - 1, whole=True)
         for name in ("chains", "seed"):
             object.__setattr__(self, name, int(getattr(self, name)))
 
     def fit(self, study: Study, *, progress: Progress = silent) -> BayesFit:
         directions = directions_for(study, self.title, self.chains)
-        sampler = Sampler(directions.tasks, directions.count)
-        levels = level_utilities(directions.coding, study, directions.basis.T)
-        chains = [Chain(sampler, np.random.default_rng([self.seed, k])) for k in range(self.chains)]
-
-        def run(total: int, steps: SideBySide, index: int) -> Draws:
-            return chains[index].run_to(total, levels, steps.of(index))
-
+        seeds = [(self.seed, chain) for chain in range(self.chains)]
+        logit = MixedLogit(directions, standard_prior, seeds, FOR_DRAWS)
+        enough = _ENOUGH if self.iterations == AUTOMATIC else {int(self.iterations): _AGREE}
+        is_hopeless = not study.product_picks.any()  # nothing then bounds the utility of None
         done = 0.0
-        plan = _ENOUGH if self.iterations == AUTOMATIC else {int(self.iterations): _AGREE}
-        hopeless = not study.product_picks.any()  # nothing then bounds the utility of None
-        for total in plan:
-            then = 1.0 if len(plan) == 1 else done + (1 - done) * 0.4
-            steps, done = SideBySide(part(progress, done, then), self.chains), then
-            draws = parallel_map(partial(run, total, steps), range(self.chains))
-            population = np.array([np.hstack([each.means, each.spreads]) for each in draws])
-            diagnostics = diagnose(population)
-            if hopeless or not diagnostics["r_hat"].max() > plan[total]:
+        for iterations, largest_r_hat in enough.items():
+            then = 1.0 if len(enough) == 1 else done + (1 - done) * 0.4
+            posterior, done = logit.run_to(iterations, part(progress, done, then)), then
+            diagnostics = diagnose(posterior.population)
+            if is_hopeless or not diagnostics["r_hat"].max() > largest_r_hat:
                 break
-        diagnostics.insert(0, "estimate", population.mean(axis=(0, 1)))
+        diagnostics.insert(0, "estimate", posterior.population.mean(axis=(0, 1)))
         named = [levels_of(study).assign(quantity=name) for name in ("mean", "standard deviation")]
         diagnostics.index = pd.MultiIndex.from_frame(pd.concat(named))
-        coefficients = np.mean([each.weights for each in draws], axis=0) @ directions.basis.T
-        watched = np.array([each.watched @ levels for each in draws])
         return BayesFit(
-            study, None, None, directions.coding, coefficients, total, diagnostics, watched
+            study=study,
+            objective=None,
+            duality_gap=None,
+            coding=directions.coding,
+            coefficients=posterior.means,
+            iterations=iterations,
+            diagnostics=diagnostics,
+            chains=self.chains,
         )
 
-    def folds(self, study: Study, progress: Progress) -> Folds:
-        """Each fold runs one short chain from scratch: a warm start would remember its tasks."""
-        directions = directions_for(study, self.title, 1)
+    def refitter(self, study: Study, progress: Progress = silent) -> Refitter:
+        return _ShortChain(directions_for(study, self.title, 1))
 
-        def without(tasks: Flags) -> Refit:
-            def refit(model: HierarchicalBayes, progress: Progress) -> Fit:
-                rng = np.random.default_rng([model.seed, 16 + int(tasks.argmax())])
-                chain = Chain(Sampler(directions.without(tasks), directions.count), rng)
-                found = chain.run_to(_FOLD_ITERATIONS, np.empty((directions.count, 0)), progress)
-                return directions.fit(found.weights, None, None)
 
-            return refit
+class _ShortChain(DenseRefitter):
+    """Each fold runs one chain from scratch: a warm start would remember its left-out tasks."""
 
-        return without
+    def fit(self, model: HierarchicalBayes, progress: Progress = silent) -> AdditiveFit:
+        seed = model.seed, _MOST_CHAINS + int(self.left_out.argmax())
+        logit = MixedLogit(self.directions, standard_prior, [seed], FOR_DRAWS, self.left_out)
+        means = logit.run_to(_FOLD_ITERATIONS, progress).means
+        return AdditiveFit(self.study, None, None, self.directions.coding, means)

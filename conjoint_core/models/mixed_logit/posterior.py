@@ -1,7 +1,7 @@
 """Partworths that the respondents might really have, given their answers.
 
 A fit shrinks each person towards the average, so its people are more alike than real ones. Draws
-from the posterior of the mixed logit in `tastes` are not shrunken.
+from the posterior of the mixed logit with `taste_prior` are not shrunken.
 """
 
 from dataclasses import dataclass, replace
@@ -9,21 +9,20 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from conjoint_core.arrays import Floats, Integers
-from conjoint_core.data import limits
+from conjoint_core.data.design import Design
 from conjoint_core.data.study import Study
 from conjoint_core.errors import InputError
 from conjoint_core.models.coding import Coding, level_utilities
-from conjoint_core.models.directions import Directions
 from conjoint_core.models.fits import AdditiveFit, Fit
-from conjoint_core.models.mixed_logit.tastes import sampler_for
-from conjoint_core.progress import Progress, SideBySide, part
+from conjoint_core.models.mixed_logit.priors import taste_prior
+from conjoint_core.models.mixed_logit.sampling import MixedLogit, directions_for
+from conjoint_core.progress import Progress
 from conjoint_core.results.partworths import Partworths
-from conjoint_core.solvers.mcmc.chain import ROUND, Chain, bytes_needed
-from conjoint_core.solvers.mcmc.langevin import Singles
-from conjoint_core.threads import parallel_map
+from conjoint_core.solvers.mcmc.chain import FOR_DRAWS
+from conjoint_core.solvers.mcmc.state import Singles
 
 _CHAINS = 2
-_SETTLING, _DRAWING = 600, 1_000  # iterations of each chain
+_ITERATIONS = 2_000  # of each chain
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +33,7 @@ class _WithInteractions(Fit):
     scale: float
     main: AdditiveFit
 
-    def utilities(self, study: Study) -> Floats:
+    def utilities(self, study: Design) -> Floats:
         coding = self.main.coding
         to_weights = np.linalg.pinv(level_utilities(coding, study, np.eye(coding.width)))
         own = self.scale * self.kernel.by_level().values @ to_weights
@@ -46,7 +45,7 @@ class _WithInteractions(Fit):
 
 
 @dataclass(frozen=True, eq=False)
-class Posterior:
+class Draws:
     """Draws of everyone's coefficients, on the logit scale."""
 
     coding: Coding
@@ -61,25 +60,11 @@ class Posterior:
         return _WithInteractions(fit.study, None, None, fit, scale, main)
 
 
-def posterior(study: Study, count: int, progress: Progress) -> Posterior:
+def posterior(study: Study, count: int, progress: Progress) -> Draws:
     """At least `count` draws, with seeds that are fixed."""
     if not study.n_tasks:
         raise InputError("Nobody in this group answered a fitted task, so it has no intervals.")
-    directions = Directions(study, "An interval")
-    size = bytes_needed(directions.tasks, directions.count, _CHAINS)
-    remedy = "Use fewer people or levels."
-    limits.check(size / 1e6, limits.MODEL_MEGABYTES, "The intervals' mixed logit", "MB", remedy)
-    sampler, contrasts = sampler_for(directions, directions.tasks)
-    steps = SideBySide(progress, _CHAINS)
-    each, back = -(-count // _CHAINS), contrasts.T.astype(np.float32)
-
-    def run(index: int) -> list[Singles]:
-        chain, report, draws = Chain(sampler, np.random.default_rng(index)), steps.of(index), []
-        chain.run_to(_SETTLING, np.empty((sampler.columns, 0)), part(report, 0, 0.5))
-        for number in range(each):
-            report(0.5 + number / each / 2)
-            draws.append(chain.further(-(-_DRAWING // (ROUND * each))) @ back)
-        return draws
-
-    chains = parallel_map(run, range(_CHAINS))
-    return Posterior(directions.coding, [draw for draws in chains for draw in draws])
+    directions = directions_for(study, "An interval", _CHAINS)
+    logit = MixedLogit(directions, taste_prior, range(_CHAINS), FOR_DRAWS)
+    iterations = max(_ITERATIONS, count * FOR_DRAWS.round * FOR_DRAWS.parts // _CHAINS + 20)
+    return Draws(directions.coding, list(logit.run_to(iterations, progress, draws=count).draws))

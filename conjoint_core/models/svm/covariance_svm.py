@@ -6,12 +6,14 @@ import numpy as np
 
 from conjoint_core.arrays import Flags, Floats
 from conjoint_core.data.study import Study
-from conjoint_core.models.base import Climb, Folds, Refit
-from conjoint_core.models.directions import Directions
+from conjoint_core.models.base import Climb, Refitter
+from conjoint_core.models.directions import DenseRefitter, Directions
 from conjoint_core.models.fits import AdditiveFit
-from conjoint_core.models.mixed_logit.tastes import directions_for, learn_tastes
+from conjoint_core.models.mixed_logit.priors import taste_prior
+from conjoint_core.models.mixed_logit.sampling import MixedLogit, directions_for
 from conjoint_core.models.svm.linear_svm import SVMSettings
 from conjoint_core.progress import Progress, part, silent
+from conjoint_core.solvers.mcmc.chain import FOR_MEANS
 from conjoint_core.solvers.svm.linear_svm import CERTIFIED_GAP, Solver
 
 _CHAINS, _ITERATIONS = 2, 1_800
@@ -21,9 +23,9 @@ _FOLD_ITERATIONS = 540  # of one chain
 def covariance_root(directions: Directions, left_out: Flags, progress: Progress) -> Floats:
     """A root of the tastes' covariance, scaled so that the mean difference keeps its length."""
     chains, iterations = (1, _FOLD_ITERATIONS) if left_out.any() else (_CHAINS, _ITERATIONS)
-    variances, axes = np.linalg.eigh(
-        learn_tastes(directions, left_out, chains, iterations, progress)[1]
-    )
+    logit = MixedLogit(directions, taste_prior, range(chains), FOR_MEANS, left_out)
+    covariance = logit.run_to(iterations, progress).covariance
+    variances, axes = np.linalg.eigh(directions.basis.T @ covariance @ directions.basis)
     rows, root = directions.tasks.differences[:, : directions.count], axes * np.sqrt(variances)
     return root * (np.linalg.norm(rows) / np.linalg.norm(rows @ root))
 
@@ -51,7 +53,7 @@ class _Problem:
 class CovarianceSVM(SVMSettings):
     """`LinearSVM` with ‖x‖² = xᵀΣ⁻¹x, where Σ is the covariance of tastes across respondents.
 
-    The tastes that vary most are then shrunk least. Σ comes from the mixed logit in `tastes`,
+    The tastes that vary most are then shrunk least. Σ comes from the mixed logit,
     without skew, and every validation fold learns its own.
     """
 
@@ -76,18 +78,16 @@ class CovarianceSVM(SVMSettings):
         problem = _Problem(directions, np.zeros(study.n_tasks, np.bool_), part(progress, 0, 0.9))
         return problem.fit(self, self.tol, None, part(progress, 0.9, 1))
 
-    def folds(self, study: Study, progress: Progress) -> Folds:
-        directions = directions_for(study, self.title, 1)
+    def refitter(self, study: Study, progress: Progress = silent) -> Refitter:
+        return _WarmCovarianceSVM(directions_for(study, self.title, 1))
 
-        def without(tasks: Flags) -> Refit:
-            problems: list[_Problem] = []
 
-            def refit(model: CovarianceSVM, progress: Progress) -> AdditiveFit:
-                problems[:] = problems or [_Problem(directions, tasks, part(progress, 0, 0.9))]
-                return problems[0].fit(
-                    model, max(model.tol, CERTIFIED_GAP), 1, part(progress, 0.9, 1)
-                )
+class _WarmCovarianceSVM(DenseRefitter):
+    """Learns the covariance at its first fit, and starts each later one from the last."""
 
-            return refit
+    _problem: _Problem | None = None
 
-        return without
+    def fit(self, model: CovarianceSVM, progress: Progress = silent) -> AdditiveFit:
+        if self._problem is None:
+            self._problem = _Problem(self.directions, self.left_out, part(progress, 0, 0.9))
+        return self._problem.fit(model, max(model.tol, CERTIFIED_GAP), 1, part(progress, 0.9, 1))

@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import sparse
 
 from conjoint_core.arrays import Floats, Integers
-from conjoint_core.data.study import Study
+from conjoint_core.data.design import Design
 from conjoint_core.models.fits import Detail, Fit
 from conjoint_core.models.svm.kernels import Averages, profiles_of
 from conjoint_core.results.partworths import Partworths
@@ -37,7 +37,7 @@ class KernelFit(Fit):
 
     @property
     def _starts(self) -> Integers:
-        return self.study.task_starts[self.study.respondent_starts]
+        return self.study.respondent_row_starts
 
     def _values(self, targets: Integers, starts: Integers) -> Floats:
         values = np.zeros(len(targets))
@@ -47,8 +47,8 @@ class KernelFit(Fit):
         add_own_sums(self.kernel, sources, self.own, self._starts, targets, starts, values)
         return values
 
-    def utilities(self, study: Study) -> Floats:
-        return self._values(profiles_of(study), study.task_starts[study.respondent_starts])
+    def utilities(self, design: Design) -> Floats:
+        return self._values(profiles_of(design), design.respondent_row_starts)
 
     @cached_property
     def _averages(self) -> Averages:

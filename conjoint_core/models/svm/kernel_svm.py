@@ -1,13 +1,16 @@
 """The kernel heterogeneity-controlled SVM."""
 
 import functools
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+
+import numpy as np
 
 from conjoint_core.arrays import Flags, distinct, sums
 from conjoint_core.data import limits
 from conjoint_core.data.study import Study
 from conjoint_core.errors import InputError
-from conjoint_core.models.base import Climb, Folds, Model, Refit
+from conjoint_core.models.base import Climb, Model, Refitter
 from conjoint_core.models.coding import Pairs, coding_of
 from conjoint_core.models.settings import (
     C_SETTING,
@@ -194,20 +197,33 @@ class KernelSVM(Model):
         solver = KernelSolver(comparisons.problem(self, part(progress, 0, 0.1)))
         return comparisons.fit(solver, self, self.tol, part(progress, 0.1, 1))
 
-    def folds(self, study: Study, progress: Progress) -> Folds:
+    def refitter(self, study: Study, progress: Progress = silent) -> Refitter:
         comparisons = _Comparisons(study, self.title)
         problem_of = functools.lru_cache(_KEPT_KERNELS)(comparisons.problem)
+        return _WarmKernelSVM(comparisons, problem_of, np.zeros(study.n_tasks, np.bool_))
 
-        def without(tasks: Flags) -> Refit:
-            @functools.lru_cache(1)
-            def solver_of(kernel: KernelSVM) -> KernelSolver:
-                used = ~comparisons.pairs.of_tasks(tasks)
-                return KernelSolver(problem_of(kernel), used, threads=1)
 
-            def refit(model: KernelSVM, progress: Progress) -> KernelFit:
-                solver = solver_of(replace(model, C=1.0, theta=1.0))
-                return comparisons.fit(solver, model, max(model.tol, CERTIFIED_GAP), progress)
+class _WarmKernelSVM(Refitter):
+    """All folds share the problems of the last few kernels. Each keeps one kernel's solver."""
 
-            return refit
+    def __init__(
+        self,
+        comparisons: _Comparisons,
+        problem_of: Callable[[KernelSVM], Problem],
+        left_out: Flags,
+    ) -> None:
+        super().__init__(comparisons.study)
+        self._comparisons, self._problem_of, self._left_out = comparisons, problem_of, left_out
+        self._solvers: dict[KernelSVM, KernelSolver] = {}
 
-        return without
+    def without(self, tasks: Flags) -> Refitter:
+        return _WarmKernelSVM(self._comparisons, self._problem_of, self._left_out | tasks)
+
+    def fit(self, model: KernelSVM, progress: Progress = silent) -> KernelFit:
+        kernel = replace(model, C=1.0, theta=1.0)
+        if kernel not in self._solvers:
+            self._solvers.clear()
+            used = ~self._comparisons.pairs.of_tasks(self._left_out)
+            self._solvers[kernel] = KernelSolver(self._problem_of(kernel), used, threads=1)
+        tol = max(model.tol, CERTIFIED_GAP)
+        return self._comparisons.fit(self._solvers[kernel], model, tol, progress)

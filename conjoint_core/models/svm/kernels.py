@@ -11,11 +11,12 @@ from itertools import combinations
 import numpy as np
 
 from conjoint_core.arrays import Floats, Integers
+from conjoint_core.data.design import Design
 from conjoint_core.data.study import NOT_SHOWN, Study
 from conjoint_core.models.coding import Coding
 
 
-def profiles_of(study: Study) -> Integers:
+def profiles_of(study: Design) -> Integers:
     """Each row's index into each table: its levels, and last whether it is None."""
     absent = np.array([len(attribute.levels) for attribute in study.attributes])
     codes = np.where(study.codes == NOT_SHOWN, absent, study.codes)

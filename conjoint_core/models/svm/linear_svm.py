@@ -9,7 +9,7 @@ import numpy as np
 from conjoint_core.arrays import Flags, Integers
 from conjoint_core.data.study import Study
 from conjoint_core.errors import InputError
-from conjoint_core.models.base import Climb, Folds, Model, Refit
+from conjoint_core.models.base import Climb, Model, Refitter
 from conjoint_core.models.coding import Pairs, centre, coding_of
 from conjoint_core.models.fits import AdditiveFit
 from conjoint_core.models.settings import (
@@ -33,10 +33,26 @@ def freedom_rank(C: float, theta: float) -> tuple[float, ...]:
     return freedom, theta * (-1) ** freedom, C
 
 
-def _fit(pairs: Pairs, found: Solution) -> AdditiveFit:
-    coefficients = np.ascontiguousarray(found.partworths)
+def _fit(study: Study, pairs: Pairs, solution: Solution) -> AdditiveFit:
+    coefficients = np.ascontiguousarray(solution.partworths)
     centre(pairs.coding, coefficients)  # the optimum is centred, but a point near it need not be
-    return AdditiveFit(pairs.study, found.objective, found.duality_gap, pairs.coding, coefficients)
+    return AdditiveFit(study, solution.objective, solution.duality_gap, pairs.coding, coefficients)
+
+
+class _WarmSVM(Refitter):
+    """Each fit starts from the solver's last solution, and a fold from the whole study's."""
+
+    def __init__(self, study: Study, pairs: Pairs, solver: Solver) -> None:
+        super().__init__(study)
+        self._pairs, self._solver = pairs, solver
+
+    def without(self, tasks: Flags) -> Refitter:
+        return _WarmSVM(self.study, self._pairs, self._solver.without(self._pairs.of_tasks(tasks)))
+
+    def fit(self, model: "LinearSVM", progress: Progress = silent) -> AdditiveFit:
+        tol = max(model.tol, CERTIFIED_GAP)
+        solution = self._solver.solve(model.C, model.theta, tol=tol, threads=1, progress=progress)
+        return _fit(self.study, self._pairs, solution)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,24 +106,13 @@ class LinearSVM(SVMSettings):
         """Fit to every task of the study, certified by the duality gap."""
         pairs = Pairs(study, coding_of(study))
         solver = Solver(pairs, pairs.respondent_starts)
-        return _fit(pairs, solver.solve(self.C, self.theta, tol=self.tol, progress=progress))
+        return _fit(study, pairs, solver.solve(self.C, self.theta, tol=self.tol, progress=progress))
 
-    def folds(self, study: Study, progress: Progress) -> Folds:
+    def refitter(self, study: Study, progress: Progress = silent) -> Refitter:
         pairs = Pairs(study, coding_of(study))
-        whole = Solver(pairs, pairs.respondent_starts)
-        whole.solve(self.C, self.theta, tol=_ROUGH_GAP, progress=progress)
-
-        def without(tasks: Flags) -> Refit:
-            solver = whole.without(pairs.of_tasks(tasks))
-
-            def refit(model: LinearSVM, progress: Progress) -> AdditiveFit:
-                tol = max(model.tol, CERTIFIED_GAP)
-                found = solver.solve(model.C, model.theta, tol=tol, threads=1, progress=progress)
-                return _fit(pairs, found)
-
-            return refit
-
-        return without
+        solver = Solver(pairs, pairs.respondent_starts)
+        solver.solve(self.C, self.theta, tol=_ROUGH_GAP, progress=progress)
+        return _WarmSVM(study, pairs, solver)
 
     def refits(
         self, study: Study, samples: Sequence[Integers], progress: Progress
@@ -119,7 +124,9 @@ class LinearSVM(SVMSettings):
         for index, people in enumerate(samples):
             solver.resample(people)
             report = part(progress, index / len(samples), (index + 1) / len(samples))
-            fit = _fit(pairs, solver.solve(self.C, self.theta, tol=self.tol, progress=report))
+            fit = _fit(
+                study, pairs, solver.solve(self.C, self.theta, tol=self.tol, progress=report)
+            )
             yield replace(fit, study=bare.drawn(people), coefficients=fit.coefficients[people])
 
     def reference_fit(self, study: Study) -> AdditiveFit:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from conjoint_core.arrays import Flags, Integers
 from conjoint_core.data.study import Study
-from conjoint_core.models.base import Climb, Folds, Model, Refit
+from conjoint_core.models.base import Climb, Model, Refitter
 from conjoint_core.models.fits import AdditiveFit, Fit
 from conjoint_core.models.settings import C_SETTING, LARGEST_C, SMALLEST_C, Setting, check_range
 from conjoint_core.models.svm.linear_svm import LinearSVM
@@ -49,10 +49,10 @@ class TwoStepSVM(Model):
         check_range("γ (gamma)", self.gamma, 0, 1)
 
     @property
-    def _separate(self) -> LinearSVM:
+    def separate(self) -> LinearSVM:
         return LinearSVM(C=self.C, theta=0.0)
 
-    def _blend(self, separate: Fit) -> AdditiveFit:
+    def blend(self, separate: Fit) -> AdditiveFit:
         assert isinstance(separate, AdditiveFit)
         own = separate.coefficients
         return replace(
@@ -60,18 +60,24 @@ class TwoStepSVM(Model):
         )
 
     def fit(self, study: Study, *, progress: Progress = silent) -> AdditiveFit:
-        return self._blend(self._separate.fit(study, progress=progress))
+        return self.blend(self.separate.fit(study, progress=progress))
 
-    def folds(self, study: Study, progress: Progress) -> Folds:
-        separately = self._separate.folds(study, progress)
-
-        def without(tasks: Flags) -> Refit:
-            refit = separately(tasks)
-            return lambda model, report: model._blend(refit(model._separate, report))
-
-        return without
+    def refitter(self, study: Study, progress: Progress = silent) -> Refitter:
+        return _Blending(self.separate.refitter(study, progress))
 
     def refits(
         self, study: Study, samples: Sequence[Integers], progress: Progress
     ) -> Iterator[AdditiveFit]:
-        return map(self._blend, self._separate.refits(study, samples, progress))
+        return map(self.blend, self.separate.refits(study, samples, progress))
+
+
+class _Blending(Refitter):
+    def __init__(self, separate: Refitter) -> None:
+        super().__init__(separate.study)
+        self._separate = separate
+
+    def without(self, tasks: Flags) -> Refitter:
+        return _Blending(self._separate.without(tasks))
+
+    def fit(self, model: TwoStepSVM, progress: Progress = silent) -> AdditiveFit:
+        return model.blend(self._separate.fit(model.separate, progress))

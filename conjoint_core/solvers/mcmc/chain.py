@@ -1,43 +1,33 @@
-"""The hierarchical Bayes mixed logit, by adaptive MCMC.
+"""One Markov chain of the mixed logit. `prior` states the model, and `moves` has the steps.
 
-    wᵢ ~ N(m, Σ),   m | Σ ~ N(0, 100·Σ),   Σ ~ inverse Wishart(ν, ν·I),   ν = columns + 3
+An iteration does three things:
 
-Given *groups* of columns, ν is 2·columns + 5 and I becomes a diagonal of unknown variances, one
-for each group, with a Gamma(2, 2) prior. The data then say how much each kind of taste varies.
-Given a column's *skew* s, the choices follow the taste w + s·√(w² + 1) in place of its weight w.
+1. It offers every respondent's coefficients one Langevin step: a leapfrog step of Hamiltonian
+   Monte Carlo whose momentum persists (Horowitz 1991; Neal 2020).
+2. It draws Σ, m and any learned variances exactly, given those coefficients.
+3. Those two are slow to change the overall scale, which a few choices a person hardly pin down. So
+   it offers all coefficients, m and Σ^½ one common factor.
 
-An iteration offers every wᵢ one Langevin step, then draws Σ and m exactly. Those moves are slow
-to change the overall scale, which a few choices a person hardly pin down, so all of wᵢ, m and Σ^½
-are also offered one common factor. The proposals learn their shapes and lengths during the
-warm-up; after it they are fixed, so the kept draws come from a plain Markov chain.
+The steps learn their shapes and lengths during a warm-up. After it they are fixed, so the draws
+that are kept come from a plain Markov chain.
 """
 
 from dataclasses import dataclass
 from itertools import pairwise
+from math import ceil
 from typing import NamedTuple
 
 import numpy as np
 
-from conjoint_core.arrays import Floats, Integers, ranges, starts_of
+from conjoint_core.arrays import Floats
 from conjoint_core.progress import Progress, part, silent
-from conjoint_core.solvers.compiled.lanes import SINGLES
-from conjoint_core.solvers.compiled.simd import aligned
-from conjoint_core.solvers.logit.multinomial import Tasks, likelihood
-from conjoint_core.solvers.mcmc.langevin import (
-    VARIANCE_PRIOR,
-    Design,
-    Noise,
-    Population,
-    Singles,
-    Walkers,
-    iterate,
-    skewed,
-)
-from conjoint_core.threads import cores
+from conjoint_core.solvers.logit.multinomial import likelihood
+from conjoint_core.solvers.mcmc.moves import iterate, skewed
+from conjoint_core.solvers.mcmc.prior import VARIANCE_SHAPE
+from conjoint_core.solvers.mcmc.state import Noise, Population, Seating, Singles, singles
 
-ROUND = 10  # iterations in the shortest round, and at most between fresh momenta
-_MOST_DRAWS = 1_000  # recorded in one chain
-_WATCHED = 32  # respondents whose draws are recorded
+_REFRESH_EVERY = 10  # iterations between fresh momenta, at most
+_MOST_RECORDS = 1_000  # of the population, in one chain
 _SHAPING_DRAWS = 8  # at most, in one window of the warm-up
 _SHAPING_GAP = 80  # iterations between them, at least
 
@@ -49,102 +39,53 @@ class Pace(NamedTuple):
     parts: int  # of the chain, of which the first is its warm-up
 
 
-FOR_DRAWS, FOR_MEANS = Pace(ROUND, 2), Pace(3 * ROUND, 3)
+FOR_DRAWS, FOR_MEANS = Pace(round=10, parts=2), Pace(round=30, parts=3)
 
 
 @dataclass(frozen=True, eq=False)
-class Draws:
+class Findings:
     """What one chain found after its warm-up."""
 
-    weights: Floats  # (respondents, columns) posterior mean tastes, over every iteration
-    covariance: Floats  # the posterior mean of Σ
-    means: Floats  # (draws, outputs) under m
-    spreads: Floats  # (draws, outputs) standard deviations under Σ
-    watched: Singles  # (draws, some respondents, columns)
-
-
-def _singles(*shape: int) -> Singles:
-    return aligned(*shape[:-1], shape[-1] // 2, zeroed=True).view(np.float32)
-
-
-def _block_tasks(respondent_starts: Integers) -> Integers:
-    """The tasks that each block holds, once respondents are sorted by their number of tasks."""
-    return np.sort(np.diff(respondent_starts))[::-1][::SINGLES]
-
-
-def bytes_needed(tasks: Tasks, columns: int, chains: int) -> float:
-    """About the peak memory: the design, each chain's proposals, and their reshaping."""
-    slots = _block_tasks(tasks.respondent_starts).sum() * SINGLES * np.diff(tasks.starts).max()
-    matrices = (len(tasks.respondent_starts) + SINGLES) * columns**2
-    return float(4 * slots * columns + matrices * (4 * chains + 32 * min(chains, cores())))
-
-
-class Sampler:
-    """One set of tasks, laid out for the chains that share it."""
-
-    def __init__(
-        self, tasks: Tasks, columns: int, groups: Integers | None = None, skews: Floats | float = 0
-    ) -> None:
-        self.tasks, self.columns, self.groups = tasks, columns, groups
-        counts, sizes = np.diff(tasks.respondent_starts), np.diff(tasks.starts)
-        seats = np.argsort(np.argsort(-counts, kind="stable"))
-        self.blocks, self.lanes = np.divmod(seats, SINGLES)
-        starts = starts_of(_block_tasks(tasks.respondent_starts))
-        slots = np.repeat(ranges(starts[self.blocks], counts), sizes)
-        lanes, places = np.repeat(np.repeat(self.lanes, counts), sizes), ranges(0 * sizes, sizes)
-        shape = starts[-1], sizes.max(initial=1)
-        self.design = design = Design(
-            _singles(*shape, columns, SINGLES),
-            _singles(*shape, SINGLES),
-            starts,
-            _singles(len(starts) - 1, SINGLES),
-            np.full(columns, skews, np.float32),
-        )
-        design.differences[slots, places, :, lanes] = tasks.differences[:, :columns]
-        design.present[slots, places, lanes] = design.occupied[self.blocks, self.lanes] = 1.0
+    tastes: Floats  # (respondents, columns) posterior means, over every iteration
+    draws: Singles  # (draws, respondents, columns) of the tastes, evenly spaced
+    covariance: Floats  # (columns, columns) the posterior mean of Σ
+    means: Floats  # (records, outputs) under m
+    spreads: Floats  # (records, outputs) standard deviations under Σ
 
 
 class Chain:
-    """One Markov chain. Several threads may run one each."""
+    """Several threads may run one each."""
 
-    def __init__(self, sampler: Sampler, rng: np.random.Generator, pace: Pace = FOR_DRAWS) -> None:
-        self._sampler, self._rng, self._rounds, self._pace = sampler, rng, 0, pace
-        blocks, columns, people = len(sampler.design.occupied), sampler.columns, len(sampler.lanes)
-        self._walkers = walkers = Walkers(
-            weights=_singles(blocks, columns, SINGLES),
-            slopes=_singles(blocks, columns, SINGLES),
-            fits=np.full((blocks, SINGLES), -np.inf),  # so the first proposals are accepted
-            roots=_singles(blocks, columns, columns, SINGLES),
-            lengths=_singles(blocks, SINGLES),
-            totals=_singles(blocks, columns, SINGLES),
-            spare=_singles(blocks, columns, SINGLES),
-            spare_fits=np.empty((blocks, SINGLES)),
-            products=_singles(columns + 1, columns, SINGLES),
-            scratch=_singles(9, max(columns, sampler.design.present.shape[1] + 1), SINGLES),
-            sums=np.empty((2, SINGLES)),
-        )
+    def __init__(self, seating: Seating, rng: np.random.Generator, pace: Pace = FOR_DRAWS) -> None:
+        self._seating, self._rng, self._pace = seating, rng, pace
+        self._rounds = 0
+        self._walkers, self._scratch = seating.new_walkers(), seating.new_scratch()
+        prior, people = seating.prior, len(seating.lanes)
         # Chains start apart, so that comparing them tests convergence.
         self._population = Population(
             people=people,
-            freedom=columns + 3.0 if sampler.groups is None else 2.0 * columns + 5,
-            groups=np.empty(0, np.int64) if sampler.groups is None else sampler.groups,
-            typical=np.ones(columns),
-            mean=rng.normal(0, 0.5, columns).astype(np.float32),
-            precision=np.eye(columns, dtype=np.float32) * rng.lognormal(0, 0.7),
+            freedom=prior.freedom,
+            groups=prior.groups,
+            variances=np.ones(prior.columns),
+            mean=rng.normal(0, 0.5, prior.columns).astype(np.float32),
+            precision=np.eye(prior.columns, dtype=np.float32) * rng.lognormal(0, 0.7),
             stretch=np.full(1, people**-0.5),
-            moments=np.empty((columns + 1, columns)),
+            moments=np.empty((prior.columns + 1, prior.columns)),
         )
-        walkers.weights[...] = self._population.mean[:, None]
-        walkers.lengths[sampler.blocks, sampler.lanes] = columns ** (-1 / 6)
+        self._walkers.coefficients[...] = self._population.mean[:, None]
+        self._walkers.step_lengths[seating.blocks, seating.lanes] = prior.columns ** (-1 / 6)
         self._reshape(self._curvatures())
 
-    def run_to(self, iterations: int, outputs: Floats, progress: Progress = silent) -> Draws:
+    def run_to(
+        self, iterations: int, outputs: Floats, draws: int = 0, progress: Progress = silent
+    ) -> Findings:
         """Go on to this many iterations in all, of which those so far must fit in the warm-up.
 
-        Each column of `outputs` is a sum of weights whose draws are recorded.
+        `outputs` is (columns, outputs): sums of coefficients whose means and spreads are recorded.
+        `draws` is how many draws of everyone to keep, as far as there are rounds for them.
         """
         parts = self._pace.parts
-        warm = -(-iterations // (parts * self._pace.round))
+        warm = ceil(iterations / (parts * self._pace.round))
         done, rounds = self._rounds, parts * warm
         # Windows of the warm-up double in length, and a last short one settles the step lengths.
         ends = {done, warm, *(warm * 4 // 5 // 2**k for k in range(20))}
@@ -152,66 +93,63 @@ class Chain:
             report = part(progress, first / rounds, last / rounds)
             self._warm_up(last - first, report, reshape=last < warm)
         self._rounds = rounds
-        return self._sample(rounds - warm, outputs, part(progress, 0 if done else 1 / parts, 1))
+        report = part(progress, 0 if done else 1 / parts, 1)
+        return self._sample(rounds - warm, outputs, draws, report)
 
-    def further(self, rounds: int) -> Singles:
-        """Everyone's weights after some more rounds, without adapting."""
-        for _ in range(rounds):
-            self._round(0.0)
-        return self._weights
-
-    @property
-    def _weights(self) -> Singles:
-        return self._walkers.weights[self._sampler.blocks, :, self._sampler.lanes]
+    def _tastes_and_gains(self) -> tuple[Floats, Floats]:
+        coefficients = self._seating.by_respondent(self._walkers.coefficients)
+        return skewed(coefficients.astype(np.float64), self._seating.choices.skews)
 
     def _curvatures(self) -> Floats:
         """The Gauss–Newton Hessian of everyone's negative log-posterior, where they are now."""
-        sampler = self._sampler
-        weights = self._weights.astype(np.float64)
-        tastes, gains = skewed(weights, sampler.design.skews)
-        hessians = likelihood(sampler.tasks, tastes, hessians=len(weights))[2]
+        tastes, gains = self._tastes_and_gains()
+        hessians = likelihood(self._seating.tasks, tastes, hessians=len(tastes))[2]
         hessians *= gains[:, :, None]
         hessians *= gains[:, None, :]
         hessians += self._population.precision
         return hessians
 
     def _reshape(self, curvatures: Floats) -> None:
-        roots, diagonal = np.linalg.cholesky(curvatures), np.arange(self._sampler.columns)
+        roots, diagonal = np.linalg.cholesky(curvatures), np.arange(curvatures.shape[1])
         roots[:, diagonal, diagonal] **= -1
-        self._walkers.roots[self._sampler.blocks, :, :, self._sampler.lanes] = roots
+        self._walkers.roots[self._seating.blocks, :, :, self._seating.lanes] = roots
 
-    def _round(self, adapt: float) -> None:
+    def _noise(self) -> Noise:
         rng, walkers, population = self._rng, self._walkers, self._population
-        columns, diagonal = len(population.mean), np.arange(len(population.mean))
-        count, freedom = self._pace.round, population.freedom
-        bartlett = np.tril(rng.standard_normal((count, columns, columns)))
-        squares = rng.chisquare(population.people + freedom - diagonal, (count, columns))
-        shapes = VARIANCE_PRIOR + freedom * np.bincount(population.groups) / 2
-        bartlett[:, diagonal, diagonal] = np.sqrt(squares)
-        # With few columns, steps are so long that ten in a row would circle back.
-        turns = count // ROUND * (4 if columns < 10 else 1)
-        noise = Noise(
-            momenta=rng.standard_normal(
-                dtype=np.float32, out=_singles(turns, *walkers.weights.shape)
-            ),
-            allowances=rng.standard_exponential((turns, *walkers.lengths.shape), np.float32),
+        iterations, columns = self._pace.round, len(population.mean)
+        diagonal = np.arange(columns)
+        bartlett = np.tril(rng.standard_normal((iterations, columns, columns)))
+        freedoms = population.people + population.freedom - diagonal
+        bartlett[:, diagonal, diagonal] = np.sqrt(rng.chisquare(freedoms, (iterations, columns)))
+        shapes = VARIANCE_SHAPE + population.freedom * np.bincount(population.groups) / 2
+        refreshments = iterations // _REFRESH_EVERY
+        if columns < 10:  # steps are then so long that ten in a row would circle back
+            refreshments *= 4
+        momenta = singles(refreshments, *walkers.coefficients.shape)
+        by_lane = refreshments, *walkers.step_lengths.shape
+        return Noise(
+            momenta=rng.standard_normal(dtype=np.float32, out=momenta),
+            allowances=rng.standard_exponential(by_lane, np.float32),
             pace=rng.uniform(0.5, 1.25),
             bartlett=bartlett,
-            shifts=rng.standard_normal((count, columns, 1)),
-            stretches=rng.standard_normal(count),
-            stretch_allowances=rng.standard_exponential(count),
-            gammas=rng.standard_gamma(shapes, (count, len(shapes))),
+            shifts=rng.standard_normal((iterations, columns, 1)),
+            stretches=rng.standard_normal(iterations),
+            stretch_allowances=rng.standard_exponential(iterations),
+            gammas=rng.standard_gamma(shapes, (iterations, len(shapes))),
         )
-        walkers.totals[...] = 0.0
-        iterate(self._sampler.design, walkers, population, noise, adapt)
+
+    def _round(self, adapt: float) -> None:
+        self._walkers.taste_totals[...] = 0.0
+        state = self._seating.choices, self._walkers, self._scratch, self._population
+        iterate(*state, self._noise(), adapt)
 
     def _warm_up(self, rounds: int, progress: Progress, *, reshape: bool) -> None:
-        """Adapt the step lengths; then shape the proposals by the average curvature on the way.
+        """Adapt the step lengths; then shape the steps by the average curvature on the way.
 
         The curvature at a posterior's mean would miss its steep side, where choices go wrong.
         """
-        gap = max(rounds // _SHAPING_DRAWS, -(-_SHAPING_GAP // self._pace.round))
-        noted = range(rounds - 1, -1, -gap)[: _SHAPING_DRAWS * reshape]
+        gap = max(rounds // _SHAPING_DRAWS, ceil(_SHAPING_GAP / self._pace.round))
+        noted = range(rounds - 1, -1, -gap)[:_SHAPING_DRAWS] if reshape else range(0)
         total: Floats | float = 0.0
         for number in range(rounds):
             progress(number / rounds)
@@ -221,22 +159,24 @@ class Chain:
         if noted:
             self._reshape(np.divide(total, len(noted)))
 
-    def _sample(self, rounds: int, outputs: Floats, progress: Progress) -> Draws:
-        blocks, lanes, walkers = self._sampler.blocks, self._sampler.lanes, self._walkers
-        watched = np.linspace(0, len(lanes) - 1, min(len(lanes), _WATCHED)).astype(int)
-        totals, means, spreads, draws = np.zeros(walkers.totals.shape), [], [], []
-        covariance = np.zeros(self._population.precision.shape)
-        recorded = range(0, rounds, -(-rounds // _MOST_DRAWS))
+    def _sample(self, rounds: int, outputs: Floats, count: int, progress: Progress) -> Findings:
+        walkers, population = self._walkers, self._population
+        recorded = range(0, rounds, ceil(rounds / _MOST_RECORDS))
+        drawn = set(np.linspace(rounds - 1, 0, count, endpoint=False).astype(int))
+        totals = np.zeros(walkers.taste_totals.shape)
+        mean_covariance = np.zeros(population.precision.shape)
+        draws, means, spreads = [], [], []
         for number in range(rounds):
             progress(number / rounds)
             self._round(0.0)
-            totals += walkers.totals
-            if number not in recorded:
-                continue
-            means.append(self._population.mean @ outputs)
-            drawn = np.linalg.inv(self._population.precision)
-            covariance += drawn / len(recorded)
-            spreads.append(np.sqrt(np.einsum("jk,jk->k", drawn @ outputs, outputs)))
-            draws.append(walkers.weights[blocks[watched], :, lanes[watched]])
-        weights = totals[blocks, :, lanes] / (rounds * self._pace.round)
-        return Draws(weights, covariance, np.array(means), np.array(spreads), np.array(draws))
+            totals += walkers.taste_totals
+            if number in drawn:
+                draws.append(self._tastes_and_gains()[0].astype(np.float32))
+            if number in recorded:
+                covariance = np.linalg.inv(population.precision)
+                mean_covariance += covariance / len(recorded)
+                means.append(population.mean @ outputs)
+                spreads.append(np.sqrt(np.einsum("jk,jk->k", covariance @ outputs, outputs)))
+        tastes = self._seating.by_respondent(totals) / (rounds * self._pace.round)
+        everyone = np.array(draws, np.float32).reshape(len(draws), *tastes.shape)
+        return Findings(tastes, everyone, mean_covariance, np.array(means), np.array(spreads))

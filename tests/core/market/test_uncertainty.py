@@ -20,7 +20,7 @@ from conjoint_core.market import uncertainty
 from conjoint_core.market.market import Market
 from conjoint_core.market.plan import Plan, Product, Scenario, base_case
 from conjoint_core.models.coding import coding_of
-from conjoint_core.models.mixed_logit.posterior import Posterior, posterior
+from conjoint_core.models.mixed_logit.posterior import Draws, posterior
 from conjoint_core.progress import silent
 from conjoint_core.simulation import camera_study, menu_study, simulate, streaming_study
 from tests.core.market.test_market import by_hand
@@ -111,7 +111,7 @@ def test_a_groups_interval_is_not_drawn_towards_everyone_else(divided):
 def test_a_draw_replaces_a_kernels_average_effects_and_keeps_its_interactions():
     study = read_study(menu_study(respondents=20).table)
     fit, everyone = KernelSVM(C=8, theta=32, sigma=1).fit(study), np.arange(20)
-    same = Posterior(coding_of(study), [3 * fit.by_level().values])
+    same = Draws(coding_of(study), [3 * fit.by_level().values])
     found = same.in_place_of(fit, 3.0, 0, everyone).utilities(study)
     np.testing.assert_allclose(found, 3 * fit.utilities(study), atol=1e-9)
     drawn = posterior(study, 2, silent)

@@ -1,15 +1,19 @@
 """The two models that learn which tastes vary."""
 
+from functools import partial
+
 import cvxpy as cp
 import numpy as np
 import pytest
 
 from conjoint_core import Best, CovarianceSVM, compare, read_study, threads
 from conjoint_core.evaluation.metrics import Predictions
-from conjoint_core.models.mixed_logit.tastes import directions_for, learn_tastes
+from conjoint_core.models.mixed_logit.priors import taste_prior
+from conjoint_core.models.mixed_logit.sampling import MixedLogit, directions_for
 from conjoint_core.models.svm.covariance_svm import covariance_root
 from conjoint_core.progress import silent
 from conjoint_core.simulation import simulate
+from conjoint_core.solvers.mcmc.chain import FOR_MEANS
 from tests.support.helpers import coded, comparisons
 
 
@@ -23,11 +27,14 @@ def lopsided():
     return read_study(simulate(attributes, tastes, tasks=12, alternatives=3, rng=rng).table), tastes
 
 
+def posterior(study, iterations, skew=0.0):
+    prior = partial(taste_prior, skew=skew)
+    return MixedLogit(directions_for(study, "", 2), prior, range(2), FOR_MEANS).run_to(iterations)
+
+
 def test_the_learned_covariance_is_the_true_one(lopsided):
     study, tastes = lopsided
-    directions = directions_for(study, "", 2)
-    _, found = learn_tastes(directions, np.zeros(study.n_tasks, bool), 2, 2400, silent)
-    variances, axes = np.linalg.eigh(directions.basis @ found @ directions.basis.T)
+    variances, axes = np.linalg.eigh(posterior(study, 2400).covariance)
     true_variances, true_axes = np.linalg.eigh(np.cov(tastes.T))
     assert abs(axes[:, -1] @ true_axes[:, -1]) > 0.98
     assert variances[-1] == pytest.approx(true_variances[-1], rel=0.35)
@@ -39,11 +46,7 @@ def test_skew_helps_where_people_agree_and_is_withheld_where_they_are_split():
     tastes = np.column_stack([rng.lognormal(-0.5, 1, (600, 2)), rng.choice([-1, 1], 600)])
     attributes, truth = {name: ["a", "b"] for name in "xyz"}, np.kron(tastes, [1, -1])
     study = read_study(simulate(attributes, truth, tasks=12, alternatives=3, rng=rng).table)
-    directions, nothing = directions_for(study, "", 2), np.zeros(study.n_tasks, bool)
-    plain, skewed = (
-        learn_tastes(directions, nothing, 2, 1800, silent, skew)[0] @ directions.basis.T - truth
-        for skew in (0, 0.8)
-    )
+    plain, skewed = (posterior(study, 1800, skew).means - truth for skew in (0, 0.8))
     ratios = (skewed**2).sum(axis=0) / (plain**2).sum(axis=0)
     assert (ratios[:4] < 0.95).all()
     assert (ratios[4:] < 1.05).all()
@@ -74,7 +77,7 @@ def test_a_fold_learns_nothing_from_its_left_out_answers(table, study, model):
     table["chosen"] = np.where(table.task == 4, table.alternative == 1, table.chosen).astype(int)
     left_out = study.task_numbers == 3
     first, second = (
-        model.folds(s, silent)(left_out)(model, silent) for s in (study, read_study(table))
+        model.refitter(s).without(left_out).fit(model) for s in (study, read_study(table))
     )
     tasks = study.select(left_out)
     np.testing.assert_allclose(first.utilities(tasks), second.utilities(tasks), atol=0.02)

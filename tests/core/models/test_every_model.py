@@ -20,7 +20,7 @@ from conjoint_core import (
     estimate,
     read_study,
 )
-from conjoint_core.progress import Cancelled, silent
+from conjoint_core.progress import Cancelled
 from tests.support.helpers import from_text
 
 EXACT = [
@@ -38,10 +38,10 @@ ALL = [*EXACT, Best(), CovarianceSVM(C=8, theta=64), HierarchicalBayes(iteration
 @pytest.mark.parametrize("model", EXACT, ids=str)
 def test_a_fold_equals_a_fit_without_its_tasks(study, model):
     left_out = (study.task_numbers == 3) | (study.task_respondents == 5)
-    refit, tasks = model.folds(study, silent)(left_out), study.select(left_out)
-    refit(model.untuned, silent)
+    refitter, tasks = model.refitter(study).without(left_out), study.select(left_out)
+    refitter.fit(model.untuned)
     expected = model.fit(study.select(~left_out)).utilities(tasks)
-    np.testing.assert_allclose(refit(model, silent).utilities(tasks), expected, atol=0.02)
+    np.testing.assert_allclose(refitter.fit(model).utilities(tasks), expected, atol=0.02)
 
 
 @pytest.mark.parametrize("model", ALL, ids=str)

@@ -9,7 +9,9 @@ from conjoint_core.simulation import simulate
 from conjoint_core.solvers.compiled import lanes
 from conjoint_core.solvers.compiled.simd import with_padding
 from conjoint_core.solvers.logit.multinomial import Tasks
-from conjoint_core.solvers.mcmc.chain import Chain, Sampler
+from conjoint_core.solvers.mcmc.chain import Chain
+from conjoint_core.solvers.mcmc.prior import Prior
+from conjoint_core.solvers.mcmc.state import Seating
 
 
 def test_the_exponential():
@@ -24,7 +26,24 @@ def test_the_exponential():
     np.testing.assert_allclose(x, expected, rtol=5e-6)
 
 
-def test_it_samples_the_posterior_that_importance_sampling_finds():
+PRIORS = {
+    "standard": Prior.standard(2),
+    "a variance for each column": Prior.learned(np.array([0, 1]), np.array([0, 0.5])),
+    "one variance for both": Prior.learned(np.array([0, 0]), np.array([-0.8, 0])),
+}
+
+
+def covariances_from(prior, draws, rng):
+    standard = stats.invwishart(prior.freedom, prior.freedom * np.eye(2)).rvs(draws, rng)
+    if not len(prior.groups):
+        return standard
+    roots = np.sqrt(rng.gamma(2, 1 / 2, (draws, 2))[:, prior.groups])
+    return standard * roots[:, :, None] * roots[:, None, :]
+
+
+@pytest.mark.parametrize("name", PRIORS)
+def test_it_samples_the_posterior_that_importance_sampling_finds(name):
+    prior = PRIORS[name]
     rng, draws = np.random.default_rng(0), 600_000
     starts, people = np.array([0, 2, 3, 5, 6, 8, 9, 11]), np.array([0, 4, 7, 7])
     d = np.array(
@@ -44,22 +63,22 @@ def test_it_samples_the_posterior_that_importance_sampling_finds():
     )
 
     # The prior's mean is so vague that most of its draws would be wasted: narrow it, and reweight.
-    covariances = stats.invwishart(5, 5 * np.eye(2)).rvs(draws, rng)
-    roots, shifts = np.linalg.cholesky(covariances), rng.normal(0, 1.5, (draws, 2, 1))
+    covariances, proposal = covariances_from(prior, draws, rng), stats.t(2, scale=1.5)
+    roots, shifts = np.linalg.cholesky(covariances), proposal.rvs((draws, 2, 1), rng)
     means = roots @ shifts
     w = means + roots @ rng.normal(size=(draws, 2, 3))
-    w[:, 1] += 0.5 * np.hypot(w[:, 1], 1)  # one column is skewed
-    logs = (shifts**2).sum(axis=(1, 2)) * (1 / 1.5**2 - 1 / 100) / 2
+    w += prior.skews[:, None] * np.hypot(w, 1)
+    logs = (stats.norm(scale=10).logpdf(shifts) - proposal.logpdf(shifts)).sum(axis=(1, 2))
     for task, owner in enumerate(np.repeat(range(3), np.diff(people))):
         losses = -w[:, :, owner] @ d[starts[task] : starts[task + 1]].T
         logs -= np.logaddexp(0, np.logaddexp.reduce(losses, axis=1))
     shares = np.exp(logs - logs.max())
 
-    sampler = Sampler(Tasks(with_padding(d), starts, people), 2, skews=np.array([0, 0.5]))
-    found = [Chain(sampler, rng).run_to(100_000, np.eye(2)) for _ in range(4)]
+    seating = Seating(Tasks(with_padding(d), starts, people), prior)
+    found = [Chain(seating, rng).run_to(100_000, np.eye(2)) for _ in range(4)]
     spreads = np.sqrt(covariances.diagonal(axis1=1, axis2=2))
     for ours, theirs in (
-        (np.mean([each.weights.T for each in found], axis=0), w),
+        (np.mean([each.tastes.T for each in found], axis=0), w),
         (np.mean([each.spreads for each in found], axis=(0, 1)), spreads),
         (np.mean([np.abs(each.means) for each in found], axis=(0, 1)), np.abs(means[..., 0])),
     ):
