@@ -1,12 +1,9 @@
-import re
 from uuid import uuid4
 
 import pytest
 
 from conjoint_core import read_study
 from conjoint_core.simulation import streaming_study
-from tests.support import pages
-from tests.support.browser import chromium
 
 
 @pytest.fixture
@@ -18,26 +15,6 @@ def table():
 @pytest.fixture
 def study(table):
     return read_study(table)
-
-
-@pytest.fixture
-def page():
-    """A tab that must ask no other host for anything."""
-    with chromium() as page:
-        asked = []
-        page.context.on("request", lambda request: asked.append(request.url))
-        yield page
-    assert [url for url in asked if not re.match(r"(blob:)?http://127\.0\.0\.1:|data:", url)] == []
-
-
-@pytest.fixture
-def app():
-    return pages.started()
-
-
-@pytest.fixture
-def loaded(app, table):
-    return pages.upload(app, table)
 
 
 @pytest.fixture(autouse=True)

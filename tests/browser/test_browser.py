@@ -6,10 +6,16 @@ import sys
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks import stress
 from conjoint_core.simulation import paper_study
-from tests.support.browser import click_page, click_view, dashboard, go_to
-from tests.support.helpers import load, start_the_full_grid
+from tests.support import stress
+from tests.support.browser import (
+    click_page,
+    click_view,
+    dashboard,
+    go_to,
+    load,
+    start_the_full_grid,
+)
 
 
 @pytest.fixture(scope="module")
@@ -56,7 +62,7 @@ def test_eight_tabs_tune_their_own_studies_at_once(server, page, tmp_path):
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 @pytest.mark.parametrize("way", stress.INTERRUPTIONS)
 def test_an_interrupted_fit_leaves_no_result_and_no_thread(server, page, tmp_path, way):
-    stress.interrupt(page, server, tmp_path, way, people=300)  # asserts the page, and rest
+    stress.interrupt(page, server, tmp_path, way, people=300)  # asserts page, rest and threads
 
 
 def test_a_click_on_the_map_adopts_its_cell(server, page, table):

@@ -20,8 +20,7 @@ from conjoint_core import LinearSVM, Market, estimate, read_study, tune
 from conjoint_core.market.plan import base_case
 from conjoint_core.resources import ROOT
 from conjoint_core.samples import SAMPLES
-from tests.support.browser import dashboard, go_to, pick, upload
-from tests.support.helpers import load, start_the_full_grid
+from tests.support.browser import dashboard, go_to, load, pick, start_the_full_grid, upload
 
 
 def run(*command, **options):

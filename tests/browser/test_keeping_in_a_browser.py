@@ -9,8 +9,16 @@ from playwright.sync_api import expect
 
 from conjoint_core.project import open_project
 from conjoint_core.rating_simulation import snack_ratings
-from tests.support.browser import click_page, click_view, dashboard, free_port, go_to, unfold
-from tests.support.helpers import load, send
+from tests.support.browser import (
+    click_page,
+    click_view,
+    dashboard,
+    free_port,
+    go_to,
+    load,
+    send,
+    unfold,
+)
 
 
 @pytest.fixture(scope="module")

@@ -1,4 +1,4 @@
-"""Preference segments, results by group, and their page."""
+"""Preference segments, and results by group."""
 
 from dataclasses import replace
 
@@ -9,12 +9,10 @@ from sklearn.metrics import adjusted_rand_score
 
 from conjoint_core import InputError, LinearSVM, assess, clusters, read_study
 from conjoint_core.clusters import bases, find_segments, make_up, suggested
-from conjoint_core.data.study import CLUSTERS
 from conjoint_core.evaluation.analysis import estimate
 from conjoint_core.progress import Cancelled
 from conjoint_core.results.partworths import Partworths, groups
-from conjoint_core.simulation import simulate, streaming_study
-from tests.support.pages import checked, go, labelled, project, started, upload
+from conjoint_core.simulation import simulate
 
 TWO = {"Brand": ["A", "B"], "Size": ["Large", "Small"]}
 FOUR = {name: ["a", "b", "c"] for name in "PQRS"}
@@ -131,45 +129,3 @@ def test_hit_rates_by_group(study):
     assert {name: rate.value for name, rate in rates.items()} == pytest.approx(
         {name: holdout.by_respondent()[people].mean() for name, people in members.items()}
     )
-
-
-def opened(table):
-    app = started()
-    return go(upload(app, table), "segments")
-
-
-def view(app, key, name):
-    app.button_group(key=key).set_value(name)
-    return checked(app)
-
-
-def test_segments_become_a_filter_on_other_pages_and_can_be_removed():
-    app = opened(streaming_study(respondents=40, seed=3).table)
-    assert {"Effective base", "Holdout hit rate \\(not weighted\\)"} <= set(app.table[0].value)
-    labelled(
-        view(app, "segment-view", "Preference segments").selectbox, "Number of segments"
-    ).set_value(3)
-    labelled(checked(app).button, "Use as a filter everywhere").click()
-    assert checked(app).success
-    sizes = project(app).study.segments[CLUSTERS].value_counts(sort=False).astype(str).tolist()
-    assert len(sizes) == 3
-    for page, key in [("partworths", "partworth-view"), ("hit_rates", "hit-rate-view")]:
-        labelled(view(go(app, page), key, "By segment").selectbox, "Segment").set_value(CLUSTERS)
-        assert checked(app).table[0].value["Respondents"].tolist()[:3] == sizes
-    view(go(app, "ordinal_path"), "path-source", go(app, "ordinal_path").button_group[0].options[1])
-    labelled(app.selectbox, "People").set_value(f"{CLUSTERS}: Segment 1")
-    assert checked(app).get("plotly_chart")
-    view(go(app, "segments"), "segment-view", "Preference segments")
-    labelled(app.button, "Remove the filter").click()
-    assert CLUSTERS not in project(checked(app)).study.segments
-    view(app, "segment-view", "By a respondent column")
-    assert labelled(app.selectbox, "Segment").value == "Household"
-    assert not go(app, "ordinal_path").error
-
-
-def test_a_tiny_study_without_columns_gets_messages():
-    app = opened(
-        streaming_study(respondents=15, seed=3).table.drop(columns=["Household", "Region"])
-    )
-    assert "at least 20 respondents" in app.info[0].value
-    assert not app.button_group

@@ -1,4 +1,4 @@
-"""Starting the dashboard on loopback and driving it in Chromium; the tests use this too."""
+"""Starting the dashboard on loopback and driving it in Chromium, for tests and benchmarks."""
 
 import os
 import shutil
@@ -95,3 +95,22 @@ def go_to(page: Page, name: str) -> None:
 def unfold(page: Page, expander: str) -> None:
     page.get_by_text(expander).click()
     page.wait_for_timeout(1000)  # a menu that is opened while it unfolds closes again
+
+
+def send(page, table, name="survey.csv"):
+    file = {"name": name, "mimeType": "text/csv", "buffer": table.to_csv(index=False).encode()}
+    page.locator("input[type=file]").set_input_files(file)
+
+
+def load(page, server, table):
+    """Upload a table in the browser, and wait for its tuning."""
+    page.goto(server)
+    send(page, table)
+    expect(page.get_by_text("Tuned and ready")).to_be_visible()
+
+
+def start_the_full_grid(page):
+    go_to(page, "Fit")
+    unfold(page, "Tune in another way")
+    pick(page, "Search", "The paper's full grid")
+    page.get_by_role("button", name="Tune", exact=True).click()

@@ -17,7 +17,7 @@ from conjoint_core.checks.mixture import mix_of
 from conjoint_core.cli import main
 from conjoint_core.simulation import camera_study, with_random_responders
 from tests.support import exports
-from tests.support.helpers import from_text
+from tests.support.studies import from_text
 
 
 def test_counts_by_hand():

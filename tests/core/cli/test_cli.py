@@ -1,22 +1,16 @@
-import json
-
 import numpy as np
 import pandas as pd
 import pytest
 
 from conjoint_core import LinearSVM, assess, estimate, tune
 from conjoint_core.cli import main
+from tests.support.command import as_json
 
 
 @pytest.fixture
 def path(table, tmp_path):
     table.to_csv(tmp_path / "survey.csv", index=False)
     return str(tmp_path / "survey.csv")
-
-
-def as_json(capsys, *arguments):
-    assert main([*arguments, "--json"]) == 0
-    return json.loads(capsys.readouterr().out)
 
 
 def test_check(path, table, capsys):

@@ -11,8 +11,7 @@ from conjoint_core.evaluation.tuning import parse_values
 from conjoint_core.evaluation.validation import Validation
 from conjoint_core.progress import Cancelled
 from conjoint_core.simulation import camera_study, paper_study
-from tests.core.reading.test_reading import SMALL
-from tests.support.helpers import from_text
+from tests.support.studies import SMALL, from_text
 
 
 def test_hit_rate_and_rlh_by_hand():

@@ -10,34 +10,15 @@ import pytest
 from scipy.optimize import isotonic_regression
 
 from conjoint_core import InputError, KernelSVM, LinearSVM, estimate, read_study
-from conjoint_core.evaluation.analysis import Estimate
 from conjoint_core.market import willingness
 from conjoint_core.market.contest import Contest, peak
 from conjoint_core.market.market import Market, isotonic, reversals
 from conjoint_core.market.plan import RULES, Plan, Product, Scenario, base_case
 from conjoint_core.market.search import search
-from conjoint_core.models.coding import coding_of
-from conjoint_core.models.fits import AdditiveFit
 from conjoint_core.simulation import camera_study, menu_study
+from tests.support.markets import by_hand
 
 MODEL = LinearSVM(C=1, theta=16)
-
-
-def by_hand(*people, weights=None):
-    """Each person's partworths of Acme, Bolt, $10, $20, $40 and None."""
-    rows = [("Acme", "$10"), ("Bolt", "$20"), ("Bolt", "$40"), ("", "")]
-    table = pd.DataFrame(
-        [
-            (p, 1, int(k == 0), int(k == 3), *r)
-            for p in range(len(people))
-            for k, r in enumerate(rows)
-        ],
-        columns=["respondent", "task", "chosen", "none", "brand", "price"],
-    )
-    study = replace(read_study(table), weights=None if weights is None else np.array(weights))
-    return Estimate(
-        AdditiveFit(study, None, None, coding_of(study), np.array(people, float)), 1.0, None
-    )
 
 
 def offering(*products, none=False):

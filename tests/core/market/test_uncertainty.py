@@ -23,7 +23,7 @@ from conjoint_core.models.coding import coding_of
 from conjoint_core.models.mixed_logit.posterior import Draws, posterior
 from conjoint_core.progress import silent
 from conjoint_core.simulation import camera_study, menu_study, simulate, streaming_study
-from tests.core.market.test_market import by_hand
+from tests.support.markets import by_hand
 
 MODEL = LinearSVM(C=1, theta=16)
 

@@ -14,7 +14,7 @@ from conjoint_core.models.svm.covariance_svm import covariance_root
 from conjoint_core.progress import silent
 from conjoint_core.simulation import simulate
 from conjoint_core.solvers.mcmc.chain import FOR_MEANS
-from tests.support.helpers import coded, comparisons
+from tests.support.definitions import coded, comparisons
 
 
 @pytest.fixture(scope="module")

@@ -23,7 +23,7 @@ from conjoint_core.evaluation.analysis import NO_SIGNAL
 from conjoint_core.report import workbook
 from conjoint_core.report.contents import NO_UTILITIES
 from conjoint_core.simulation import simulate
-from tests.core.report.test_report import opened, report_of, texts
+from tests.support.reports import opened, report_of, texts
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -14,25 +14,24 @@ from conjoint_core import (
     KernelSVM,
     LinearSVM,
     LogHet,
-    PooledLogit,
-    TwoStepSVM,
     assess,
     estimate,
     read_study,
 )
+from conjoint_core.models import MODELS
 from conjoint_core.progress import Cancelled
-from tests.support.helpers import from_text
+from tests.support.studies import from_text
 
-EXACT = [
-    LinearSVM(C=2, theta=8),
-    KernelSVM(C=8, theta=8),
-    KernelSVM(kernel="polynomial", C=0.1, theta=8),
-    TwoStepSVM(),
-    ChapelleSVM(),
-    LogHet(),
-    PooledLogit(),
-]
-ALL = [*EXACT, Best(), CovarianceSVM(C=8, theta=64), HierarchicalBayes(iterations=400, chains=2)]
+# Every model in MODELS is tested: with these settings if it is listed, or else with its defaults.
+SETTINGS = {
+    LinearSVM: [{"C": 2, "theta": 8}],
+    KernelSVM: [{"C": 8, "theta": 8}, {"kernel": "polynomial", "C": 0.1, "theta": 8}],
+    CovarianceSVM: [{"C": 8, "theta": 64}],
+    HierarchicalBayes: [{"iterations": 400, "chains": 2}],
+}
+ALL = [kind(**settings) for kind in MODELS.values() for settings in SETTINGS.get(kind, [{}])]
+NOT_EXACT = (Best, CovarianceSVM, HierarchicalBayes)  # two routes to a fit need not agree closely
+EXACT = [model for model in ALL if not isinstance(model, NOT_EXACT)]
 
 
 @pytest.mark.parametrize("model", EXACT, ids=str)

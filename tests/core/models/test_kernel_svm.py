@@ -10,7 +10,8 @@ from conjoint_core import InputError, KernelSVM, LinearSVM, compare, read_study,
 from conjoint_core.simulation import menu_study, paper_study, streaming_study
 from conjoint_core.solvers.svm import kernel_sums
 from conjoint_core.solvers.svm.kernel_sums import KernelSums, tables_of
-from tests.support.helpers import coded, comparisons, from_text
+from tests.support.definitions import coded, comparisons
+from tests.support.studies import from_text
 
 KERNELS = [
     {"sigma": 0.7},

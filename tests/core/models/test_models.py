@@ -8,7 +8,7 @@ from sklearn.linear_model import LogisticRegression
 from conjoint_core import InputError, LinearSVM, PooledLogit, read_study
 from conjoint_core.models.coding import Pairs, coding_of
 from conjoint_core.simulation import paper_study, simulate
-from tests.support.helpers import from_text
+from tests.support.studies import from_text
 
 
 def test_coding_by_hand():

@@ -10,7 +10,8 @@ from conjoint_core.evaluation.metrics import Predictions
 from conjoint_core.simulation import simulate, streaming_study
 from conjoint_core.solvers.logit.multinomial import RIDGE
 from conjoint_core.solvers.svm import squared_hinge
-from tests.support.helpers import coded, comparisons, from_text
+from tests.support.definitions import coded, comparisons
+from tests.support.studies import from_text
 
 OPPOSITE = "id,task,chosen,brand\nx,1,1,a\nx,1,0,b\ny,1,0,a\ny,1,1,b\n"
 

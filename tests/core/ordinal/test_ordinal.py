@@ -19,7 +19,7 @@ from conjoint_core.ordinal.selection import HOLDOUT, folds_of, select
 from conjoint_core.rating_simulation import hotel_reviews, intent_ratings, snack_ratings
 from conjoint_core.results.partworths import groups
 from conjoint_core.solvers.svor.problem import samples_of
-from tests.support.helpers import coded, extreme_thresholds
+from tests.support.definitions import coded, extreme_thresholds
 
 POOLED = {"scope": "pooled", "constraints": "explicit"}
 

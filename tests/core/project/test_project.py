@@ -1,6 +1,5 @@
 """The project file reopens whole, and a damaged one is refused."""
 
-import json
 from dataclasses import replace
 from unittest import mock
 
@@ -20,12 +19,11 @@ from conjoint_core.project.setups import Search, Setup
 from conjoint_core.rating_simulation import INTENT, intent_ratings, snack_ratings
 from conjoint_core.reading.files import Upload
 from conjoint_core.reading.options import Options
-from pages.frame import saving
-from tests.core.cli.test_cli import as_json
-from tests.core.reading import test_layouts
-from tests.support import exports, pages
+from tests.support import exports
+from tests.support.command import as_json
+from tests.support.damaged_projects import DAMAGE, with_json
+from tests.support.dual_response import DUAL
 from tests.support.exports import members
-from tests.support.pages import choose, decide, go, sign, tab
 from tests.support.projects import (
     VERSION_1,
     as_file,
@@ -37,8 +35,6 @@ from tests.support.projects import (
     started,
     tuned,
 )
-
-forced = test_layouts.forced
 
 
 def worked_on(table):
@@ -79,9 +75,9 @@ def test_every_layout_reopens(table, layout):
     assert_reopens(started(exports.LAYOUTS[layout](table), unanswered="none"))
 
 
-@pytest.mark.parametrize("style", test_layouts.DUAL)
+@pytest.mark.parametrize("style", DUAL)
 def test_dual_response_reopens(forced, style):
-    assert_reopens(started(test_layouts.DUAL[style](forced)))
+    assert_reopens(started(DUAL[style](forced)))
 
 
 def test_corrections_left_out_tasks_and_odd_labels_reopen(table):
@@ -205,16 +201,6 @@ def test_a_reopened_project_takes_a_respondent_file_and_gives_it_up(table):
     assert_identical(reading.without_file("panels.csv").result, before.study)
 
 
-def rezipped(name, edit):
-    parts = members(VERSION_1.read_bytes())
-    parts[name] = edit(parts[name])
-    return exports.zipped({own: content for own, content in parts.items() if content})
-
-
-def with_json(**changes):
-    return rezipped("project.json", lambda text: json.dumps(json.loads(text) | changes))
-
-
 @pytest.mark.parametrize(
     ("changes", "origin", "by_hand"),
     [
@@ -227,24 +213,6 @@ def test_version_1_settings_get_an_origin(changes, origin, by_hand):
     setups = open_project(Upload("project.conjoint", with_json(**changes))).setups
     assert (setups.origin, setups.current.by_hand) == (origin, by_hand)
     assert (setups.current.search is not None) == ("awaits_tuning" in changes)
-
-
-DAMAGE = {
-    "cut short": VERSION_1.read_bytes()[:-40],
-    "no data.csv": rezipped("data.csv", lambda _: None),
-    "not the ones that were saved": rezipped("data.csv", lambda t: b"\n".join(t.split(b"\n")[:-5])),
-    "is not from 0 to": rezipped("data.csv", lambda text: text[:-1] + b"999\n"),
-    "too few or too many": rezipped("data.csv", lambda text: text + b"1,2\n"),
-    "no valid number": rezipped("data.csv", lambda text: text[:-1] + b"x\n"),
-    "a row of numbers": rezipped("utilities.csv", lambda t: b"\n".join(t.split(b"\n")[:3])),
-    "holdout must be": with_json(holdout=12),
-    "no respondent": with_json(excluded=["nobody"]),
-    "no model": with_json(model={"name": "oracle", "values": {}}),
-    "C must lie": with_json(model={"name": "svm", "values": {"C": -1}}),
-    "no rule": with_json(plan={"rule": "luck"}),
-    "Expected `array`": with_json(tunings=3),
-    "newer Conjoint Lab": with_json(version=99, data="anything"),
-}
 
 
 @pytest.mark.parametrize("message", DAMAGE)
@@ -276,44 +244,3 @@ def test_commands_use_the_project_unless_flags_override(tmp_path, capsys):
     checks = as_json(capsys, "check", path, "--role", "Monthly price=linear")
     assert (checks["respondents"], checks["linear"]) == (22, ["Monthly price"])
     assert main(["path", path, "--respondent", "3"]) == 0
-
-
-def drop(app, content):
-    return pages.drop(app, "project.conjoint", content)
-
-
-def test_the_app_reopens_tuned_and_shows_unsaved_work(loaded):
-    before = tab(loaded).project
-    with mock.patch("conjoint_core.project.contents.tune", side_effect=AssertionError):
-        after = tab(drop(loaded, saving.file(tab(loaded)))).project
-        assert after is not before
-        assert after.setups == before.setups
-        assert after.results.hit_rates.keys() >= {"validation", "holdout"}
-        assert "Saved" in sign(go(loaded, "partworths"))
-        assert "Unsaved work" in sign(choose(go(loaded, "data"), "Region", "ignore"))
-    assert tab(loaded).project.setups.is_tuned
-    assert "Region" not in tab(loaded).project.study.segments
-
-
-def test_work_is_saved_only_as_far_as_a_file_holds_it(loaded):
-    def exclude(name):
-        decide(loaded, lambda now: excluding(now, "by-hand", [name]))
-
-    exclude("1")
-    with mock.patch.object(saving, "to_bytes", side_effect=MemoryError), pytest.raises(MemoryError):
-        saving.file(tab(loaded))
-    assert tab(loaded).has_unsaved_work
-    with mock.patch.object(saving, "to_bytes", side_effect=lambda _: exclude("2")):
-        saving.file(tab(loaded))
-    assert tab(loaded).has_unsaved_work
-    saving.file(tab(loaded))
-    assert tab(loaded).is_saved
-
-
-@pytest.mark.parametrize("message", ["cut short", "newer Conjoint Lab"])
-def test_a_bad_file_replaces_nothing(app, message):
-    before = tab(drop(app, VERSION_1.read_bytes())).project
-    assert_identical(before.study, read_study(VERSION_1))
-    assert message in drop(app, DAMAGE[message]).error[0].value
-    assert tab(app).project is before
-    assert "Saved" in sign(app)  # on a page that ended early

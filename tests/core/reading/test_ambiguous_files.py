@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 from conjoint_core import QuestionError, read_study
-from tests.core.reading.test_layouts import assert_same_study
 from tests.support import exports
 from tests.support.exports import csv, sawtooth_files
+from tests.support.studies import assert_same_study
 
 ANSWERS = [f"Q3.{task}" for task in range(1, 13)]
 

@@ -4,8 +4,7 @@ import pytest
 
 from conjoint_core import InputError, QuestionError, read_study
 from conjoint_core.reading.files import Upload
-from tests.core.reading.test_reading import SMALL
-from tests.support.helpers import assert_same_choices, from_text
+from tests.support.studies import SMALL, assert_same_choices, from_text
 
 FAULTS = {
     "is empty": "\n \n",

@@ -11,18 +11,11 @@ import pytest
 from conjoint_core import InputError, LinearSVM, QuestionError, assess, read_study
 from conjoint_core.reading.files import Upload
 from tests.support import exports
+from tests.support.dual_response import DUAL, dual_sawtooth
 from tests.support.exports import ATTRIBUTES, LAYOUTS, csv, sawtooth_files, workbook
-from tests.support.helpers import from_text
+from tests.support.studies import assert_same_study, from_text
 
 MODEL = LinearSVM(C=1, theta=4)
-
-
-def assert_same_study(found, study):
-    counts = ("respondents", "tasks", "choices", "none")
-    assert [found.summary()[key] for key in counts] == [study.summary()[key] for key in counts]
-    ours, theirs = MODEL.fit(found), MODEL.fit(study)
-    assert ours.objective == pytest.approx(theirs.objective, rel=1e-9)
-    pd.testing.assert_frame_equal(ours.partworths, theirs.partworths, check_like=True, atol=1e-5)
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
@@ -92,37 +85,6 @@ def test_a_repeated_task_is_not_counted_twice(table):
     table.loc[table.task == 12, ATTRIBUTES] = table.loc[table.task == 1, ATTRIBUTES].to_numpy()
     found = read_study(exports.design_tool(table))
     assert (found.n_tasks, set(found.left_out.reason)) == (24 * 11, {"it repeats an earlier task"})
-
-
-@pytest.fixture
-def forced(table):
-    """No None, and a verdict on every pick."""
-    shown = exports.products(table)
-    shown = shown.assign(chosen=(shown.alternative == 1 + (shown.task * shown.respondent) % 3) * 1)
-    return shown.assign(buys=(shown.task + shown.respondent) % 4 > 0)
-
-
-def dual_sawtooth(shown):
-    design, answers = exports.sawtooth(shown, fixed=False)
-    said = shown.groupby(["respondent", "task"]).buys.first().unstack()
-    answers = answers.assign(**{f"TV_Random{t}_none": 2 - said[t].to_numpy() for t in said})
-    return [csv("d.csv", design), csv("a.csv", answers), exports.labels_file(shown)]
-
-
-def with_none_rows(shown):
-    last = shown[shown.alternative == 3]
-    none = last.assign(alternative=4, none=1, chosen=1 - last.buys, **dict.fromkeys(ATTRIBUTES, ""))
-    return pd.concat([shown, none]).drop(columns="buys")
-
-
-DUAL = {
-    "Sawtooth": dual_sawtooth,
-    "None on the chosen row": lambda t: t.assign(none=t.chosen * (1 - t.buys)).drop(columns="buys"),
-    "None on the task": lambda t: t.assign(none=1 - t.buys).drop(columns="buys"),
-    "None rows": with_none_rows,
-    "in words": lambda t: t.drop(columns="buys").assign(would_buy=np.where(t.buys, "Yes", "No")),
-    "on the chosen row": lambda t: t.drop(columns="buys").assign(purchase=t.chosen * t.buys),
-}
 
 
 @pytest.mark.parametrize("style", DUAL)

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from conjoint_core import InputError, PooledLogit, QuestionError, assess, read_ratings, read_study
-from tests.support.helpers import assert_same_choices, from_text
+from tests.support.studies import assert_same_choices, from_text
 
 BRANDS = ["Acme", "Bolt", "Cask"]
 

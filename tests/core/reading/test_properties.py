@@ -9,12 +9,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from benchmarks import fuzz
 from conjoint_core import InputError, read_ratings, read_study
 from conjoint_core.rating_simulation import INTENT
 from conjoint_core.reading.files import Upload
-from tests.support import exports
-from tests.support.helpers import assert_same_choices
+from tests.support import exports, fuzz
+from tests.support.studies import assert_same_choices
 
 seeds = cache(fuzz.simulated_seeds)
 READERS = [

@@ -9,17 +9,7 @@ import pytest
 from conjoint_core import LinearSVM, read_study
 from conjoint_core.reading.files import Upload
 from conjoint_core.reading.tables import cells
-from tests.support.helpers import assert_same_choices, frame_of, from_text
-
-SMALL = """respondent,task,alternative,chosen,brand,price
-007,1,1,0,None,$999
-007,1,2,1,NA,"$1,299"
-007,2,1,1,Zed,$49.50
-007,2,2,0,None,"$1,299"
-007,2,3,0,NA,$999
-7,1,1,1,Zed,$999
-7,1,2,0,NA,$49.50
-"""
+from tests.support.studies import SMALL, assert_same_choices, frame_of, from_text
 
 
 def test_small_file_by_hand():

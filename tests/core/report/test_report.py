@@ -13,35 +13,20 @@ from html import unescape
 from xml.etree import ElementTree
 
 import numpy as np
-import openpyxl
 import pandas as pd
 import pytest
 
-from conjoint_core import KernelSVM, LinearSVM, PooledLogit, assess, estimate, read_study
+from conjoint_core import KernelSVM, PooledLogit, read_study
 from conjoint_core.market.market import Market
 from conjoint_core.market.plan import Plan, Product, Scenario, base_case
-from conjoint_core.report import Report, files, web_page, workbook
+from conjoint_core.report import files, web_page, workbook
 from conjoint_core.report import simulator as rows
 from conjoint_core.resources import ROOT
 from conjoint_core.results.partworths import groups
-from tests.support.pages import go, started, upload
+from tests.support.reports import opened, report_of, texts
 
 PRICE = "Monthly price"
 ODD = ("=1+1", "<b>", "a*", "ab", "AB", "10", "10.0", "<r>&</r>", '"q"', "?b")
-
-
-def report_of(study, plan=None, model=None):
-    model = model or LinearSVM()
-    estimated, assessment = estimate(study, model), assess(study, model)
-    return Report("survey.csv", model, estimated, assessment, study, plan or Plan(), 0)
-
-
-def opened(file, values=True):
-    return openpyxl.load_workbook(io.BytesIO(file), data_only=values)
-
-
-def texts(sheet):
-    return [x for row in sheet.iter_rows(values_only=True) for x in row if isinstance(x, str)]
 
 
 def cell(book, row, column=1):
@@ -264,16 +249,6 @@ def test_the_wheel_ships_the_templates(tmp_path):
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         for name in ("report.html", "bars.svg"):
             assert f"conjoint_core/report/templates/{name}" in wheel.namelist()
-
-
-def test_the_export_page_builds_nothing_until_asked(table, monkeypatch):
-    for name in ("workbook", "web_page"):
-        monkeypatch.setattr(f"conjoint_core.report.{name}", lambda _: 1 / 0)
-    app = started()
-    assert "Upload" in go(app, "export").info[0].value
-    labels = {button.label for button in go(upload(app, table), "export").get("download_button")}
-    names = ("report.xlsx", "report.html", "utilities.csv")
-    assert {"Save project", *(f"Download {name}" for name in names)} <= labels
 
 
 def test_an_order_left_in_the_plan_does_not_cost_a_kernel_its_shares(study):

@@ -8,7 +8,7 @@ from conjoint_core import LinearSVM, read_study
 from conjoint_core.results.csv_files import to_csv
 from conjoint_core.results.partworths import Partworths, effective_base, groups
 from conjoint_core.samples import RATING_SAMPLES, SAMPLES, template
-from tests.support.helpers import from_text
+from tests.support.studies import from_text
 
 TWO_PEOPLE = """id,task,chosen,brand,price,weight,sex
 1,1,1,a,10,3,f

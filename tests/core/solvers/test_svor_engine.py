@@ -10,7 +10,7 @@ from conjoint_core.solvers.svor import walk, watch
 from conjoint_core.solvers.svor.crossings import crossings, predict
 from conjoint_core.solvers.svor.path import trace
 from conjoint_core.solvers.svor.problem import blocked_kernel, certify, plain_kernel, samples_of
-from tests.support.helpers import extreme_thresholds
+from tests.support.definitions import extreme_thresholds
 
 FIRST, LAST = 2.0**-7, 2.0**7
 

@@ -1,20 +1,6 @@
-import io
+"""The methods' quantities, worked out from their definitions to check the core against."""
 
 import numpy as np
-import pandas as pd
-from playwright.sync_api import expect
-
-from conjoint_core import read_study
-from conjoint_core.reading.files import Upload
-from tests.support.browser import go_to, pick, unfold
-
-
-def from_text(text, encoding="utf-8", **options):
-    return read_study(Upload("survey.csv", text.encode(encoding)), **options)
-
-
-def frame_of(text):
-    return pd.read_csv(io.StringIO(text), dtype=str, keep_default_na=False)
 
 
 def coded(study):
@@ -53,30 +39,3 @@ def extreme_thresholds(samples, scores):
             places = [np.searchsorted(totals, below, side) for side in ("left", "right")]
             ends[:, a, e] = knots[pooled][order][places]
     return np.transpose([ends[:, : j + 1, j:].min(axis=2).max(axis=1) for j in range(count)])
-
-
-def assert_same_choices(found, expected):
-    np.testing.assert_array_equal(found.codes, expected.codes)
-    np.testing.assert_array_equal(found.is_none, expected.is_none)
-    np.testing.assert_array_equal(found.task_starts, expected.task_starts)
-    np.testing.assert_array_equal(found.chosen, expected.chosen)
-    np.testing.assert_array_equal(found.respondent_starts, expected.respondent_starts)
-
-
-def send(page, table, name="survey.csv"):
-    file = {"name": name, "mimeType": "text/csv", "buffer": table.to_csv(index=False).encode()}
-    page.locator("input[type=file]").set_input_files(file)
-
-
-def load(page, server, table):
-    """Upload a table in the browser, and wait for its tuning."""
-    page.goto(server)
-    send(page, table)
-    expect(page.get_by_text("Tuned and ready")).to_be_visible()
-
-
-def start_the_full_grid(page):
-    go_to(page, "Fit")
-    unfold(page, "Tune in another way")
-    pick(page, "Search", "The paper's full grid")
-    page.get_by_role("button", name="Tune", exact=True).click()

@@ -1,0 +1,51 @@
+"""The Hit rates page."""
+
+from conjoint_core import compare
+from conjoint_core.data import limits
+from conjoint_core.models import MODELS
+from pages.computing import warm_up
+from tests.support.pages import (
+    checked,
+    go,
+    labelled,
+    project,
+    slide,
+)
+
+
+def test_comparing_and_adopting_a_model(loaded, study):
+    before = project(loaded).model
+    labelled(go(loaded, "hit_rates").multiselect, "Compare with").set_value(
+        ["separate-svm", "two-step-svm"]
+    )
+    checked(loaded).button(key="use-separate-svm").click()
+    expected = compare(study, ["separate-svm"]).iloc[0]
+    assert project(checked(loaded)).model.describe() == expected.settings
+    assert loaded.metric[0].value == f"{expected.hit_rate:.1%}"
+    assert project(loaded).setups.tuning.best == before
+    loaded.button(key="use-svm").click()
+    assert project(checked(loaded)).model == before
+    labelled(go(loaded, "fit").number_input, "Holdout tasks").set_value(4)
+    assert f"on {4 * 24} tasks" in go(checked(loaded), "hit_rates").caption[1].value
+    rate = compare(study, ["two-step-svm"], 4).iloc[0].hit_rate
+    assert any(text.value.startswith(f"**{rate:.1%}**") for text in loaded.markdown)
+
+
+def test_hit_rates_say_unasked_when_to_switch(loaded):
+    slide(loaded, C=128.0, theta=0.0)
+    assert "You would do better to switch" in go(loaded, "hit_rates").warning[0].value
+    labelled(loaded.button, "Switch").click()
+    assert project(checked(loaded)).model == MODELS["best"]()
+    assert not loaded.warning
+
+
+def test_a_model_that_is_too_large_loses_nothing(loaded, monkeypatch):
+    warm_up.prepare(MODELS["kernel-svm"])
+    monkeypatch.setattr(limits, "MODEL_MEGABYTES", 0)
+    labelled(go(loaded, "hit_rates").multiselect, "Compare with").set_value(["kernel-svm", "logit"])
+    assert "is left out" in checked(loaded).warning[0].value
+    assert loaded.button(key="use-logit")
+    labelled(go(loaded, "fit").selectbox, "Model").set_value("kernel-svm")
+    assert "would need about" in checked(loaded).error[0].value
+    labelled(loaded.selectbox, "Model").set_value("svm")
+    assert project(checked(loaded)).setups.is_tuned

@@ -1,0 +1,53 @@
+"""The Ordinal path page."""
+
+from conjoint_core import ordinal_path
+from conjoint_core.data import limits
+from conjoint_core.rating_simulation import INTENT, intent_ratings, snack_ratings
+from tests.support.pages import (
+    checked,
+    decide,
+    go,
+    labelled,
+    project,
+    sliders,
+)
+
+
+def test_the_ordinal_path_from_a_text_scale_to_every_view(app):
+    go(app, "ordinal_path").file_uploader[0].set_value(
+        [("words.csv", intent_ratings().table.head(96).to_csv(index=False).encode(), "text/csv")]
+    )
+    assert "needs confirming" in checked(app).warning[0].value
+    assert app.multiselect[0].value == list(INTENT)
+    labelled(app.button, "Use this order").click()
+    ratings = project(checked(app)).ratings.result
+    expected = ordinal_path(ratings)
+    assert sliders(app) == [expected.best_C]
+    assert app.metric[0].value == f"{expected.cv_mae:.2f}"
+    decide(app, lambda now: now.with_path(rated=True, C=32.0))  # as the slider would
+    assert checked(app).metric[0].value == f"{expected.selection.validation.errors_at(32).mae:.2f}"
+    for view, drawn in (("Along the path", 4), ("Against baselines", 0), ("At this C", 3)):
+        app.button_group(key="path-view").set_value(view)
+        assert len(checked(app).get("plotly_chart")) == drawn
+    labelled(app.selectbox, "People").set_value("One respondent")
+    labelled(checked(app).selectbox, "Kernel").set_value("gaussian")
+    assert any("One set of average effects" in text.value for text in checked(app).markdown)
+
+
+def test_the_ordinal_path_of_the_loaded_choices(loaded, monkeypatch):
+    monkeypatch.setattr(limits, "INDIVIDUAL_PATH_POINTS", 100)
+    go(loaded, "ordinal_path").button_group(key="path-source").set_value("The loaded choice study")
+    assert "The individual path has" in checked(loaded).warning[0].value
+    assert float(loaded.metric[0].value) < 0.45
+    labelled(loaded.selectbox, "Scope").set_value("individual")
+    assert "Use the pooled scope" in checked(loaded).error[0].value
+
+
+def test_a_faulty_table_is_not_stacked_on_the_loaded_one(app):
+    table = snack_ratings(respondents=4).table
+    for name, own in (("good.csv", table), ("flat.csv", table.assign(rating=3))):
+        content = own.to_csv(index=False).encode()
+        go(app, "ordinal_path").file_uploader[0].set_value([(name, content, "text/csv")])
+        checked(app)
+    assert app.error
+    assert project(app).ratings.name == "good.csv"
