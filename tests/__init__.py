@@ -1,0 +1,1 @@
+"""The tests: core/ mirrors conjoint_core, pages/ runs the pages, and browser/ drives Chromium."""

@@ -8,6 +8,7 @@ from tests.support.pages import (
     checked,
     go,
     labelled,
+    press,
     project,
     sliders,
     tab,
@@ -37,9 +38,13 @@ def test_every_model_works_on_every_page(loaded, name):
     assert project(loaded).setups.is_tuned == bool(model.settings)
     assert sliders(loaded) == list(model.parameters.values())
     for page, view in every_view(loaded):
+        if view == "How sure":
+            press(loaded, "Work out intervals")
         assert not loaded.error, (page, view)
         if page == "sensitivity" and not model.settings:
             assert "has no settings to tune" in loaded.info[0].value
+        elif view == "Preference segments" and name == "logit":
+            assert "Everyone has the same partworths" in loaded.info[0].value
         else:
             assert shows_results(loaded, page), (page, view)
 

@@ -1,6 +1,6 @@
 """Going through every view of the pages that show a study's results."""
 
-from tests.support.pages import checked, go
+from tests.support.pages import checked, go, press
 
 # Each page, with the key of the buttons that choose its view.
 VIEW_KEYS = {
@@ -41,6 +41,8 @@ def shows_results(app, page):
 def visit_every_view(app):
     """Each view shows results, or says why this study has none."""
     for page, view in every_view(app):
+        if view == "How sure":
+            press(app, "Work out intervals")
         assert shows_results(app, page) or app.info or app.warning, (page, view)
         assert not app.error, (page, view)
     assert go(app, "fit").get("plotly_chart")
