@@ -1,15 +1,21 @@
 PYTHON ?= python3
 BIN := .venv/bin
+ON_SEVERAL_CORES := --numprocesses auto --maxprocesses 4 --dist worksteal
 IS_RECENT := -c 'import sys; sys.exit(sys.version_info < (3, 11))'
 VENV_WORKS := $(shell $(BIN)/python $(IS_RECENT) 2>/dev/null && [ -e $(BIN)/pip ] && echo yes)
 
-.PHONY: run test lint browser spreadsheet
+.PHONY: run test test-core lint browser spreadsheet
 
 run: .venv/installed
 	$(BIN)/conjoint-lab
 
+# The browser's tests run one at a time: each keeps a server and Chromium busy.
 test: .venv/installed-dev browser spreadsheet
-	$(BIN)/pytest
+	$(BIN)/pytest $(ON_SEVERAL_CORES) --ignore tests/browser
+	$(BIN)/pytest tests/browser
+
+test-core: .venv/installed-dev
+	$(BIN)/pytest $(ON_SEVERAL_CORES) -m "not slow" tests/core
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -92,6 +92,7 @@ def test_plain_flags(suspects):
     ] == [["1"], ["2"], ["3"], []]
 
 
+@pytest.mark.slow
 def test_planted_random_responders_are_caught():
     table, planted = with_random_responders(
         camera_study(respondents=200, seed=1).table, 0.2, seed=1
@@ -123,7 +124,7 @@ def test_exclusion_equals_reading_without_those_people(table, study):
         LinearSVM().fit(found).partworths, LinearSVM().fit(expected).partworths
     )
     pd.testing.assert_frame_equal(found.segments, expected.segments)
-    np.testing.assert_array_equal(found.weights, expected.coefficients)
+    np.testing.assert_array_equal(found.weights, expected.weights)
     for ids, message in ((["99"], "no respondent “99”"), (study.respondents, "everyone")):
         with pytest.raises(InputError, match=message):
             study.without(ids)

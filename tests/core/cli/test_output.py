@@ -222,6 +222,7 @@ def started(command, **streams):
 @pytest.mark.parametrize(
     "command", [FIT, "check survey.csv --json", "path survey.csv --respondent 3", "--help"]
 )
+@pytest.mark.slow
 def test_a_reader_that_has_gone_is_no_error(command):
     reading, writing = os.pipe()
     os.close(reading)
@@ -232,6 +233,7 @@ def test_a_reader_that_has_gone_is_no_error(command):
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+@pytest.mark.slow
 def test_printing_to_a_full_disk_is_one_message():
     with Path("/dev/full").open("wb") as full:
         ran = started("check survey.csv", stdout=full)

@@ -126,6 +126,7 @@ def test_a_linear_attribute_is_reported_by_the_line_that_fits_its_effects():
     assert fit.by_level().slopes()["price"].item() == pytest.approx(slope)
 
 
+@pytest.mark.slow
 def test_it_finds_real_interactions_and_beats_the_linear_model():
     study = read_study(menu_study(respondents=120, seed=1).table)
     table = compare(study, ["svm", "kernel-svm"])

@@ -184,6 +184,7 @@ def refusals():
 
 
 @pytest.mark.parametrize("case", CASES)
+@pytest.mark.slow
 def test_refused_in_little_memory(refusals, case):
     assert CASES[case][1] in refusals[case]
 

@@ -83,6 +83,7 @@ def assert_cached_as_calculated(cached, calculated):
 
 
 @pytest.mark.parametrize("kind", ["levels", "falling", "linear"])
+@pytest.mark.slow
 def test_the_simulator_gives_the_markets_shares(study, recalculate, kind):
     price, *others = study.attributes
     if kind == "falling":
@@ -110,6 +111,7 @@ def test_the_simulator_gives_the_markets_shares(study, recalculate, kind):
     assert_shares(fewer, report, replace(base, products=base.products[1:]), plan)
 
 
+@pytest.mark.slow
 def test_the_simulator_refuses_bad_inputs(study, recalculate):
     bad = [
         ({(rows.LEVELS, 1): 99}, "tested range"),
@@ -155,6 +157,7 @@ def offering(labels):
     return Scenario("<b>", tuple(products))
 
 
+@pytest.mark.slow
 def test_odd_labels_are_looked_up_exactly(odd, recalculate):
     plan = Plan((offering(ODD[:4]),))
     report, other = report_of(odd, plan), offering(ODD[4:])
