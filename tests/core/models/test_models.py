@@ -93,7 +93,7 @@ def test_impossible_settings(settings):
 
 def test_pooled_logit_by_hand():
     rows = "".join(f"1,{t},{int(t < 3)},a\n1,{t},{int(t == 3)},b\n" for t in range(4))
-    a, b = PooledLogit().fit(from_text("id,task,chosen,brand\n" + rows)).weights[0]
+    a, b = PooledLogit().fit(from_text("id,task,chosen,brand\n" + rows)).coefficients[0]
     assert a - b == pytest.approx(np.log(3), rel=1e-3)
 
 
@@ -117,7 +117,7 @@ def test_the_simulator_chooses_by_the_logit():
         rng=np.random.default_rng(0),
     )
     np.testing.assert_allclose(
-        PooledLogit().fit(read_study(simulated.table)).weights[0], truth, atol=0.08
+        PooledLogit().fit(read_study(simulated.table)).coefficients[0], truth, atol=0.08
     )
 
 
