@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from conjoint_core.arrays import Flags, Floats, Integers
-from conjoint_core.data.study import CLUSTERS, Study
+from conjoint_core.data.study import Study
 from conjoint_core.errors import InputError
 from conjoint_core.progress import Progress, part, silent
-from conjoint_core.results.partworths import Partworths, effective_base, groups
+from conjoint_core.results.partworths import Partworths
 
 MOST_SEGMENTS = 8
 PEOPLE_A_SEGMENT = 10  # on average, at least
@@ -51,14 +51,13 @@ class Segmentation:
 
     def shares(self) -> Floats:
         """Each segment's weighted share of those who have one."""
-        return bases(self.study, self.members())["share"].to_numpy()
+        weights = self.study.weights_or_ones
+        totals = np.array([weights[people].sum() for people in self.members().values()])
+        return totals / totals.sum()
 
     def verdicts(self) -> list[str]:
         """Each segment's stability in a word."""
-        return [
-            "Stable" if overlap >= STABLE else "Loose" if overlap >= LOOSE else "Unstable"
-            for overlap in self.stability
-        ]
+        return [_verdict(overlap) for overlap in self.stability]
 
     def membership(self) -> pd.Series:
         """Each respondent's segment, by id; missing for someone without any preference."""
@@ -69,6 +68,12 @@ class Segmentation:
         """What `Study.with_clusters` takes."""
         assigned = self.membership().dropna()
         return dict(zip(assigned.index.tolist(), assigned.tolist(), strict=True))
+
+
+def _verdict(overlap: float) -> str:
+    if overlap >= STABLE:
+        return "Stable"
+    return "Loose" if overlap >= LOOSE else "Unstable"
 
 
 def _points(partworths: Partworths) -> Floats:
@@ -164,20 +169,20 @@ def find_segments(
             f"some level to another and have a weight above 0. This study has {len(counted)}."
         )
     sample = np.random.default_rng(0).permutation(counted)[:MOST_SAMPLED]
-    some, theirs = points[sample], weights[sample]
-    most = min(MOST_SEGMENTS, len(counted) // PEOPLE_A_SEGMENT, _distinct(some))
+    sample_points, sample_weights = points[sample], weights[sample]
+    most = min(MOST_SEGMENTS, len(counted) // PEOPLE_A_SEGMENT, _distinct(sample_points))
     if most < 2:
         raise InputError(
             "Everyone has the same partworths, so there are no preference segments. On the Fit "
             "page, choose a model and settings that let people differ."
         )
-    clouds, found = _clouds(partworths, sample), {}
+    clouds, segmentations = _clouds(partworths, sample), {}
     # On one thread, sums are added in one order on every run.
     with threadpool_limits(1, user_api="openmp"):
         for count in range(2, most + 1):
             step = part(progress, (count - 2) / (most - 1), (count - 1) / (most - 1))
             step(0)
-            best = _k_means(some, theirs, count, n_init=_STARTS, tol=0)
+            best = _k_means(sample_points, sample_weights, count, n_init=_STARTS, tol=0)
             if len(sample) < len(counted):
                 start = best.cluster_centers_
                 best = _k_means(points[counted], weights[counted], count, init=start, n_init=1)
@@ -185,46 +190,27 @@ def find_segments(
             order = np.argsort(-np.bincount(labels, weights[placed], count), kind="stable")
             assigned = np.full(study.n_respondents, -1)
             assigned[placed] = np.argsort(order)[labels]
-            found[count] = Segmentation(
+            segmentations[count] = Segmentation(
                 study,
                 assigned,
-                _stability(some, theirs, assigned[sample], count, part(step, 0.2, 0.9)),
-                silhouette(some, theirs, assigned[sample]),
+                _stability(
+                    sample_points, sample_weights, assigned[sample], count, part(step, 0.2, 0.9)
+                ),
+                silhouette(sample_points, sample_weights, assigned[sample]),
                 max(_cloud_separation(cloud, count) for cloud in clouds),
             )
-    return found
+    return segmentations
 
 
-def suggested(found: dict[int, Segmentation]) -> int:
+def suggested(segmentations: dict[int, Segmentation]) -> int:
     """The best-separated number, if possible among those with no tiny or unstable segment."""
 
     def merit(count: int) -> tuple[bool, float]:
-        each = found[count]
-        usable = each.shares().min() >= _SMALLEST_SUGGESTED and each.stability.min() >= LOOSE
-        return bool(usable), each.separation
+        segmentation = segmentations[count]
+        usable = (
+            segmentation.shares().min() >= _SMALLEST_SUGGESTED
+            and segmentation.stability.min() >= LOOSE
+        )
+        return bool(usable), segmentation.separation
 
-    return max(found, key=merit)
-
-
-def bases(study: Study, members: dict[str, Flags]) -> pd.DataFrame:
-    """Each group's `respondents`, `effective_base` and weighted `share` of all these groups."""
-    totals = np.array([study.weights_or_ones[people].sum() for people in members.values()])
-    figures = {
-        "respondents": [int(people.sum()) for people in members.values()],
-        "effective_base": [effective_base(study, people) for people in members.values()],
-        "share": totals / totals.sum(),
-    }
-    return pd.DataFrame(figures, index=list(members))
-
-
-def make_up(study: Study, members: dict[str, Flags]) -> pd.DataFrame:
-    """The weighted percentage of each of these groups in each group of the study's own columns."""
-    weights = study.weights_or_ones
-    rows = {
-        (column, label): [100 * weights[own & people].sum() for own in members.values()]
-        for column in study.segments.columns.drop(CLUSTERS, errors="ignore")
-        for label, people in groups(study, column).items()
-    }
-    index = pd.MultiIndex.from_tuples(list(rows), names=["column", "group"])
-    table = pd.DataFrame(list(rows.values()), index, list(members), dtype=float)
-    return table / [weights[own].sum() for own in members.values()]
+    return max(segmentations, key=merit)

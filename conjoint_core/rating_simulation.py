@@ -23,40 +23,40 @@ def snack_ratings(*, respondents: int = 60, profiles: int = 15, seed: int = 0) -
         "Sugar": {"Added": -0.2, "None added": 0.2},
         "Price": {"$1.00": 0.7, "$1.50": 0.1, "$2.50": -0.8},
     }
-    trains = rng.random(respondents) < 0.4
+    exercises = rng.random(respondents) < 0.4
     tastes = [
         rng.normal(
             list(levels.values()), 1.0 if name == "Flavour" else 0.4, (respondents, len(levels))
         )
         for name, levels in attributes.items()
     ]
-    tastes[1][trains] += (-0.8, 0.0, 0.8)
+    tastes[1][exercises] += (-0.8, 0.0, 0.8)
     people, profile = np.indices((respondents, profiles)).reshape(2, -1)
     table = pd.DataFrame({"respondent": people + 1, "profile": profile + 1})
     utilities = rng.normal(0, 0.9, respondents)[people] + rng.normal(0, 0.6, len(people))
-    for (name, levels), own in zip(attributes.items(), tastes, strict=True):
+    for (name, levels), taste in zip(attributes.items(), tastes, strict=True):
         deck = np.tile(np.arange(profiles) % len(levels), (respondents, 1))
         codes = rng.permuted(deck, axis=1).ravel()
         table[name] = np.array(list(levels))[codes]
-        utilities += own[people, codes]
+        utilities += taste[people, codes]
     table["rating"] = 1 + np.searchsorted([-2.2, -1.2, -0.4, 0.4, 1.2, 2.2], utilities)
-    table["Exercise"] = np.where(trains, "Most days", "Less often")[people]
+    table["Exercise"] = np.where(exercises, "Most days", "Less often")[people]
     return Simulated(table, np.hstack(tastes))
 
 
 def intent_ratings(*, seed: int = 1) -> Simulated:
     """The snack bars again, on a purchase-intent scale in words."""
-    found = snack_ratings(profiles=12, seed=seed)
-    words = np.array(INTENT)[np.clip(found.table["rating"] - 2, 0, 4)]
-    table = found.table.drop(columns="rating").assign(**{"Purchase intent": words})
-    return Simulated(table, found.partworths)
+    snacks = snack_ratings(profiles=12, seed=seed)
+    words = np.array(INTENT)[np.clip(snacks.table["rating"] - 2, 0, 4)]
+    table = snacks.table.drop(columns="rating").assign(**{"Purchase intent": words})
+    return Simulated(table, snacks.partworths)
 
 
 def hotel_reviews(*, rows: int = 1000, seed: int = 0) -> Simulated:
     """One to five stars from amounts alone, with no respondents. Too warm is as bad as too cold."""
     rng = np.random.default_rng(seed)
-    x, weights = rng.normal(size=(rows, 4)), np.array([[0.9, -0.6, -0.7, 0.0]])
-    utilities = x @ weights[0] - 0.5 * x[:, 3] ** 2 + rng.normal(0, 0.7, rows)
+    x, coefficients = rng.normal(size=(rows, 4)), np.array([[0.9, -0.6, -0.7, 0.0]])
+    utilities = x @ coefficients[0] - 0.5 * x[:, 3] ** 2 + rng.normal(0, 0.7, rows)
     amounts = {
         "Room size (m²)": (26 * np.exp(0.25 * x[:, 0])).round(1),
         "Wait at check-in (minutes)": (8 * np.exp(0.5 * x[:, 1])).round(1),
@@ -64,4 +64,4 @@ def hotel_reviews(*, rows: int = 1000, seed: int = 0) -> Simulated:
         "Room temperature (°C)": (21 + 2 * x[:, 3]).round(1),
     }
     stars = 1 + np.searchsorted([-2.6, -1.5, -0.4, 0.9], utilities)
-    return Simulated(pd.DataFrame({**amounts, "stars": stars}), weights)
+    return Simulated(pd.DataFrame({**amounts, "stars": stars}), coefficients)

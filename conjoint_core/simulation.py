@@ -1,5 +1,6 @@
 """Simulated studies, whose true partworths are known."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -34,15 +35,18 @@ def simulate(
     A task repeats a level only when the attribute has fewer levels than there are alternatives.
     `interactions` gives, for two attributes, what each pair of their levels adds for everyone.
     """
-    people, shown = len(partworths), alternatives + none
+    people = len(partworths)
+    shown = alternatives + 1 if none else alternatives
     shape = people, tasks, shown
     utilities = rng.gumbel(size=shape)
     levels, first = {}, 0
     for name, labels in attributes.items():
-        deck = np.arange(len(labels) * -(-alternatives // len(labels))) % len(labels)
+        # Each task deals from a shuffled deck, which has every level equally often.
+        deck = np.tile(np.arange(len(labels)), math.ceil(alternatives / len(labels)))
         codes = np.full(shape, -1, dtype=np.int16)
         dealt = rng.permuted(np.broadcast_to(deck, (people, tasks, len(deck))), axis=2)
-        codes[..., :alternatives] = dealt = dealt[..., :alternatives]
+        dealt = dealt[..., :alternatives]
+        codes[..., :alternatives] = dealt
         utilities[..., :alternatives] += partworths[np.arange(people)[:, None, None], first + dealt]
         levels[name] = pd.Categorical.from_codes(codes.ravel(), pd.Index(labels))
         first += len(labels)
@@ -85,7 +89,7 @@ def paper_study(
     """
     rng = np.random.default_rng(seed)
     heeded = rng.permuted(np.tile(np.arange(10) >= ignored, (respondents, 1)), axis=1)
-    means = heeded[:, :, None] * np.linspace(-beta, beta, 4)
+    means = np.where(heeded[:, :, None], np.linspace(-beta, beta, 4), 0.0)
     partworths = rng.normal(means, np.sqrt(beta)).reshape(respondents, -1)
     attributes = {f"Attribute {n}": [f"Level {k}" for k in range(1, 5)] for n in range(1, 11)}
     return simulate(attributes, partworths, tasks=tasks, alternatives=alternatives, rng=rng)
@@ -153,7 +157,8 @@ def streaming_study(*, respondents: int = 300, seed: int = 0) -> Simulated:
         "weight": np.where(household == "Family", 1.3, 0.9),
     }
     owners = study.table["respondent"].to_numpy() - 1
-    return replace(study, table=study.table.assign(**{k: v[owners] for k, v in about.items()}))
+    columns = {name: values[owners] for name, values in about.items()}
+    return replace(study, table=study.table.assign(**columns))
 
 
 def menu_study(*, respondents: int = 250, seed: int = 0) -> Simulated:

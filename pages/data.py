@@ -17,8 +17,6 @@ from pages.session.tab import tab
 from pages.ui import navigation, widgets
 from pages.ui.ending import end_page
 
-loader = Loader(tab(), ChoiceReading)
-
 
 def show_counts(study: Study) -> None:
     def span(low: int, high: int) -> str:
@@ -26,11 +24,12 @@ def show_counts(study: Study) -> None:
 
     picks, summary = study.picks, study.summary()
     sizes, counts = study.task_sizes[picks], study.pick_counts
+    options = "Options a task (with None)" if summary["none"] else "Options a task"
     figures = {
         "Respondents": f"{study.n_respondents:,}",
         "Answered tasks": f"{summary['tasks']:,}",
         "Tasks a person": span(counts.min(), counts.max()),
-        "Options a task" + " (with None)" * bool(summary["none"]): span(sizes.min(), sizes.max()),
+        options: span(sizes.min(), sizes.max()),
     }
     if "would_not_buy" in summary:
         figures["Would not buy their pick"] = f"{summary['would_not_buy'] / (~picks).sum():.1%}"
@@ -71,7 +70,8 @@ def show_task(study: Study) -> None:
     table = table.rename(columns={chosen: f"✓ {chosen} (chosen)"})
     widgets.table(table.rename_axis("Attribute").reset_index())
     if task + 1 < last and not study.picks[task + 1]:
-        st.caption(f"They then said that they would {'not ' * int(study.chosen[task + 1])}buy it.")
+        would = "would" if study.chosen[task + 1] == 0 else "would not"
+        st.caption(f"They then said that they {would} buy it.")
 
 
 def show_reading(reading: Reading, study: Study) -> None:
@@ -102,13 +102,13 @@ def show_exclusions(project: Project) -> None:
         navigation.link("check", "Change this on the Check page")
 
 
-def show_corrections(reading: Reading) -> None:
+def show_corrections(loader: Loader, reading: Reading) -> None:
     if any(not upload.is_project for upload in reading.uploads):
         layout_form.files(loader, reading)
     layout_form.layout(loader, reading)
 
 
-def offer_ratings(reading: Reading) -> None:
+def offer_ratings(loader: Loader, reading: Reading) -> None:
     if reading.tables and has_scale(reading.tables[0]):
         st.info("This file seems to hold ratings, which have a page of their own.")
         if st.button("Open it as ratings", type="primary"):
@@ -118,6 +118,7 @@ def offer_ratings(reading: Reading) -> None:
 
 
 st.title("Data")
+loader = Loader(tab(), ChoiceReading)
 reading_form.choose_files(
     loader,
     "Upload a saved project, or your export as it is: CSV, Excel, SPSS or .cho, one or several",
@@ -145,9 +146,9 @@ if reading is None:
 st.header(widgets.literal(reading.name), anchor=False)
 reading_form.file_list(loader, reading)
 if reading.problem:
-    offer_ratings(reading)
+    offer_ratings(loader, reading)
     reading_form.problem(loader, reading)
-    show_corrections(reading)
+    show_corrections(loader, reading)
     reading_form.roles(loader, reading, reading_form.CHOICE_ROLES)
     end_page()
 
@@ -173,7 +174,7 @@ widgets.folded(
     "Rename or reorder levels, or enter real prices",
     partial(layout_form.levels, loader, reading, study),
 )
-widgets.folded("Correct how the files are read", partial(show_corrections, reading))
+widgets.folded("Correct how the files are read", partial(show_corrections, loader, reading))
 st.subheader("A task, as the respondent saw it", anchor=False)
 show_task(study)
 

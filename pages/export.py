@@ -6,6 +6,7 @@ import streamlit as st
 
 from conjoint_core.market.plan import is_example
 from conjoint_core.report import Report, web_page, workbook
+from conjoint_core.report.contents import NO_SHARES
 from conjoint_core.report.method import method_note
 from conjoint_core.report.workbook import without_simulator
 from conjoint_core.results.csv_files import to_csv
@@ -42,9 +43,11 @@ report = Report(
     project.plan,
     len(project.sample.excluded),
 )
-for scenario, _, problem in report.outcomes if report.estimate.scale else ():
-    if problem:
-        st.warning(widgets.literal(f"{scenario.name}: {problem} Correct it on the Simulator page."))
+if report.estimate.scale != 0:  # otherwise the warning above says why nothing has shares
+    for scenario, _, problem in report.outcomes:
+        if problem:
+            text = f"{scenario.name}: {NO_SHARES} {problem} Correct it on the Simulator page."
+            st.warning(widgets.literal(text))
 sheets, page, utilities, project_file = st.columns(4, border=True)
 with sheets:
     contents = without_simulator(report) or (

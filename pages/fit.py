@@ -133,11 +133,12 @@ def show_check(project: Project, fit: Fit) -> None:
         other = compute(tab().jobs, "reference", model, doing, lambda _: model.reference_fit(study))
         assert fit.objective
         assert other.objective
-        largest = abs(other.coefficients - fit.coefficients).max()
         apart = abs(other.objective - fit.objective) / fit.objective
-        (st.success if apart < 1e-5 else st.warning)(
+        largest_gap = abs(other.coefficients - fit.coefficients).max()
+        announce = st.success if apart < 1e-5 else st.warning
+        announce(
             f"cvxpy finds **{other.objective:,.8g}**, a relative difference of {apart:.0e}. No "
-            f"partworth differs by more than {largest:.0e}."
+            f"partworth differs by more than {largest_gap:.0e}."
         )
 
 

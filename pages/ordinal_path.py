@@ -23,17 +23,18 @@ def prepare(_: Progress) -> None:
     warm_up.prepare_paths()
 
 
-def validate(progress: Progress) -> Selection:
-    return select(in_scope(source, **who), asked, progress=progress)
+def validate(inputs: ordinal_form.Inputs, progress: Progress) -> Selection:
+    return select(in_scope(inputs.source, **inputs.who), inputs.model, progress=progress)
 
 
 st.title("Ordinal path")
 jobs = tab().paths
 if SVOR not in warm_up.PREPARED:  # while the analyst looks for the file
     jobs.get("prepare", SVOR, prepare)
-source, source_key, who, asked = ordinal_form.inputs()
-inputs = source_key, tuple(who.items()), asked
-turn = jobs.turn(inputs)
+inputs = ordinal_form.inputs()
+source, source_key, who, asked = inputs
+key = source_key, tuple(who.items()), asked
+turn = jobs.turn(key)
 status, body = st.container(), widgets.fresh_container(turn)
 with status:
     if SVOR not in warm_up.PREPARED:
@@ -41,14 +42,14 @@ with status:
     designs, _ = compute(
         jobs,
         "designs",
-        inputs,
+        key,
         "Checking the size…",
         lambda _: candidates(in_scope(source, **who), asked),
     )
-    selection: Selection | None = jobs.finished("selection", inputs)
+    selection: Selection | None = jobs.finished("selection", key)
     design = selection.design if selection else designs[0]
     work = partial(path_views.traced, design)
-    drawn = compute(jobs, "path", (*inputs, design.model), "Fitting the model for every C…", work)
+    drawn = compute(jobs, "path", (*key, design.model), "Fitting the model for every C…", work)
     waiting = st.empty()
     if selection is None:  # at once, since the charts take a while to draw
         waiting.progress(0.0, VALIDATING)
@@ -60,5 +61,5 @@ with body:
     path_views.downloads(shown)
 if selection is None:  # last, so that the whole page can be used meanwhile
     with waiting.container():
-        compute(jobs, "selection", inputs, VALIDATING, validate, quiet=0)
+        compute(jobs, "selection", key, VALIDATING, partial(validate, inputs), quiet=0)
     st.rerun()

@@ -3,6 +3,9 @@
 import streamlit as st
 
 from conjoint_core.data.study import CLUSTERS
+from conjoint_core.evaluation.analysis import Estimate
+from conjoint_core.project import Project
+from conjoint_core.wording import counted
 from pages.computing import results
 from pages.parts.segments import segment_finder, segment_views
 from pages.ui import widgets
@@ -10,7 +13,7 @@ from pages.ui import widgets
 BY_COLUMN, BY_PREFERENCE = "By a respondent column", "Preference segments"
 
 
-def show_by_column() -> None:
+def show_by_column(project: Project, estimate: Estimate) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom", gap="large"):
         members = segment_views.pick_groups(project.study)
         shown = segment_views.scaled(estimate.utilities)
@@ -24,11 +27,13 @@ def show_by_column() -> None:
 
 st.title("Segments")
 project = results.require_study()
-weighted = " · weighted" * (project.study.weights is not None)
-st.caption(f"{results.summary(project)} · {project.study.n_respondents:,} respondents{weighted}")
+facts = [results.summary(project), counted(project.study.n_respondents, "respondent")]
+if project.study.weights is not None:
+    facts.append("weighted")
+st.caption(" · ".join(facts))
 estimate = results.require_utilities(project)
 has_columns = any(name != CLUSTERS for name in project.study.segments)
 if has_columns and widgets.views([BY_COLUMN, BY_PREFERENCE], "segment-view") == BY_COLUMN:
-    show_by_column()
+    show_by_column(project, estimate)
 else:
     segment_finder.show(project, estimate)

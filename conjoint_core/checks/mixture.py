@@ -1,5 +1,6 @@
 """Telling guessers from careful people: their scores as a mix of two normal distributions."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -27,16 +28,16 @@ def mix_of(scores: Floats, fakes: Floats) -> Mix | None:
     scores = np.sort(scores[~np.isnan(scores)])
     if len(scores) < 2 or len(fakes) < 2 or not (width := float(fakes.std())):
         return None
-    scores = scores[:: -(-len(scores) // _MOST_SCORES)]
+    scores = scores[:: math.ceil(len(scores) / _MOST_SCORES)]
     # For each share of guessers at once, fit the careful people's distribution by EM.
     guessing = _SHARES * _density(scores, float(fakes.mean()), width)
-    weights = np.ones_like(guessing)
+    membership = np.ones_like(guessing)  # (shares, scores): how far each counts as careful
     for _ in range(_ROUNDS):
-        weights /= weights.sum(axis=1, keepdims=True)
-        means = weights @ scores[:, None]
-        spreads = np.sqrt(np.sum(weights * (scores - means) ** 2, axis=1, keepdims=True))
+        membership /= membership.sum(axis=1, keepdims=True)
+        means = membership @ scores[:, None]
+        spreads = np.sqrt(np.sum(membership * (scores - means) ** 2, axis=1, keepdims=True))
         careful = (1 - _SHARES) * _density(scores, means, np.maximum(spreads, width / 2))
-        weights = careful / (careful + guessing)
+        membership = careful / (careful + guessing)
     likelihoods = np.log(careful + guessing).sum(axis=1)
     least = int(np.argmax(likelihoods >= likelihoods.max() - _DOUBT))
     if means[least] < fakes.mean() + _APART * width:

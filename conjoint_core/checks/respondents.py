@@ -1,5 +1,6 @@
 """Flags for people whose answers may not be worth having. Flagging removes nobody."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -75,7 +76,8 @@ class RespondentFlags:
 
     def flagged(self, names: Iterable[str], cut: float | None = None) -> list[str]:
         """The ids of those with any of these flags."""
-        if unknown := set(names := list(names)) - FLAGS.keys():
+        names = list(names)
+        if unknown := set(names) - FLAGS.keys():
             raise InputError(f"There is no flag “{min(unknown)}”; use {', '.join(FLAGS)}.")
         return self.study.respondents[self.table(cut)[names].any(axis=1)].tolist()
 
@@ -99,18 +101,40 @@ def _consistency(predicted: Predictions) -> Floats:
 
 
 def _scores(study: Study, model: Model, progress: Progress) -> tuple[Floats, Floats]:
+    """The `_consistency` of each respondent, and of simulated guessers who were fitted with them.
+
+    Only a few guessers join at a time, so that they hardly move the fit. A respondent's score is
+    the mean over these rounds.
+    """
     people, rng = study.n_respondents, np.random.default_rng(0)
     count = max(round(_SHARE_OF_FAKES * people), 10)
-    rounds, found = min(-(-_FAKES // count), 20), []
+    rounds = min(math.ceil(_FAKES / count), 20)
+    by_round = []
     for number in range(rounds):
-        mixed, report = (
-            _with_fakes(study, count, rng),
-            part(progress, number / rounds, (number + 1) / rounds),
-        )
-        found.append(_consistency(Validation(mixed).predictions(model, report)))
-    scores = np.array(found)
+        mixed = _with_fakes(study, count, rng)
+        step = part(progress, number / rounds, (number + 1) / rounds)
+        by_round.append(_consistency(Validation(mixed).predictions(model, step)))
+    scores = np.array(by_round)
     fakes = scores[:, people:].ravel()
     return scores[:, :people].mean(axis=0), fakes[~np.isnan(fakes)]
+
+
+def _plain_flags(seen: Study, picks: Study) -> pd.DataFrame:
+    """The flags that need no model. `picks` are the `seen` tasks without the dual responses."""
+    everyone = range(seen.n_respondents)
+    positions = pd.Series(picks.positions[picks.chosen_rows]).groupby(picks.task_respondents)
+    picked = positions.agg(["min", "max", "size"]).reindex(everyone)
+    never_varies = (picked["min"] == picked["max"]) & (picked["size"] >= FEWEST_TASKS)
+    would_not_buy = ~seen.picks & (seen.chosen == 1)
+    refusals = np.bincount(seen.task_respondents[would_not_buy], minlength=seen.n_respondents)
+    refuses_every_pick = refusals >= picked["size"].clip(lower=FEWEST_TASKS)
+    times = pd.Series(seen.times, everyone, dtype=float)
+    flags = {  # None has a negative position
+        "speeder": times < SPEEDING * times.dropna().median(),
+        "same-position": never_varies & (picked["min"] >= 0),
+        "always-none": (never_varies & (picked["min"] < 0)) | refuses_every_pick,
+    }
+    return pd.DataFrame(flags).set_axis(seen.respondents)
 
 
 def flag_respondents(
@@ -119,19 +143,7 @@ def flag_respondents(
     """Flag everyone. Scoring `random` responders tunes and cross-validates the linear SVM."""
     seen = study.select(~holdout_tasks(study, holdout))
     picks = seen.select(seen.picks)
-    places = pd.Series(picks.positions[picks.chosen_rows]).groupby(picks.task_respondents)
-    ends = places.agg(["min", "max", "size"]).reindex(range(study.n_respondents))
-    always = (ends["min"] == ends["max"]) & (ends["size"] >= FEWEST_TASKS)
-    declined = sums(seen.task_respondents, 1.0 * seen.chosen * ~seen.picks, study.n_respondents)
-    times = pd.Series(study.times, range(study.n_respondents), dtype=float)
-    plain = pd.DataFrame(
-        {
-            "speeder": times < SPEEDING * times.dropna().median(),
-            "same-position": always & (ends["min"] >= 0),
-            "always-none": (always & (ends["min"] < 0))
-            | (declined >= ends["size"].clip(FEWEST_TASKS)),
-        }
-    ).set_axis(study.respondents)
+    plain = _plain_flags(seen, picks)
     if not random or picks.n_tasks < 2:
         return RespondentFlags(study, plain, np.full(study.n_respondents, np.nan), np.empty(0))
     answered = np.flatnonzero(picks.task_counts)

@@ -34,9 +34,9 @@ def _parser() -> argparse.ArgumentParser:
         ("fit", fit, "tune, fit and test a model"),
         ("path", path, "trace the exact path of ordinal regression on ratings or choices"),
     ):
-        own = commands.add_parser(name, parents=[reading], help=purpose)
-        own.set_defaults(run=command.run)
-        command.add_arguments(own)
+        subparser = commands.add_parser(name, parents=[reading], help=purpose)
+        subparser.set_defaults(run=command.run)
+        command.add_arguments(subparser)
     return parser
 
 
@@ -74,6 +74,8 @@ def _run(arguments: Sequence[str] | None) -> int:
 
 def _dashboard(options: argparse.Namespace) -> None:
     sys.argv = ["streamlit", "run", str(ROOT / "app.py")]
-    sys.argv += [f"--server.port={options.port}"] if options.port else []
-    sys.argv += ["--server.headless=true"] if options.no_browser else []
+    if options.port:
+        sys.argv.append(f"--server.port={options.port}")
+    if options.no_browser:
+        sys.argv.append("--server.headless=true")
     runpy.run_module("streamlit", run_name="__main__")

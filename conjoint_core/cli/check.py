@@ -9,7 +9,8 @@ from conjoint_core.checks.design import design_problems
 from conjoint_core.checks.respondents import FLAGS, flag_respondents
 from conjoint_core.cli.common import read, records, report
 from conjoint_core.cli.output import Outputs, Written, checked_folder, csv_files
-from conjoint_core.data.study import Study
+from conjoint_core.data.study import Attribute, Study
+from conjoint_core.wording import counted
 
 _LEVELS_SHOWN = 15
 _OUTPUTS = Outputs("check", always=("counts.csv", "left_out.csv"), sometimes=("flagged.csv",))
@@ -21,19 +22,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--out", type=Path, metavar="DIR", help="write the counts, the left-out and the flags here")
 
 
+def _levels(attribute: Attribute) -> str:
+    levels = attribute.levels
+    if attribute.linear:
+        return f"linear, {levels[0]} to {levels[-1]}"
+    if len(levels) > _LEVELS_SHOWN:
+        return " | ".join([*levels[:_LEVELS_SHOWN], "…"])
+    return " | ".join(levels)
+
+
 def _described(study: Study, summary: dict[str, Any]) -> list[str]:
+    people, tasks = counted(study.n_respondents, "respondent"), counted(summary["tasks"], "task")
     lines = [
-        f"{study.n_respondents:,} respondents answered {summary['tasks']:,} tasks.",
+        f"{people} answered {tasks}.",
         f"Choices by position: {' '.join(map(str, summary['choices']))}; None: {summary['none']}",
     ]
-    for attribute in study.attributes:
-        levels = attribute.levels
-        listed = " | ".join(levels[:_LEVELS_SHOWN]) + " | …" * (len(levels) > _LEVELS_SHOWN)
-        described = f"linear, {levels[0]} to {levels[-1]}" if attribute.linear else listed
-        lines.append(f"  {attribute.name}: {described}")
-    return lines + [f"Segments: {', '.join(study.segments.columns)}"] * bool(
-        len(study.segments.columns)
-    )
+    lines += [f"  {attribute.name}: {_levels(attribute)}" for attribute in study.attributes]
+    if len(study.segments.columns):
+        lines.append(f"Segments: {', '.join(study.segments.columns)}")
+    return lines
 
 
 def run(options: argparse.Namespace) -> None:
@@ -52,10 +59,9 @@ def run(options: argparse.Namespace) -> None:
         "design_problems": problems,
         "counts": records(counts),
     }
-    lines = [
-        f"Read as {origin.title}.",
-        *(f"  {part}" for part in origin.parts if len(origin.parts) > 1),
-    ]
+    lines = [f"Read as {origin.title}."]
+    if len(origin.parts) > 1:
+        lines += [f"  {part}" for part in origin.parts]
     if excluded := project.sample.excluded:
         result["excluded"] = sorted(excluded)
         lines.append(f"Respondents excluded in the project: {len(excluded):,}")

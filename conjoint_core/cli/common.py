@@ -78,20 +78,23 @@ def add_reading_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def _new_names(text: str) -> dict[str, str]:
+    """“1=Red|2=Blue” as {"1": "Red", "2": "Blue"}. A level without “=” gets an empty name."""
+    items = (item.partition("=") for item in text.split("|"))
+    return {old: new for old, _, new in items}
+
+
 def reading_options(options: argparse.Namespace) -> Options:
     if wrong := [given for given in options.role if "=" not in given]:
         raise InputError(f"--role takes COLUMN=ROLE, such as price=linear, not “{wrong[0]}”.")
-    given = {each.name: getattr(options, each.name, None) for each in fields(Options)}
-    given["roles"] = dict(each.rsplit("=", 1) for each in options.role)
-    given["levels"] = {
-        name: dict(item.partition("=")[::2] for item in items.split("|"))
-        for name, items in options.levels
-    }
+    given = {field.name: getattr(options, field.name, None) for field in fields(Options)}
+    given["roles"] = dict(assignment.rsplit("=", 1) for assignment in options.role)
+    given["levels"] = {name: _new_names(items) for name, items in options.levels}
     return Options(**given)  # type: ignore[arg-type]
 
 
 def read(options: argparse.Namespace) -> Project:
-    """The project that the files are, or start."""
+    """Open the files if they are a saved project; otherwise start a new project from them."""
     given, uploads = reading_options(options), [load_file(Path(file)) for file in options.files]
     if saved := lone_project(uploads):
         return open_project(saved).corrected(given)
@@ -101,6 +104,7 @@ def read(options: argparse.Namespace) -> Project:
 def report(
     options: argparse.Namespace, result: dict[str, Any], lines: list[str], notes: Sequence[str]
 ) -> None:
+    """Print the `result` as JSON under --json, and otherwise the `lines`; then the notes."""
     if options.json:
         say(json.dumps({**result, "notes": notes}, indent=2))
     else:

@@ -12,11 +12,20 @@ from conjoint_core.cli.common import flag, read, records, report
 from conjoint_core.cli.output import Outputs, checked_folder, csv_files
 from conjoint_core.errors import InputError
 from conjoint_core.evaluation.analysis import Assessment, Estimate, assess, estimate
-from conjoint_core.evaluation.metrics import Predictions, chance
 from conjoint_core.models import MODELS, model_name
 from conjoint_core.models.fits import Detail
 from conjoint_core.project import FILE_NAME, Project, Results, to_bytes
 from conjoint_core.project.sample import BY_HAND, Exclusions
+from conjoint_core.result_tables.hit_rates import (
+    CHANCE,
+    FIXED,
+    HOLDOUT,
+    IN_SAMPLE,
+    VALIDATION,
+    Accuracy,
+    hit_rates,
+)
+from conjoint_core.wording import counted
 
 _DETAIL_ROWS = 12
 _OUTPUTS = Outputs(
@@ -28,15 +37,21 @@ _OUTPUTS = Outputs(
 
 def _model_flags() -> dict[str, tuple[Callable[[str], object], str]]:
     """Every model's settings and options: how to read each, and its help."""
-    options = {o.name: (o.parse, f"{n}: {o.advice}") for n, m in MODELS.items() for o in m.options}
-    users: dict[str, dict[str, None]] = {}
+    option_flags = {}
+    models_by_setting: dict[str, list[str]] = {}
     for name, kind in MODELS.items():
-        variants = [kind().with_settings({o.name: x}) for o in kind.options for x in o.choices]
-        for setting in (setting for model in [kind(), *variants] for setting in model.settings):
-            users.setdefault(setting.name, {})[name] = None
-    return {
-        s: (float, f"for {', '.join(of)} (default: tuned)") for s, of in users.items()
-    } | options
+        variants = [kind()]  # an option, such as the kernel, can bring further settings
+        for option in kind.options:
+            option_flags[option.name] = (option.parse, f"{name}: {option.advice}")
+            variants += [kind().with_settings({option.name: choice}) for choice in option.choices]
+        settings = (setting.name for variant in variants for setting in variant.settings)
+        for setting in dict.fromkeys(settings):
+            models_by_setting.setdefault(setting, []).append(name)
+    setting_flags = {
+        setting: (float, f"for {', '.join(models)} (default: tuned)")
+        for setting, models in models_by_setting.items()
+    }
+    return {**setting_flags, **option_flags}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -71,11 +86,12 @@ def _ids_in(path: Path, known: pd.Index) -> list[str]:
     except (OSError, ValueError) as error:
         raise InputError(f"{path} is no list of respondents, a line each.") from error
     ids = [text.strip('" ').removeprefix("'") for text in table.iloc[:, 0]]
-    return ids[ids[0] not in known :]
+    has_header = ids[0] not in known
+    return ids[1:] if has_header else ids
 
 
 def _with_sample(project: Project, options: argparse.Namespace) -> tuple[Project, list[str]]:
-    """The project with the holdout and exclusions that flags give in place of its own; notes."""
+    """Replace the project's holdout and exclusions by those that flags give. Also return notes."""
     whole, exclusions = project.sample.whole, Exclusions()
     notes: list[str] = []
     if options.holdout is not None:
@@ -100,11 +116,13 @@ def _with_model(project: Project, options: argparse.Namespace) -> Project:
     given = {n: value for n in _model_flags() if (value := getattr(options, n)) is not None}
     if options.model:
         project = project.with_model(MODELS[options.model])
-    own = [option.name for option in project.model.options]
-    project = project.with_options({name: given.pop(name) for name in own if name in given})
+    option_names = [option.name for option in project.model.options]
+    project = project.with_options(
+        {name: given.pop(name) for name in option_names if name in given}
+    )
     model = project.model
     if unknown := given.keys() - model.parameters.keys():
-        takes = ", ".join(map(flag, [*own, *model.parameters])) or "no settings"
+        takes = ", ".join(map(flag, [*option_names, *model.parameters])) or "no settings"
         raise InputError(f"{flag(min(unknown))} does not apply: “{model.title}” takes {takes}.")
     return project.with_hand_set(given) if given else project
 
@@ -139,30 +157,34 @@ def run(options: argparse.Namespace) -> None:
         project = project.having_searched(project.run_search(), project)
     study, model, excluded = project.sample.study, project.model, sorted(project.sample.excluded)
     assessment, estimated = assess(study, model, project.holdout), estimate(study, model)
-    holdout, fit, details = assessment.holdout, estimated.fit, estimated.details
+    fit, details, tests = estimated.fit, estimated.details, hit_rates(assessment)
+    holdout, fixed = tests.get(HOLDOUT), tests.get(FIXED)
     result = {
         "model": model_name(model),
         "options": {option.name: getattr(model, option.name) for option in model.options},
         "parameters": model.parameters,
         "objective": fit.objective,
         "duality_gap": fit.duality_gap,
-        "hit_rate_in": assessment.in_sample.hit_rate().value,
-        "hit_rate_validation": assessment.validation.hit_rate().value,
-        "hit_rate_holdout": holdout and holdout.hit_rate().value,
-        "rlh_holdout": holdout and holdout.rlh(),
-        "hit_rate_fixed": assessment.fixed and assessment.fixed.hit_rate().value,
-        "share_error_fixed": assessment.fixed and assessment.fixed.share_error(),
+        "hit_rate_in": tests[IN_SAMPLE].rate.value,
+        "hit_rate_validation": tests[VALIDATION].rate.value,
+        "hit_rate_holdout": holdout.rate.value if holdout else None,
+        "rlh_holdout": holdout.rlh if holdout else None,
+        "hit_rate_fixed": fixed.rate.value if fixed else None,
+        "share_error_fixed": fixed.share_error if fixed else None,
         "scale": estimated.scale,
         "excluded": excluded,
-        **{d.name: records(d.table) for d in details},
+        **{detail.name: records(detail.table) for detail in details},
     }
-    lines = [str(model), *[f"Respondents excluded: {len(excluded):,}"] * bool(excluded)]
+    lines = [str(model)]
+    if excluded:
+        lines.append(f"Respondents excluded: {len(excluded):,}")
     if fit.objective is not None:
         gap = "" if fit.duality_gap is None else f" (duality gap {fit.duality_gap:.0e})"
         lines.append(f"Objective on all tasks: {fit.objective:.6g}{gap}")
-    lines += [*_hit_rates(assessment), *map(_preview, details)]
+    lines += [*_hit_rate_lines(tests), *map(_preview, details)]
     if folder:
-        tables = {"utilities": estimated.utilities.frame(), **{d.name: d.table for d in details}}
+        tables = {"utilities": estimated.utilities.frame()}
+        tables |= {detail.name: detail.table for detail in details}
         if excluded:
             tables["excluded"] = pd.DataFrame(
                 {"excluded": 1}, pd.Index(excluded, name="respondent")
@@ -181,24 +203,18 @@ def run(options: argparse.Namespace) -> None:
 
 def _preview(detail: Detail) -> str:
     shown = detail.table.head(_DETAIL_ROWS).reset_index().round(3).to_string(index=False)
+    text = f"{detail.title}. {detail.explanation}\n{shown}"
     rest = len(detail.table) - _DETAIL_ROWS
-    more = f"\n… and {rest:,} more rows, which --out and --json give." * (rest > 0)
-    return f"{detail.title}. {detail.explanation}\n{shown}{more}"
+    if rest > 0:
+        text += f"\n… and {counted(rest, 'more row')}, which --out and --json give."
+    return text
 
 
-def _hit_rates(assessment: Assessment) -> list[str]:
-    def line(name: str, predictions: Predictions) -> str:
-        return f"  {name:<11}{predictions.hit_rate()}"
-
-    lines = [
-        "Hit rates",
-        line("In sample", assessment.in_sample),
-        line("Validation", assessment.validation),
-    ]
-    if assessment.holdout:
-        lines.append(f"{line('Holdout', assessment.holdout)}; RLH {assessment.holdout.rlh():.3f}")
-    if assessment.fixed:
-        error = f"shares off by {100 * assessment.fixed.share_error():.1f} points"
-        lines.append(f"{line('Fixed', assessment.fixed)}; {error}")
-    guess = chance(assessment.honest.study).hit_rate().value
-    return [*lines, f"  Chance     {guess:.1%}"]
+def _hit_rate_lines(tests: dict[str, Accuracy]) -> list[str]:
+    texts = {name: str(tests[name].rate) for name in (IN_SAMPLE, VALIDATION)}
+    if holdout := tests.get(HOLDOUT):
+        texts[HOLDOUT] = f"{holdout.rate}; RLH {holdout.rlh:.3f}"
+    if fixed := tests.get(FIXED):
+        texts[FIXED] = f"{fixed.rate}; shares off by {100 * fixed.share_error:.1f} points"
+    texts[CHANCE] = f"{tests[CHANCE].rate.value:.1%}"
+    return ["Hit rates", *(f"  {name:<11}{text}" for name, text in texts.items())]

@@ -53,14 +53,14 @@ def _settings(options: argparse.Namespace) -> dict[str, Any]:
     return {**given, "respondent": options.respondent, "standardise": not options.unscaled}
 
 
-def _at(found: OrdinalAnalysis, C: float) -> dict[str, Any]:
-    point, holdout = found.at(C), found.selection.holdout
+def _at(analysis: OrdinalAnalysis, C: float) -> dict[str, Any]:
+    point, holdout = analysis.at(C), analysis.selection.holdout
     return {
         "C": C,
         "objective": point.objective,
         "duality_gap": point.duality_gap,
         "thresholds": point.thresholds.tolist(),
-        "partworths": found.path.partworths(point).to_dict(),
+        "partworths": analysis.path.partworths(point).to_dict(),
         "holdout_at_C": holdout and holdout.errors_at(C)._asdict(),
     }
 
@@ -72,12 +72,12 @@ def run(options: argparse.Namespace) -> None:
     data = read_ratings_or_choices(options.files, reading, rated=rated)
     if "theta" in settings and isinstance(data, Ratings) and not data.has_respondents:
         raise InputError("--theta applies only to the individual scope, which needs respondents.")
-    found = ordinal_path(data, **settings)
-    path, selection, model = found.path, found.selection, found.selection.model
+    analysis = ordinal_path(data, **settings)
+    path, selection, model = analysis.path, analysis.selection, analysis.selection.model
     result: dict[str, Any] = {
-        "breakpoints": found.breakpoints,
-        "best_C": found.best_C,
-        "cv_mae": found.cv_mae,
+        "breakpoints": analysis.breakpoints,
+        "best_C": analysis.best_C,
+        "cv_mae": analysis.cv_mae,
         **{name: getattr(model, name) for name in (*CHOICES, "sigma")},
         "target": path.ratings.name,
         "labels": path.ratings.labels,
@@ -86,18 +86,18 @@ def run(options: argparse.Namespace) -> None:
     width = f", σ = {model.sigma:g}" if model.sigma else ""
     lines = [
         f"{model}, {model.kernel} kernel{width}; predicting “{path.ratings.name}”",
-        f"Breakpoints from C = {model.first_C:g} to {model.last_C:g}: {found.breakpoints:,}",
-        f"Best C: {found.best_C:.4g}, with a cross-validated MAE of {found.cv_mae:.4f}",
+        f"Breakpoints from C = {model.first_C:g} to {model.last_C:g}: {analysis.breakpoints:,}",
+        f"Best C: {analysis.best_C:.4g}, with a cross-validated MAE of {analysis.cv_mae:.4f}",
         selection.table.rename_axis(None).to_string(na_rep="", float_format="{:.4g}".format),
     ]
     if options.at is not None:
-        result |= _at(found, options.at)
+        result |= _at(analysis, options.at)
         named = zip(path.threshold_names, result["thresholds"], strict=True)
         lines.append(f"At C = {options.at:g}, the objective is {result['objective']:.8g}")
         lines += [f"  Threshold {name}: {value:.6g}" for name, value in named]
     notes = [*path.ratings.study.notes, *selection.notes]
     if folder:
-        point = found.at(options.at or found.best_C)
+        point = analysis.at(options.at or analysis.best_C)
         tables = {
             "path": path.table,
             "validation": selection.validation.curve,

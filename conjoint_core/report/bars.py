@@ -47,7 +47,8 @@ def bars(title: str, values: pd.Series, unit: str = "") -> Bars:
     for label, value in values.items():
         if isinstance(label, tuple):
             if label[0] != group:
-                rows.append(Bar(True, _short(group := label[0]), _TOP + _ROW * len(rows)))
+                group = label[0]
+                rows.append(Bar(True, _short(group), _TOP + _ROW * len(rows)))
             label = label[1]
         start, end = sorted((x(0), x(0 if math.isnan(value) else value)))
         y = _TOP + _ROW * len(rows)

@@ -1,28 +1,39 @@
-"""The figures of a report, worked out once for all its files."""
+"""What a report holds: the result tables, labelled once for the workbook and the web page."""
 
-from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
-from conjoint_core.arrays import Flags
 from conjoint_core.checks.design import design_problems
-from conjoint_core.clusters import bases
 from conjoint_core.data.study import Study
-from conjoint_core.errors import ConvergenceError, InputError
+from conjoint_core.errors import InputError
 from conjoint_core.evaluation.analysis import Assessment, Estimate
-from conjoint_core.evaluation.metrics import Predictions, chance
 from conjoint_core.market.market import Market, usable
 from conjoint_core.market.plan import Plan, Scenario, base_case, is_example
-from conjoint_core.models import PooledLogit
 from conjoint_core.models.base import Model
 from conjoint_core.models.fits import AdditiveFit
-from conjoint_core.results.partworths import FIGURES, Partworths, describe, groups
+from conjoint_core.result_tables.averages import HEADINGS, average_partworths, ranked_importances
+from conjoint_core.result_tables.hit_rates import (
+    CHANCE,
+    FIXED,
+    HOLDOUT,
+    IN_SAMPLE,
+    VALIDATION,
+    Accuracy,
+    hit_rates,
+    pooled_baseline,
+)
+from conjoint_core.result_tables.segments import (
+    Members,
+    bases,
+    importances_by_group,
+    partworths_by_group,
+    with_sizes,
+)
+from conjoint_core.result_tables.shares import Outcome, outcome_of, shares_by_group
+from conjoint_core.results.partworths import Partworths, groups
 
 MOST_GROUPS = 50  # of one segment
 EVERYONE = "Everyone"
@@ -32,24 +43,14 @@ NOT_MARKET_SHARE = (
     "These are preference shares, not market shares: they assume that everyone knows every "
     "product and can buy it."
 )
-
-
-class Outcome(NamedTuple):
-    """A scenario's shares in percent, or else why it has none."""
-
-    scenario: Scenario
-    shares: pd.Series | None
-    problem: str = ""
-
-    @property
-    def products(self) -> pd.DataFrame:
-        """A row per product and a column per attribute."""
-        products = self.scenario.products
-        levels = [
-            {name: x if isinstance(x, str) else f"{x:.10g}" for name, x in each.levels.items()}
-            for each in products
-        ]
-        return pd.DataFrame(levels, pd.Index([each.name for each in products], name="Product"))
+NO_SHARES = "This scenario has no shares."  # followed by the outcome's problem
+_TEST_TITLES = {
+    HOLDOUT: "Holdout",
+    FIXED: "Fixed tasks",
+    VALIDATION: "Validation (tuning flatters it a little)",
+    IN_SAMPLE: "In sample (memory, not accuracy)",
+}
+_LEVEL_AXIS = ["Attribute", "Level"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,61 +83,54 @@ class Report:
         return [*self.estimate.warnings, *design_problems(self.study), *self.estimate.fit.notes]
 
     def averages(self, partworths: Partworths) -> pd.DataFrame:
-        table = partworths.summary().set_index(["attribute", "level"])
-        return table.rename(columns=FIGURES).rename_axis(["Attribute", "Level"])
+        """The table of average partworths, for `raw` or `centred`."""
+        return average_partworths(partworths).rename(columns=HEADINGS).rename_axis(_LEVEL_AXIS)
 
     @cached_property
     def importances(self) -> pd.DataFrame:
-        table = self.raw.importance_summary().sort_values("mean", ascending=False)
-        return table.set_index("attribute").rename(columns=FIGURES).rename_axis("Attribute")
+        return ranked_importances(self.raw).rename(columns=HEADINGS).rename_axis("Attribute")
+
+    @cached_property
+    def accuracy(self) -> dict[str, Accuracy]:
+        return hit_rates(self.assessment)
 
     @cached_property
     def hit_rates(self) -> pd.DataFrame:
-        """A row per test, with the rates in percent."""
-        assessment = self.assessment
-        rows = {
-            "Holdout": assessment.holdout,
-            "Fixed tasks": assessment.fixed,
-            "Validation (tuning flatters it a little)": assessment.validation,
-            "In sample (memory, not accuracy)": assessment.in_sample,
-        }
-        unseen, which = assessment.honest.study, next(name for name in rows if rows[name])
-        if assessment.holdout or assessment.fixed:
-            with suppress(ConvergenceError):  # a missing baseline must not cost the report
-                pooled = PooledLogit().fit(assessment.in_sample.study).utilities(unseen)
-                rows[f"Pooled logit, {which.lower()}"] = Predictions(unseen, pooled)
-        rows["Chance"] = chance(unseen)
+        """A row per test and baseline, with the rates in percent."""
+        rows = {_TEST_TITLES[name]: row for name, row in self.accuracy.items() if name != CHANCE}
+        if pooled := pooled_baseline(self.assessment):
+            first_test = next(iter(rows))
+            rows[f"Pooled logit, {first_test.lower()}"] = pooled
+        rows[CHANCE] = self.accuracy[CHANCE]
         figures = {}
-        for name, found in rows.items():
-            if found:
-                rate = found.hit_rate()
-                ends = (np.nan, np.nan) if name == "Chance" else (rate.low, rate.high)
-                figures[name] = [*(100 * x for x in (rate.value, *ends)), found.rlh(), rate.tasks]
+        for title, row in rows.items():
+            rate = row.rate
+            low, high = (np.nan, np.nan) if title == CHANCE else (rate.low, rate.high)
+            figures[title] = [100 * rate.value, 100 * low, 100 * high, row.rlh, rate.tasks]
         columns = ["Hit rate (%)", "95% interval: from", "95% interval: to", "RLH", "Tasks"]
         return pd.DataFrame.from_dict(figures, "index", columns=columns).rename_axis("Test")
 
-    def _market(self, people: Flags | None = None) -> Market:
+    def _market(self) -> Market:
         if self.estimate.scale == 0:
             raise InputError(NO_UTILITIES)
-        return Market(self.estimate, usable(self.plan, self.estimate), people)
+        return Market(self.estimate, usable(self.plan, self.estimate))
 
     def caveat(self, scenario: Scenario) -> str:
         """Says so if the analyst has not entered these products."""
-        return EXAMPLES * is_example(scenario, self.study)
+        return EXAMPLES if is_example(scenario, self.study) else ""
 
     @cached_property
     def outcomes(self) -> list[Outcome]:
         """Of every scenario, the base case first."""
-        found = []
-        for scenario in self.plan.scenarios or (base_case(self.study),):
-            try:
-                found.append(Outcome(scenario, 100 * self._market().shares(scenario)))
-            except InputError as error:
-                found.append(Outcome(scenario, None, f"This scenario has no shares. {error}"))
-        return found
+        scenarios = self.plan.scenarios or (base_case(self.study),)
+        try:
+            market = self._market()
+        except InputError as error:
+            return [Outcome(scenario, None, str(error)) for scenario in scenarios]
+        return [outcome_of(market, scenario) for scenario in scenarios]
 
     @cached_property
-    def groups(self) -> dict[str, dict[str, Flags]]:
+    def groups(self) -> dict[str, Members]:
         """The people in each group, for the segments that have few enough groups to report."""
         return {
             name: groups(self.study, name)
@@ -150,31 +144,21 @@ class Report:
         """For each segment its tables by title, with a column per group."""
         return {name: self._by_group(members) for name, members in self.groups.items()}
 
-    def _by_group(self, members: dict[str, Flags]) -> dict[str, pd.DataFrame]:
-        sizes, base = bases(self.study, members), self.outcomes[0]
-        named = {f"{name} (n = {own.sum():,})": own for name, own in members.items()}
+    def _by_group(self, members: Members) -> dict[str, pd.DataFrame]:
+        members = with_sizes(members)
+        sizes = bases(self.study, members)
         counts = {"Respondents": sizes["respondents"]}
         if self.study.weights is not None:
             counts["Effective base"] = sizes["effective_base"].round().astype(int)
-
-        def table(figures: Callable[[Flags], ArrayLike], rows: pd.Index) -> pd.DataFrame:
-            return pd.DataFrame({x: np.asarray(figures(own)) for x, own in named.items()}, rows)
-
-        importances = self.raw.importances().rename_axis(columns="Attribute")
+        importances = importances_by_group(self.raw, members)
+        partworths = partworths_by_group(self.centred, members)
         tables = {
-            "Base sizes": pd.DataFrame(counts).set_axis(list(named)).T,
-            "Importance (%)": table(
-                lambda own: describe(self.study, importances.to_numpy(), own)["mean"],
-                importances.columns,
-            ),
-            "Zero-centred diffs": table(
-                lambda own: self.centred.summary(own)["mean"], self.averages(self.centred).index
-            ),
+            "Base sizes": pd.DataFrame(counts).T,
+            "Importance (%)": importances.rename_axis("Attribute"),
+            "Zero-centred diffs": partworths.rename_axis(_LEVEL_AXIS),
         }
+        base = self.outcomes[0]
         if base.shares is not None:
-            values = self._market().values_in(base.scenario)
-            tables[f"Preference share (%): {base.scenario.name}"] = table(
-                lambda own: 100 * self._market(own).split(values),
-                base.shares.index.rename("Product"),
-            )
+            shares = shares_by_group(self._market(), base.scenario, members)
+            tables[f"Preference share (%): {base.scenario.name}"] = shares.rename_axis("Product")
         return tables

@@ -2,23 +2,24 @@
 
 import math
 
-from conjoint_core.evaluation.metrics import chance
 from conjoint_core.market.plan import RULES
 from conjoint_core.report.contents import MOST_GROUPS, NOT_MARKET_SHARE, Report
+from conjoint_core.result_tables.hit_rates import CHANCE, FIXED, HOLDOUT, VALIDATION
 from conjoint_core.results.partworths import effective_base
+from conjoint_core.wording import counted
 
 
 def method_note(report: Report) -> list[str]:
-    """Its paragraphs."""
+    """Four paragraphs: on the sample, the estimation, its accuracy, and the shares."""
     return [_sample(report), _estimation(report), _accuracy(report), _shares(report)]
 
 
 def _sample(report: Report) -> str:
     study = report.study
     text = (
-        f"This choice-based conjoint analysis rests on {study.picks.sum():,} choices by "
-        f"{study.n_respondents:,} respondents, among products described by "
-        f"{', '.join(each.name for each in study.attributes)}."
+        f"This choice-based conjoint analysis rests on {counted(study.picks.sum(), 'choice')} by "
+        f"{counted(study.n_respondents, 'respondent')}, among products described by "
+        f"{', '.join(attribute.name for attribute in study.attributes)}."
     )
     if study.has_none:
         text += " Respondents could choose none of the products."
@@ -49,26 +50,27 @@ def _estimation(report: Report) -> str:
 
 
 def _accuracy(report: Report) -> str:
-    assessment = report.assessment
-    rate, guess = assessment.honest.hit_rate(), chance(assessment.honest.study).hit_rate().value
+    tests = report.accuracy
+    rate = (tests.get(HOLDOUT) or tests.get(FIXED) or tests[VALIDATION]).rate
     interval = "" if math.isnan(rate.low) else f" (95% interval: {rate.interval})"
     result = (
-        f"{rate.value:.1%} of {rate.tasks:,} choices{interval}, where chance would give {guess:.1%}"
+        f"{rate.value:.1%} of {counted(rate.tasks, 'choice')}{interval}, where chance would give "
+        f"{tests[CHANCE].rate.value:.1%}"
     )
-    if assessment.holdout:
+    if HOLDOUT in tests:
         text = (
             "Each respondent's last tasks were held out of tuning and fitting. On those the "
             f"model predicted {result}. It was then refitted to all tasks."
         )
-    elif assessment.fixed:
+    elif FIXED in tests:
         text = f"On fixed tasks, which no fit saw, the model predicted {result}."
     else:
         text = (
             f"No tasks were held out. In cross-validation the model predicted {result}; tuning "
             "on the same answers flatters that figure a little."
         )
-    if assessment.fixed:
-        error = 100 * assessment.fixed.share_error()
+    if FIXED in tests:
+        error = 100 * tests[FIXED].share_error
         text += f" Predicted shares of the fixed tasks were off by {error:.1f} points on average."
     return text
 
@@ -76,7 +78,8 @@ def _accuracy(report: Report) -> str:
 def _shares(report: Report) -> str:
     plan = report.plan
     text = f"Scenarios are simulated by {RULES[plan.rule].lower()}"
-    text += "" if plan.rule == "first" else f", with an exponent of {plan.exponent:g}"
+    if plan.rule != "first":
+        text += f", with an exponent of {plan.exponent:g}"
     if report.study.weights is not None:
         text += ", with respondent weights" if plan.weighted else ", without respondent weights"
     text += ". Amounts between tested levels are interpolated on a straight line."

@@ -69,14 +69,19 @@ class Sheet:
         """The absolute address of a cell, or of a block that starts there."""
         first = xl_rowcol_to_cell(row, column, True, True)
         last = xl_rowcol_to_cell(row + rows - 1, column + columns - 1, True, True)
-        return f"{self.name}!{first}" + f":{last}" * (last != first)
+        if last == first:
+            return f"{self.name}!{first}"
+        return f"{self.name}!{first}:{last}"
 
     def line(self, text: str, style: str = "plain") -> None:
         self.put(self.free, 0, text, style)
         self.free += 1
 
     def table(self, table: pd.DataFrame, title: str = "", first: int = 0) -> None:
-        """Its own columns follow its labels, or start at `first` to line up with other tables."""
+        """Write a table below what the sheet has: its index on the left, then its columns.
+
+        The columns start no further left than `first`, so that several tables can line up.
+        """
         if title:
             self.line(title, "heading")
         depth = table.index.nlevels

@@ -1,7 +1,7 @@
 """The workbook's simulator, in formulas that every spreadsheet program has.
 
 Four sheets: `Simulator` takes the inputs; `Lists` feeds its drop-downs; `Coding` turns each product
-into a weight on every partworth; `Workings` has a row per respondent. No label is ever part of a
+into a loading on every partworth; `Workings` has a row per respondent. No label is ever part of a
 formula, and labels are compared by EXACT, since MATCH ignores case and expands wildcards. Every
 formula is written with its result, so each has a twin here in NumPy.
 """
@@ -42,6 +42,8 @@ def _amounts(attribute: Attribute) -> tuple[float, ...] | None:
 
 
 class Simulator:
+    """Writes the four sheets. A *slot* is a column for a product, whether offered or spare."""
+
     def __init__(self, book: Book, front: Sheet, report: Report) -> None:
         self.book, self.front, self.report, self.study = book, front, report, report.study
         self.lists, self.coding = Sheet(book, "Lists"), Sheet(book, "Coding")
@@ -53,6 +55,7 @@ class Simulator:
         self.caveat = report.caveat(scenario)
         self.offered, self.none = len(scenario.products), scenario.none and self.study.has_none
         self.slots = max(_FEWEST_SLOTS, self.offered + _SPARE_SLOTS)
+        self.options = self.slots + 1 if self.study.has_none else self.slots  # with None
         spare = range(self.offered + 1, self.slots + 1)
         self.products = [
             *scenario.products,
@@ -78,19 +81,27 @@ class Simulator:
     def _make_room(self, row: int, labels: Iterable[str]) -> None:
         self.front.cells.set_row(row, 16 * min(max(map(len, labels)) // _LINE + 1, 8))
 
+    def _notes(self) -> list[str]:
+        """What the client must know about the sheet before using it."""
+        notes = []
+        if self.plan.ordered:
+            notes.append(f"Utilities for {', '.join(self.plan.ordered)} are forced into order.")
+        if not self.is_as_planned:
+            notes.append("The base case could not be simulated.")
+        if self.caveat:
+            notes.append(self.caveat)
+        if self.plan.rule == "randomised":
+            notes.append("Randomised first choice is on the Scenarios sheet only.")
+        if self.report.warnings:
+            notes.append("Read the warnings on the Method sheet.")
+        return notes
+
     def _settings(self) -> None:
         front, study, plan = self.front, self.study, self.plan
         front.cells.hide_gridlines(2)
         front.line("Preference share simulator", "title")
         front.line(f"Edit the yellow cells. {NOT_MARKET_SHARE}")
-        notes = [
-            f"Utilities for {', '.join(plan.ordered)} are forced into order." * bool(plan.ordered),
-            "The base case could not be simulated." * (not self.is_as_planned),
-            self.caveat,
-            "Randomised first choice is on the Scenarios sheet only." * (plan.rule == "randomised"),
-            "Read the warnings on the Method sheet." * bool(self.report.warnings),
-        ]
-        front.line(" ".join(filter(None, notes)))
+        front.line(" ".join(self._notes()))
         labels = ["Offer None", "Exponent", "Use weights", "Respondents", "Base", "Effective base"]
         for row, label in enumerate([*labels, "Inputs"], OFFER_NONE):
             front.put(row, 0, label, "heading")
@@ -166,9 +177,9 @@ class Simulator:
         """The formula for a level's place among the reported ones, from 1; 0 if not tested."""
         attribute = self.study.attributes[number]
         labels, numbers, amounts = (self._level_list(number, part) for part in range(3))
-        found = _look_up(cell, labels, numbers)
+        level_number = _look_up(cell, labels, numbers)
         if not (values := _amounts(attribute)):
-            return f"={found}"
+            return f"={level_number}"
         low, high = f"MIN({amounts})", f"MAX({amounts})"
         if attribute.linear:
             first, last = f"INDEX({amounts},1)", f"INDEX({amounts},{len(values)})"
@@ -177,25 +188,31 @@ class Simulator:
             below = f"MATCH({amount},{amounts},{1 if values[0] < values[-1] else -1})"
             left, right = f"INDEX({amounts},{below})", f"INDEX({amounts},{below}+1)"
             between = f"{below}+IF({amount}={left},0,({amount}-{left})/({right}-{left}))"
-            inside = f"IF({found}>0,{found},{between})"
+            inside = f"IF({level_number}>0,{level_number},{between})"
         return f"=IF(ISNUMBER({amount}),IF(AND({amount}>={low},{amount}<={high}),{inside},0),0)"
 
     def _amount(self, number: int, cell: str) -> str:
         """The formula for the amount of a level, or of a typed number."""
         labels, numbers, amounts = (self._level_list(number, part) for part in range(3))
-        found = _look_up(cell, labels, numbers)
+        level_number = _look_up(cell, labels, numbers)
         typed = f'IF(ISNUMBER({cell}),{cell},IFERROR(VALUE({cell}&""),"{NO_SHARE}"))'
-        return f"=IF({found}>0,INDEX({amounts},{found}),{typed})"
+        return f"=IF({level_number}>0,INDEX({amounts},{level_number}),{typed})"
 
     def _coding(self) -> Floats:
-        """A row per product: its weights on the partworths, its places, and its amounts."""
+        """A row per product: its loadings on the partworths, its places, and its amounts.
+
+        Returns the loadings, (products, levels). A loading is 1 for a level that the product has,
+        and is split between two levels for an amount that lies between them.
+        """
         sheet, attributes = self.coding, self.study.attributes
-        names = level_names(self.study)[: -1 if self.study.has_none else None]
+        names = level_names(self.study)
+        if self.study.has_none:
+            names.pop()
         places, amounts = 1 + len(names), 1 + len(names) + len(attributes)
         kinds = [f"{kind} of {each.name}" for kind in ("Place", "Amount") for each in attributes]
         sheet.across(0, 0, ["Product", *names, *kinds], "header")
         offers = offers_of(self.study, self.products)
-        weights = loadings(self.study, offers)[:, : len(names)]
+        product_loadings = loadings(self.study, offers)[:, : len(names)]
         for row, offer in enumerate(offers, 1):
             sheet.put(row, 0, row)
             column = 0
@@ -209,19 +226,17 @@ class Simulator:
                 sheet.formula(row, places + number, text, place)
                 for rank in range(1, len(attribute.reported_levels) + 1):
                     text = f"=MAX(0,1-ABS({sheet.at(row, places + number)}-{rank}))"
-                    sheet.formula(row, column + 1, text, weights[row - 1, column])
+                    sheet.formula(row, column + 1, text, product_loadings[row - 1, column])
                     column += 1
-            own, titles = (
-                sheet.at(row, places, 1, len(attributes)),
-                self.front.at(LEVELS, 0, len(attributes)),
-            )
-            wrong = f'"Not tested: "&INDEX({titles},MATCH(0,{own},0))'
+            product_places = sheet.at(row, places, 1, len(attributes))
+            titles = self.front.at(LEVELS, 0, len(attributes))
+            wrong = f'"Not tested: "&INDEX({titles},MATCH(0,{product_places},0))'
             offered = f'{self.front.at(SWITCHES, row)}="{YES}"'
-            text = f'=IF({offered},IF(MIN({own})>0,"{READY}",{wrong}),"{NO_SHARE}")'
+            text = f'=IF({offered},IF(MIN({product_places})>0,"{READY}",{wrong}),"{NO_SHARE}")'
             self.front.formula(
                 CHECKS, row, text, READY if row <= self.offered else NO_SHARE, "centred"
             )
-        return weights
+        return product_loadings
 
     def _respondents(self, coding: Floats) -> tuple[Floats, Floats, Floats]:
         """Write Workings. Return everyone's weight, shares of preference and first choices.
@@ -260,22 +275,25 @@ class Simulator:
     def _row_formulas(self, levels: int) -> list[str]:
         """The formulas of one respondent, with # for the row's number."""
 
-        def own(column: int, width: int = 1) -> str:
-            last = f":{xl_col_to_name(column + width - 1)}#"
-            return f"{xl_col_to_name(column)}#" + last * (width > 1)
+        def cells(column: int, width: int = 1) -> str:
+            first = f"{xl_col_to_name(column)}#"
+            if width == 1:
+                return first
+            return f"{first}:{xl_col_to_name(column + width - 1)}#"
 
-        given, totals = 6 + self.slots, own(5, self.slots + 1)
-        weight = f'=IF({self._setting(WEIGHTED)}="{YES}",{own(given)},1)'
+        given, totals = 6 + self.slots, cells(5, self.slots + 1)
+        weight = f'=IF({self._setting(WEIGHTED)}="{YES}",{cells(given)},1)'
         if segments := len(self.report.groups):
             segment, group = self.lists.at(1, 3), self.lists.at(2, 3)
-            codes = own(given + 1 + self.utilities.shape[1], segments)
+            codes = cells(given + 1 + self.utilities.shape[1], segments)
             weight += f"*IF({segment}>0,IF(INDEX({codes},1,{segment})={group},1,0),1)"
+        partworths = cells(given + 1, levels)
         products = [
             f'=IF({self.front.at(SWITCHES, row)}="{YES}",'
-            f"SUMPRODUCT({own(given + 1, levels)},{self.coding.at(row, 1, 1, levels)}),{_ABSENT:G})"
+            f"SUMPRODUCT({partworths},{self.coding.at(row, 1, 1, levels)}),{_ABSENT:G})"
             for row in range(1, self.slots + 1)
         ]
-        none = f'=IF({self._setting(OFFER_NONE)}="{YES}",{own(given + 1 + levels)},{_ABSENT:G})'
+        none = f'=IF({self._setting(OFFER_NONE)}="{YES}",{cells(given + 1 + levels)},{_ABSENT:G})'
         return [
             weight,
             f"=MAX({totals})",
@@ -308,27 +326,26 @@ class Simulator:
             test = f'=AND(B{row + 1}<>"{READY}",B{row + 1}<>"{NO_SHARE}")'
             rule = {"type": "formula", "criteria": test, "format": red}
             front.cells.conditional_format(row, 1, row, last, rule)
-        for slot in range(self.slots + self.study.has_none):
+        for slot in range(self.options):
             is_none, total = slot == self.slots, self.workings.at(1, 5 + slot, count)
             switch = self._setting(OFFER_NONE) if is_none else front.at(SWITCHES, slot + 1)
             shown = f'AND({self._setting(STATUS)}="{READY}",{switch}="{YES}")'
             offered = self.none if is_none else slot < self.offered
-            for row, each, shares in (
+            for row, individual, shares in (
                 (PREFERENCE, f"EXP({exponent}*({total}-{top}))/{odds}", preferences),
                 (FIRST_CHOICE, f"({total}>={top}-{TIE:G})/{tied}", firsts),
             ):
-                text = f'=IF({shown},SUMPRODUCT({weight}*{each})/SUM({weight}),"{NO_SHARE}")'
+                text = f'=IF({shown},SUMPRODUCT({weight}*{individual})/SUM({weight}),"{NO_SHARE}")'
                 share = np.average(shares[:, slot], weights=weights) if offered else NO_SHARE
                 front.formula(row, slot + 1, text, share, "share")
 
     def _chart(self) -> None:
-        chart, width = self.book.workbook.add_chart({"type": "column"}), self.slots
-        width += self.study.has_none
+        chart = self.book.workbook.add_chart({"type": "column"})
         for row, colour in ((PREFERENCE, "#2F6DB5"), (FIRST_CHOICE, "#E0A030")):
             series = {
                 "name": f"={self.front.at(row, 0)}",
-                "categories": f"={self.front.at(NAMES, 1, 1, width)}",
-                "values": f"={self.front.at(row, 1, 1, width)}",
+                "categories": f"={self.front.at(NAMES, 1, 1, self.options)}",
+                "values": f"={self.front.at(row, 1, 1, self.options)}",
                 "fill": {"color": colour},
             }
             chart.add_series(series)

@@ -8,7 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from conjoint_core.market.plan import RULES
 from conjoint_core.report.bars import WIDTH, bars
-from conjoint_core.report.contents import NOT_MARKET_SHARE, Report
+from conjoint_core.report.contents import NO_SHARES, NOT_MARKET_SHARE, Report
 from conjoint_core.report.method import method_note
 
 
@@ -38,7 +38,11 @@ def _templates() -> Environment:
 
 def web_page(report: Report) -> bytes:
     template = _templates().get_template("report.html")
-    rule, method = RULES[report.plan.rule], method_note(report)
-    return template.render(
-        report=report, method=method, rule=rule, caveat=NOT_MARKET_SHARE
-    ).encode()
+    page = template.render(
+        report=report,
+        method=method_note(report),
+        rule=RULES[report.plan.rule],
+        caveat=NOT_MARKET_SHARE,
+        no_shares=NO_SHARES,
+    )
+    return page.encode()

@@ -6,7 +6,7 @@ import pandas as pd
 from xlsxwriter import Workbook
 
 from conjoint_core.market.plan import RULES
-from conjoint_core.report.contents import NO_UTILITIES, NOT_MARKET_SHARE, Report
+from conjoint_core.report.contents import NO_SHARES, NO_UTILITIES, NOT_MARKET_SHARE, Report
 from conjoint_core.report.method import method_note
 from conjoint_core.report.sheets import Book, Sheet
 from conjoint_core.report.simulator import Simulator
@@ -84,9 +84,10 @@ def _summaries(book: Book, report: Report) -> None:
             sheet.line(caveat)
         sheet.table(outcome.products)
         if outcome.shares is None:
-            sheet.line(outcome.problem)
+            sheet.line(f"{NO_SHARES} {outcome.problem}")
         else:
-            sheet.table(outcome.shares.rename_axis("Product").to_frame("Preference share (%)"))
+            percent = 100 * outcome.shares
+            sheet.table(percent.rename_axis("Product").to_frame("Preference share (%)"))
     sheet, measure = Sheet(book, "Partworths", width=26), report.estimate.fit.measure
     sheet.table(report.averages(report.centred), f"{measure}: zero-centred diffs")
     sheet.table(report.averages(report.raw), f"{measure}: raw (logit scale)")

@@ -1,1 +1,1 @@
-"""Partworths, and the tables that the pages, the command and the reports all show."""
+"""Individual partworths with their summaries, and writing any table as a CSV file."""

@@ -12,18 +12,13 @@ from conjoint_core.data.study import BLANK_LABEL, Attribute, Study
 NONE = "None"
 _QUANTILES = (0.1, 0.5, 0.9)
 
-FIGURES = {  # a summary's columns, as tables name them
-    "mean": "Average",
-    "sd": "Standard deviation",
-    "low": "10th percentile",
-    "high": "90th percentile",
-}
-
 
 def levels_of(study: Study) -> pd.DataFrame:
     """The `attribute` and `level` of each partworth. None belongs to no attribute."""
     named = [(a.name, level) for a in study.attributes for level in a.reported_levels]
-    return pd.DataFrame(named + [("", NONE)] * study.has_none, columns=["attribute", "level"])
+    if study.has_none:
+        named.append(("", NONE))
+    return pd.DataFrame(named, columns=["attribute", "level"])
 
 
 def level_names(study: Study) -> list[str]:
@@ -40,9 +35,12 @@ class Partworths:
     is_zero_centred: bool = False
 
     def _blocks(self) -> Iterator[tuple[Attribute, slice]]:
+        """Each attribute, with its columns in `values`."""
         first = 0
         for attribute in self.study.attributes:
-            yield attribute, slice(first, first := first + len(attribute.reported_levels))
+            end = first + len(attribute.reported_levels)
+            yield attribute, slice(first, end)
+            first = end
 
     def frame(self) -> pd.DataFrame:
         """The table by respondent id, with columns named “attribute: level” and “None”."""
@@ -52,7 +50,10 @@ class Partworths:
         return replace(self, values=self.values * factor)
 
     def _ranges(self) -> Floats:
-        return np.column_stack([np.ptp(self.values[:, own], axis=1) for _, own in self._blocks()])
+        """The best level's partworth minus the worst's, (respondents, attributes)."""
+        return np.column_stack(
+            [np.ptp(self.values[:, columns], axis=1) for _, columns in self._blocks()]
+        )
 
     def indifferent(self) -> Flags:
         """Who prefers no level to another, like some who always chose None.
@@ -67,9 +68,9 @@ class Partworths:
         None moves with the centring, so that it keeps its distance from every product.
         """
         values = self.values.copy()
-        for _, own in self._blocks():
-            centre = values[:, own].mean(axis=1)
-            values[:, own] -= centre[:, None]
+        for _, columns in self._blocks():
+            centre = values[:, columns].mean(axis=1)
+            values[:, columns] -= centre[:, None]
             if self.study.has_none:
                 values[:, -1] -= centre
         mean_range = self._ranges().mean(axis=1, keepdims=True)
@@ -89,8 +90,8 @@ class Partworths:
     def slopes(self) -> pd.DataFrame:
         """Utility per unit of each linear attribute."""
         slopes = {
-            attribute.name: np.diff(self.values[:, own])[:, 0] / np.ptp(attribute.values)
-            for attribute, own in self._blocks()
+            attribute.name: np.diff(self.values[:, columns])[:, 0] / np.ptp(attribute.values)
+            for attribute, columns in self._blocks()
             if attribute.linear and attribute.values
         }
         return pd.DataFrame(slopes, index=self.study.respondents)
@@ -120,7 +121,7 @@ class Partworths:
 
 def _weights(study: Study, people: Flags | None) -> Floats:
     weights = study.weights_or_ones
-    return weights if people is None else weights * people
+    return weights if people is None else np.where(people, weights, 0.0)
 
 
 def describe(study: Study, values: Floats, people: Flags | None = None) -> pd.DataFrame:

@@ -13,6 +13,7 @@ from conjoint_core.progress import Progress
 from conjoint_core.project import Project
 from conjoint_core.project.reading import ChoiceReading
 from conjoint_core.project.setups import Search
+from conjoint_core.wording import counted
 from pages.computing import warm_up
 from pages.computing.waiting import compute, wait_for
 from pages.session.tab import tab
@@ -49,8 +50,8 @@ def problems(project: Project) -> list[str]:
 
 def show_design_problems(project: Project) -> None:
     with st.container():
-        if found := problems(project):
-            listed = "\n".join(f"- {widgets.literal(problem)}" for problem in found)
+        if sentences := problems(project):
+            listed = "\n".join(f"- {widgets.literal(problem)}" for problem in sentences)
             st.warning(listed, title="Do not trust the partworths of these levels")
 
 
@@ -85,14 +86,14 @@ def finish_tuning(project: Project) -> Project:
             return project
         key = setup, project.holdout
         try:
-            found = wait_for(tab().jobs, "tuning", key, TUNING, project.run_search, _stop_tuning)
+            tuning = wait_for(tab().jobs, "tuning", key, TUNING, project.run_search, _stop_tuning)
         except ConjointError as error:
             st.error(widgets.literal(f"Tuning stopped. {error}"))
             return tab().learn(lambda now: now.with_search(None))
-    tuned = tab().learn(lambda now: now.having_searched(found, project))
-    if setup.search.grid and tuned.model not in found.hit_rates:
+    tuned = tab().learn(lambda now: now.having_searched(tuning, project))
+    if setup.search.grid and tuned.model not in tuning.hit_rates:
         st.toast(
-            f"Your grid's best predicts {found.hit_rates[found.best].value:.1%}. "
+            f"Your grid's best predicts {tuning.hit_rates[tuning.best].value:.1%}. "
             f"{tuned.model.describe()} did better earlier, so that is in use.",
             duration="long",
         )
@@ -109,38 +110,38 @@ def fit(project: Project) -> Fit:
     study, model = project.sample.study, project.model
 
     def work(progress: Progress) -> Fit:
-        found = model.fit(study, progress=progress)
-        found.by_level()  # slow for a kernel, which keeps it
-        return found
+        fitted = model.fit(study, progress=progress)
+        fitted.by_level()  # slow for a kernel, which keeps it
+        return fitted
 
     return compute(tab().jobs, "fit", model, "Fitting the model…", work)
 
 
 def estimate(project: Project) -> Estimate:
     """The current model on all tasks, on the logit scale."""
-    model, found = project.model, fit(project)
+    model, fitted = project.model, fit(project)
     doing = "Calibrating the utilities…"
     return compute(
-        tab().jobs, "estimate", model, doing, lambda p: calibrate(found, model, progress=p)
+        tab().jobs, "estimate", model, doing, lambda p: calibrate(fitted, model, progress=p)
     )
 
 
 def warned(project: Project) -> Estimate:
-    """The final estimate, under any warnings."""
-    found = estimate(project)
+    """The estimate, after showing its warnings and the design's problems."""
+    estimated = estimate(project)
     with st.container():
-        for text in found.warnings:
+        for text in estimated.warnings:
             st.warning(text)
     show_design_problems(project)
-    return found
+    return estimated
 
 
 def require_utilities(project: Project) -> Estimate:
-    """The same; but if it says nothing, stop."""
-    if (found := warned(project)).scale == 0:
+    """The `warned` estimate. If every utility is zero, link to the Fit page and end this one."""
+    if (estimated := warned(project)).scale == 0:
         navigation.link("fit")
         end_page()
-    return found
+    return estimated
 
 
 def assessment_key(project: Project, model: Model) -> Hashable:
@@ -167,7 +168,7 @@ def summary(project: Project) -> str:
     """Which study and settings a page shows, as Markdown."""
     study, model = widgets.literal(project.name), str(project.model)
     if excluded := len(project.sample.excluded):
-        study += f", with {excluded:,} {'person' if excluded == 1 else 'people'} excluded"
+        study += f", with {counted(excluded, 'person', 'people')} excluded"
     if origin := project.setups.origin:
         model += f" ({origin})"
     return f"{study} · {model}"

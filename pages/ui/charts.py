@@ -43,7 +43,8 @@ def _rows(labels: Sequence[str], headings: Sequence[str], least: float) -> tuple
         return depth - lines / 2
 
     for heading, members in itertools.groupby(zip(headings, labels, strict=True), lambda x: x[0]):
-        depth += 0.5 * bool(depths)
+        if depths:  # a gap between groups
+            depth += 0.5
         if heading:
             add(f"<b>{plain(heading)}</b>", 1)
         depths += [add(plain(label), least) for _, label in members]
@@ -93,7 +94,8 @@ def dot_plot(
         }
         traces.append({**points, **words, "customdata": ends})
     xaxis = {"title": title, "showgrid": True, "zeroline": True, "zerolinecolor": GREY}
-    xaxis |= {"side": "top"} if length > _TALL else {}
+    if length > _TALL:
+        xaxis["side"] = "top"
     xaxis |= {"rangemode": "tozero", "tickformat": ".0%" if "%" in number else None}
     height = 110 + 20 * (len(series) // 4) + _LINE_HEIGHT * length
     # Margins that are wide enough from the start spare Plotly a second drawing.
@@ -116,8 +118,8 @@ def population(summary: pd.DataFrame) -> Dots:
     return Dots("Average", summary["mean"], summary["low"], summary["high"], "Middle 80% of people")
 
 
-def rates(name: str, found: Sequence[Rate]) -> Dots:
-    values, low, high, *_ = zip(*found, strict=True)
+def rates(name: str, hit_rates: Sequence[Rate]) -> Dots:
+    values, low, high, *_ = zip(*hit_rates, strict=True)
     return Dots(name, values, low, high)
 
 
@@ -186,7 +188,7 @@ def by_respondent(hit_rates: pd.Series) -> go.Figure:
         "x": np.arange(11) / 10,
         "y": counts,
         "marker": {"color": BLUE},
-        "hovertemplate": "About %{x:.0%}: %{y} respondents<extra></extra>",
+        "hovertemplate": "Respondents at about %{x:.0%}: %{y}<extra></extra>",
     }
     xaxis = {"title": "Validation hit rate", "tickformat": ".0%", "dtick": 0.1}
     return figure([bars], 360, xaxis=xaxis, yaxis={"title": "Respondents"})

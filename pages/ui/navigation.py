@@ -43,8 +43,8 @@ def _icon(name: str) -> str:
 def menu() -> StreamlitPage:
     """Show the menu, and return the page that was asked for."""
     pages = [
-        st.Page(_path(name), title=each.title, icon=_icon(name))
-        for name, each in (STEPS | TOOLS).items()
+        st.Page(_path(name), title=entry.title, icon=_icon(name))
+        for name, entry in (STEPS | TOOLS).items()
     ]
     return st.navigation(pages, position="top")
 

@@ -37,8 +37,16 @@ def viewed(label: str, options: Sequence[Value], key: str, **more: Any) -> Value
 
 
 def fresh_container(turn: int) -> DeltaGenerator:
-    """A container that drops its contents at once on a new turn; Streamlit would only dim them."""
-    return [st.container() if place == turn % 2 else st.empty() for place in (0, 1)][turn % 2]
+    """A container that drops its contents at once on a new turn; Streamlit would only dim them.
+
+    It alternates between two places on the page, and an empty element clears the other one.
+    """
+    if turn % 2 == 0:
+        container = st.container()
+        st.empty()
+        return container
+    st.empty()
+    return st.container()
 
 
 def views(names: Sequence[str], key: str) -> str:

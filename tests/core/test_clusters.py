@@ -8,9 +8,10 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 from conjoint_core import InputError, LinearSVM, assess, clusters, read_study
-from conjoint_core.clusters import bases, find_segments, make_up, suggested
+from conjoint_core.clusters import find_segments, suggested
 from conjoint_core.evaluation.analysis import estimate
 from conjoint_core.progress import Cancelled
+from conjoint_core.result_tables.segments import bases, make_up
 from conjoint_core.results.partworths import Partworths, groups
 from conjoint_core.simulation import simulate
 

@@ -85,3 +85,17 @@ def sliders(app):
 
 def sign(app):
     return next((text.value for text in app.markdown if "-badge[" in text.value), "")
+
+
+def standings(app):
+    """The comparison's table, by model."""
+    return app.dataframe[0].value.set_index("Model")
+
+
+def use_model(app, title):
+    """Click a row's “Use this”. AppTest has no button column, so this sends what a browser does."""
+    table, states = standings(app), app._tree.get_widget_states()
+    click = {"row": table.index.get_loc(title), "label": table["Use"][title]}
+    state = states.widgets.add(id=app.dataframe[0].proto.button_click_widgets["Use"])
+    state.string_trigger_value.data = json.dumps(click)
+    return checked(app._run(states))

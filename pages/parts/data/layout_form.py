@@ -66,7 +66,11 @@ def _in_ascii(options: Options) -> dict[str, Any]:
     """The corrections that hold under any encoding."""
     return {
         "roles": {name: role for name, role in options.roles.items() if name.isascii()},
-        "levels": {n: own for n, own in options.levels.items() if "".join([n, *own]).isascii()},
+        "levels": {
+            name: labels
+            for name, labels in options.levels.items()
+            if "".join([name, *labels]).isascii()
+        },
         "order": options.order if "".join(options.order or ()).isascii() else None,
     }
 
@@ -75,7 +79,7 @@ def files(loader: Loader, reading: Reading) -> None:
     """The sheet, the encoding and the decimal mark."""
     sheets = [upload.sheets for upload in reading.uploads]
     with st.container(horizontal=True):
-        if several := {name: name for own in sheets if len(own) > 1 for name in own}:
+        if several := {name: name for names in sheets if len(names) > 1 for name in names}:
             _pick(loader, reading, "sheet", "Sheet", several, roles={}, order=None, levels={})
         if not all(sheets):
             _pick(loader, reading, "encoding", "Encoding", ENCODINGS, **_in_ascii(reading.options))
@@ -172,7 +176,7 @@ def levels(loader: Loader, reading: Reading, study: Study) -> None:
     st.caption("Double-click a cell to change it. Levels that get the same name are merged.")
     edited = edited.iloc[in_typed_order(edited["Place"].tolist())].fillna("")
     wanted = dict(zip(edited["In the file"], edited["Name or price"], strict=True))
-    others = {own: mapping for own, mapping in given.items() if own != name}
+    others = {other: mapping for other, mapping in given.items() if other != name}
     with st.container(horizontal=True):
         if st.button("Apply these names", type="primary"):
             reading_form.amend(loader, levels={**others, name: wanted})

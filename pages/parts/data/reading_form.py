@@ -53,9 +53,9 @@ def choose_files(
     """Offer an upload and the samples, and read whichever is chosen."""
     # Both controls start afresh after each use, so that the next file replaces this one.
     turn = st.session_state.setdefault("uploads", 0)
-    own, ours = st.columns([3, 2], gap="large")
-    files = own.file_uploader(label, accept_multiple_files=True, key=f"files-{turn}")
-    sample: Sample | None = ours.selectbox(
+    upload_side, sample_side = st.columns([3, 2], gap="large")
+    files = upload_side.file_uploader(label, accept_multiple_files=True, key=f"files-{turn}")
+    sample: Sample | None = sample_side.selectbox(
         "Or try a sample",
         samples,
         index=None,
@@ -63,7 +63,7 @@ def choose_files(
         placeholder="Choose a simulated study",
         key=f"sample-{turn}",
     )
-    ours.download_button(
+    sample_side.download_button(
         "Download a template",
         template,
         "simulated_template.csv",
@@ -73,7 +73,9 @@ def choose_files(
         icon=":material/download:",
     )
     uploads = [Upload(file.name, file.getvalue()) for file in files]
-    if uploads := [Upload(sample.file_name, sample.path.read_bytes())] if sample else uploads:
+    if sample:
+        uploads = [Upload(sample.file_name, sample.path.read_bytes())]
+    if uploads:
         with st.spinner("Reading…"):
             loader.add(tuple(uploads))
         server.free_memory()
@@ -196,7 +198,7 @@ def other_roles(reading: Reading) -> list[str]:
     """What became of the columns that are neither the choices, an attribute nor a weight."""
     said = []
     for role in (Role.SEGMENT, Role.TIME, Role.IGNORE):
-        if names := reading.roles and [n for n, own in reading.roles.of.items() if own == role]:
+        if names := reading.roles and [n for n, given in reading.roles.of.items() if given == role]:
             said.append(f"{CHOICE_ROLES[role]}: {_listed(names)}.")
     return said
 
@@ -226,7 +228,9 @@ def roles(loader: Loader, reading: Reading, names: dict[Role, str]) -> None:
     for index, (name, column) in enumerate(columns.items()):
         if index % _PER_ROW == 0:
             row = st.columns(_PER_ROW)
-        examples = ", ".join(column.values[:_EXAMPLES]) + ", …" * (len(column.values) > _EXAMPLES)
+        examples = ", ".join(column.values[:_EXAMPLES])
+        if len(column.values) > _EXAMPLES:
+            examples += ", …"
         with row[index % _PER_ROW]:
             bound(
                 st.selectbox,

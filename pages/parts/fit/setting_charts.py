@@ -13,6 +13,7 @@ from conjoint_core.evaluation.sensitivity import Pooling
 from conjoint_core.evaluation.tuning import Tuning
 from conjoint_core.models.base import Model
 from conjoint_core.models.settings import Setting, spell
+from conjoint_core.wording import counted
 from pages.ui.plotting import BLUE, GREY, ORANGE, RED, figure
 
 _DEPTH = 0.06  # hit rates further below the best share a colour, unless that is most of them
@@ -133,10 +134,10 @@ def curve(tuning: Tuning, setting: Setting, current: Model) -> go.Figure:
     return figure(traces, 380, xaxis=_axis(setting, ticks), yaxis=yaxis, hovermode="closest")
 
 
-def drawing_together(found: Pooling, level: int, current: float) -> go.Figure:
+def drawing_together(pooling: Pooling, level: int, current: float) -> go.Figure:
     """Some respondents' partworths for one level, along the setting that pools them."""
-    x = np.arange(len(found.values))
-    people = found.followed[:, :, level].T
+    x = np.arange(len(pooling.values))
+    people = pooling.followed[:, :, level].T
     lines = {
         "x": np.tile(np.r_[x, np.nan], len(people)),
         "y": np.column_stack([people, np.full(len(people), np.nan)]).ravel(),
@@ -144,18 +145,18 @@ def drawing_together(found: Pooling, level: int, current: float) -> go.Figure:
         "line": {"color": "#56B4E9", "width": 1},
         "opacity": 0.6,
         "hoverinfo": "skip",
-        "name": f"{len(people)} respondents",
+        "name": counted(len(people), "respondent"),
     }
     mean = {
         "x": x,
-        "y": found.means[:, level],
+        "y": pooling.means[:, level],
         "mode": "lines+markers",
         "line": {"color": ORANGE, "width": 3},
         "name": "Everyone's average",
-        "text": [f"{found.setting.symbol} = {spell(value)}" for value in found.values],
+        "text": [f"{pooling.setting.symbol} = {spell(value)}" for value in pooling.values],
         "hovertemplate": "%{text}: %{y:.1f}<extra></extra>",
     }
     yaxis = {"title": "Zero-centred diffs", "zerolinecolor": GREY}
-    drawn = figure([lines, mean], 420, xaxis=_axis(found.setting, found.values), yaxis=yaxis)
+    drawn = figure([lines, mean], 420, xaxis=_axis(pooling.setting, pooling.values), yaxis=yaxis)
     line = {"color": RED, "dash": "dash"}
-    return drawn.add_vline(found.values.index(current), line=line, name="In use", showlegend=True)
+    return drawn.add_vline(pooling.values.index(current), line=line, name="In use", showlegend=True)

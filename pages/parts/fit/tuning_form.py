@@ -12,6 +12,7 @@ from conjoint_core.models.base import Model
 from conjoint_core.models.settings import spell
 from conjoint_core.project import Project
 from conjoint_core.project.setups import Search, Setup
+from conjoint_core.wording import counted
 from pages.computing import results
 from pages.parts.fit import setting_charts
 from pages.session.tab import tab
@@ -100,8 +101,9 @@ def show_map(current: Model, tuning: Tuning, height: int = 380) -> None:
 
     with st.container(key="validation_map"):
         widgets.chart(figure, "validation_map", key=key, on_select=adopt, selection_mode="points")
+    tried = counted(len(tuning.hit_rates), "setting")
     caption = (
-        f"Validation hit rate of the {len(tuning.hit_rates)} settings tried; click one to use it. "
+        f"Validation hit rate of the {tried} tried; click one to use it. "
         f"The best is {tuning.best.describe()}."
     )
     for setting in current.settings[2:]:

@@ -14,6 +14,7 @@ from conjoint_core.ordinal.model import CHOICES, SVOR, PathRequest
 from conjoint_core.ordinal.selection import Selection
 from conjoint_core.project.reading import RatingReading, Reading
 from conjoint_core.samples import RATING_SAMPLES, ratings_template
+from conjoint_core.wording import counted
 from pages.parts.data import layout_form, reading_form
 from pages.parts.segments.people import EVERYONE, segment_groups
 from pages.session.loader import Loader
@@ -72,13 +73,14 @@ def _ratings(loader: Loader) -> Reading[Ratings]:
 def _file(loader: Loader, ratings: Ratings, reading: Reading) -> None:
     name, study = widgets.literal(reading.name), ratings.study
     sample = next((s for s in RATING_SAMPLES if s.file_name == reading.name), None)
-    people = f" by {study.n_respondents:,} people" * ratings.has_respondents
+    title = f"**{name}**: {counted(study.n_tasks, 'rating')}"
+    if ratings.has_respondents:
+        title += f" by {counted(study.n_respondents, 'person', 'people')}"
     ends = widgets.literal(f"“{ratings.name}” from {ratings.labels[0]} to {ratings.labels[-1]}")
-    remarks = f" · notes on reading: {len(study.notes)}" * bool(study.notes)
-    with st.expander(
-        f"**{name}**: {study.n_tasks:,} ratings{people}, {ends}{remarks}",
-        key=f"ratings-file-{reading.survey.hex}",
-    ):
+    title += f", {ends}"
+    if study.notes:
+        title += f" · notes on reading: {len(study.notes)}"
+    with st.expander(title, key=f"ratings-file-{reading.survey.hex}"):
         reading_form.choose_files(loader, _UPLOAD, RATING_SAMPLES, ratings_template)
         if study.notes:
             st.info("\n".join(f"- {widgets.literal(note)}" for note in study.notes))
@@ -183,6 +185,10 @@ def slider(selection: Selection | None, *, rated: bool) -> float:
     best = selection.best_C if selection else 1.0
     # A C that the analyst chose while validation ran is kept; otherwise the best one takes over.
     C = _request(rated).C or best
+
+    def label_of(stop: float) -> str:
+        return f"{stop:.3g} (best)" if selection and stop == best else f"{stop:.3g}"
+
     left, miss, right, back = st.columns(
         [5, 1.3, 1.3, 1.4], gap="medium", vertical_alignment="center"
     )
@@ -193,9 +199,7 @@ def slider(selection: Selection | None, *, rated: bool) -> float:
             lambda value, gesture: _change(rated, "moving C", gesture, C=value),
             key="path-slider",
             options=sorted({C, best, *_STOPS}),
-            format_func=lambda value: (
-                f"{value:.3g}" + " (best)" * bool(selection and value == best)
-            ),
+            format_func=label_of,
         )
     errors = selection.validation.errors_at(C) if selection else None
     meaning = (

@@ -143,14 +143,14 @@ def scores(
     )
     traces: list[dict[str, Any]] = [
         {
-            "x": values[own],
-            "y": heights[own],
+            "x": values[cases],
+            "y": heights[cases],
             "mode": "markers",
             "marker": {"color": shade, "size": 4, "opacity": 0.7, "symbol": symbol},
             "name": name,
             "hoverinfo": "x",
         }
-        for name, own, shade, symbol in (
+        for name, cases, shade, symbol in (
             ("Right", drawn[right[drawn]], BLUE, "circle"),
             ("Wrong", drawn[~right[drawn]], ORANGE, "x"),
         )

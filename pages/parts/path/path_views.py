@@ -13,6 +13,7 @@ from conjoint_core.ordinal.path import OrdinalPath, PathPoint
 from conjoint_core.ordinal.selection import Selection
 from conjoint_core.progress import Progress, part
 from conjoint_core.results.partworths import levels_of
+from conjoint_core.wording import counted
 from pages.parts.path import path_charts
 from pages.ui import charts, widgets
 
@@ -67,14 +68,15 @@ def verdict(design: Design, selection: Selection | None, who: Mapping[str, Any])
     count = len((selection.holdout or selection.validation).cases) * ratings.weight
     if ratings.against is None:
         result = (
-            f"At the best C, predictions of {count:,.0f} unseen ratings are off by "
+            f"At the best C, predictions of {counted(round(count), 'unseen rating')} are off by "
             f"**{errors.iloc[0]:.2f}** points on average, against {min(squares):.2f} for "
             f"least squares and {median:.2f} for always guessing the median."
         )
     else:
         result = (
-            f"At the best C, the model gets **{errors.iloc[0]:.1%}** of {count:,.0f} unseen pairs "
-            f"wrong, against {min(squares):.1%} for least squares and {median:.0%} for guessing."
+            f"At the best C, the model gets **{errors.iloc[0]:.1%}** of "
+            f"{counted(round(count), 'unseen pair')} wrong, "
+            f"against {min(squares):.1%} for least squares and {median:.0%} for guessing."
         )
     st.markdown(f"**{said}.** {result}")
     for note in selection.notes:
@@ -95,19 +97,21 @@ def _at_this_C(shown: Shown) -> None:
         figure = charts.partworth_plot(levels_of(ratings.study), [dots], measure, ".2f")
         widgets.chart(figure, "partworths_at_C")
     with middle:
-        fits = point.predicted == ratings.ranks
-        some = f", for {path_charts.MOST_DOTS:,} of them" * (len(fits) > path_charts.MOST_DOTS)
+        is_right = point.predicted == ratings.ranks
+        some = ""
+        if len(is_right) > path_charts.MOST_DOTS:
+            some = f", for {path_charts.MOST_DOTS:,} of them"
         meaning = f"A dot for each rating that the model has seen{some}. The thresholds cut the "
         meaning += "scores into bands, and each band predicts one rating."
         st.markdown("**Scores against the thresholds**", help=meaning)
         figure = path_charts.scores(
-            point.scores, ratings.ranks, fits, point.thresholds, ratings.labels
+            point.scores, ratings.ranks, is_right, point.thresholds, ratings.labels
         )
         widgets.chart(figure, "scores")
     with right:
         title = f"**Predictions of {'left-out' if selection else 'seen'} ratings**"
         st.markdown(title, help="Counts of ratings. Right predictions lie on the diagonal.")
-        seen = np.arange(len(fits)), point.predicted
+        seen = np.arange(len(is_right)), point.predicted
         counts = (
             selection.validation.confusion_at(point.C) if selection else confusion(ratings, *seen)
         )
@@ -123,17 +127,18 @@ def _partworth_lines(drawn: Drawn) -> tuple[pd.DataFrame, list[str]]:
     picked = st.multiselect(
         "Attributes", names, usual or names[:1], key=key, persist_state="session"
     )
-    own = attributes.isin(picked).to_numpy()
-    return drawn.partworths.loc[:, own], attributes[own].tolist()
+    is_picked = attributes.isin(picked).to_numpy()
+    return drawn.partworths.loc[:, is_picked], attributes[is_picked].tolist()
 
 
 def _along_the_path(shown: Shown) -> None:
     drawn, point, selection = shown
     path, breakpoints = drawn.path, drawn.path.breakpoints
     model, marks = path.model, (point.C, selection.best_C if selection else None)
-    st.caption(
-        f"The red line is the slider's C{', and the dotted one the best' * bool(selection)}."
-    )
+    if selection:
+        st.caption("The red line is the slider's C, and the dotted one the best.")
+    else:
+        st.caption("The red line is the slider's C.")
     (first, second), (third, fourth) = st.columns(2, gap="large"), st.columns(2, gap="large")
     with first:
         table, groups = _partworth_lines(drawn)
@@ -170,8 +175,9 @@ def _along_the_path(shown: Shown) -> None:
         widgets.chart(figure, "set_sizes")
     width = f", σ = {model.sigma:g}" if model.sigma else ""
     st.caption(
-        f"{model}, {model.kernel} kernel{width}. The path bends at {len(breakpoints):,} "
-        f"breakpoints and is exact between them. At this C, {point.on_margin:,.0f} are on the "
+        f"{model}, {model.kernel} kernel{width}. The path bends at "
+        f"{counted(len(breakpoints), 'breakpoint')} and is exact between them. At this C, "
+        f"{point.on_margin:,.0f} are on the "
         f"margin and {point.in_error:,.0f} inside it or wrong; the duality gap is "
         f"{point.duality_gap:.0e}."
     )

@@ -9,6 +9,7 @@ from conjoint_core.data.study import CLUSTERS
 from conjoint_core.evaluation.analysis import Estimate
 from conjoint_core.progress import Progress
 from conjoint_core.project import Project
+from conjoint_core.result_tables.segments import make_up
 from pages.computing.waiting import compute
 from pages.parts.segments import segment_views
 from pages.session.tab import tab
@@ -34,20 +35,20 @@ def _find(project: Project, estimate: Estimate) -> dict[int, Segmentation] | str
     return compute(tab().jobs, "clusters", project.model, doing, work)
 
 
-def _pick(found: dict[int, Segmentation], in_use: int) -> Segmentation:
-    best = clusters.suggested(found)
+def _pick(segmentations: dict[int, Segmentation], in_use: int) -> Segmentation:
+    best = clusters.suggested(segmentations)
     count = st.selectbox(
         "Number of segments",
-        list(found),
-        list(found).index(in_use if in_use in found else best),
-        format_func=lambda count: f"{count}{' (suggested)' * (count == best)}",
-        key=tab().key(f"cluster-count-{best}-{len(found)}"),
+        list(segmentations),
+        list(segmentations).index(in_use if in_use in segmentations else best),
+        format_func=lambda count: f"{count} (suggested)" if count == best else str(count),
+        key=tab().key(f"cluster-count-{best}-{len(segmentations)}"),
         persist_state="session",
         width=200,
         help="The suggested number separates people best, if possible without a segment that is "
         "unstable or under 5%. Another number may suit your purpose better.",
     )
-    return found[count]
+    return segmentations[count]
 
 
 def _use(labels: dict[str, str]) -> None:
@@ -90,28 +91,28 @@ def _show_quality(chosen: Segmentation) -> None:
         )
 
 
-def _comparison(found: dict[int, Segmentation]) -> pd.DataFrame:
+def _comparison(segmentations: dict[int, Segmentation]) -> pd.DataFrame:
     rows = {
         count: {
-            "Separation (silhouette)": each.separation,
-            "Separation of one simulated crowd": each.cloud_separation,
-            "Lowest stability (%)": 100 * each.stability.min(),
-            "Smallest segment (%)": 100 * each.shares().min(),
+            "Separation (silhouette)": segmentation.separation,
+            "Separation of one simulated crowd": segmentation.cloud_separation,
+            "Lowest stability (%)": 100 * segmentation.stability.min(),
+            "Smallest segment (%)": 100 * segmentation.shares().min(),
         }
-        for count, each in found.items()
+        for count, segmentation in segmentations.items()
     }
     return pd.DataFrame(rows).T.rename_axis("Segments")
 
 
 def show(project: Project, estimate: Estimate) -> None:
     with st.container():
-        found = _find(project, estimate)
-    if isinstance(found, str):
-        st.info(found)
+        segmentations = _find(project, estimate)
+    if isinstance(segmentations, str):
+        st.info(segmentations)
         _remove_button(project)
         return
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        chosen = _pick(found, len(set(project.clusters.values())))
+        chosen = _pick(segmentations, len(set(project.clusters.values())))
         labels = chosen.by_id()
         in_use = labels == project.clusters
         st.button(
@@ -137,13 +138,15 @@ def show(project: Project, estimate: Estimate) -> None:
     members = chosen.members()
     st.subheader("What they prefer")
     segment_views.show_partworths(estimate.utilities.zero_centred(), estimate.fit.measure, members)
-    make_up = clusters.make_up(project.study, {**members, "All segments": chosen.assigned >= 0})
-    if not make_up.empty:
+    profile = make_up(project.study, {**members, "All segments": chosen.assigned >= 0})
+    if not profile.empty:
         st.subheader("Who they are")
         st.caption("The percentage of each segment that falls in each group of your own columns.")
         percent = st.column_config.NumberColumn(format="%.0f%%")
         st.dataframe(
-            make_up, width="content", column_config=dict.fromkeys(make_up.columns, percent)
+            profile, width="content", column_config=dict.fromkeys(profile.columns, percent)
         )
-        widgets.download("Download this table", lambda: make_up, "segment_make_up.csv")
-    widgets.numbers(_comparison(found), "segment_numbers.csv", "Compare numbers of segments")
+        widgets.download("Download this table", lambda: profile, "segment_make_up.csv")
+    widgets.numbers(
+        _comparison(segmentations), "segment_numbers.csv", "Compare numbers of segments"
+    )

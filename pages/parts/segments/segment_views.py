@@ -4,9 +4,15 @@ import pandas as pd
 import streamlit as st
 
 from conjoint_core import Study
-from conjoint_core.arrays import Flags
-from conjoint_core.clusters import bases
 from conjoint_core.evaluation.analysis import Assessment
+from conjoint_core.evaluation.metrics import Rate
+from conjoint_core.result_tables.segments import (
+    Members,
+    bases,
+    importances_by_group,
+    partworths_by_group,
+    with_sizes,
+)
 from conjoint_core.results.partworths import Partworths, groups
 from pages.session.tab import tab
 from pages.ui import charts, widgets
@@ -43,12 +49,12 @@ def plot_partworths(
     widgets.chart(figure, "partworths")
 
 
-def plot_importances(names: pd.Series, series: list[Dots]) -> None:
+def plot_importances(names: pd.Index, series: list[Dots]) -> None:
     figure = charts.dot_plot(names.tolist(), series, "Importance (%)", row_lines=2)
     widgets.chart(figure, "importances")
 
 
-def pick_groups(study: Study) -> dict[str, Flags]:
+def pick_groups(study: Study) -> Members:
     """The groups of the column that the analyst picks; none if the study has no such column."""
     if study.segments.columns.empty:
         st.info(
@@ -61,7 +67,7 @@ def pick_groups(study: Study) -> dict[str, Flags]:
     return groups(study, segment)
 
 
-def show_bases(study: Study, members: dict[str, Flags], more: pd.DataFrame | None = None) -> None:
+def show_bases(study: Study, members: Members, more: pd.DataFrame | None = None) -> None:
     """A row for each group with its size, and any `more` columns of text."""
     sizes = bases(study, members)
     cells = {"Group": sizes.index, "Respondents": sizes["respondents"].map("{:,}".format)}
@@ -83,10 +89,12 @@ def show_bases(study: Study, members: dict[str, Flags], more: pd.DataFrame | Non
         )
 
 
-def show_hit_rates(study: Study, members: dict[str, Flags], assessment: Assessment) -> None:
-    """Each group's size, and its hit rate on tasks that the model did not see."""
+def show_hit_rates(study: Study, members: Members, assessment: Assessment) -> dict[str, Rate]:
+    """Show each group's size and its hit rate on unseen tasks, and return those rates."""
     rates = assessment.honest.by_group(members)
-    title = f"{assessment.honest_name} hit rate" + " (not weighted)" * (study.weights is not None)
+    title = f"{assessment.honest_name} hit rate"
+    if study.weights is not None:
+        title += " (not weighted)"
     cells = {
         title: [f"{rate.value:.1%}" for rate in rates.values()],
         "95% interval": [rate.interval for rate in rates.values()],
@@ -100,11 +108,12 @@ def show_hit_rates(study: Study, members: dict[str, Flags], assessment: Assessme
         lambda: bases(study, members).join(figures).rename_axis("group"),
         "segment_hit_rates.csv",
     )
+    return rates
 
 
-def show_partworths(shown: Partworths, measure: str, members: dict[str, Flags]) -> None:
+def show_partworths(shown: Partworths, measure: str, members: Members) -> None:
     """Each group's average partworths and importances."""
-    members = {f"{label} (n = {people.sum():,})": people for label, people in members.items()}
+    members = with_sizes(members)
     picked = list(members)
     if len(members) > _MOST_DRAWN:
         picked = st.multiselect(
@@ -115,18 +124,13 @@ def show_partworths(shown: Partworths, measure: str, members: dict[str, Flags]) 
             key=tab().key(f"groups-{hash(tuple(members))}"),
             persist_state="session",
         )
-    levels = shown.summary()[["attribute", "level"]]
-    means = pd.DataFrame({name: shown.summary(people)["mean"] for name, people in members.items()})
+    means = partworths_by_group(shown, members)
     left, right = st.columns([3, 2])
     with left:
+        levels = means.index.to_frame(index=False)
         plot_partworths(shown, measure, levels, [Dots(name, means[name]) for name in picked])
     with right:
-        attributes = pd.Series([each.name for each in shown.study.attributes], name="attribute")
-        importances = pd.DataFrame(
-            {n: shown.importance_summary(p)["mean"] for n, p in members.items()}
-        )
-        plot_importances(attributes, [Dots(name, importances[name]) for name in picked])
-        widgets.numbers(importances.set_axis(attributes), "segment_importances.csv", "Importances")
-    widgets.numbers(
-        means.set_axis(pd.MultiIndex.from_frame(levels)), file_name(shown, "segment_partworths")
-    )
+        importances = importances_by_group(shown, members)
+        plot_importances(importances.index, [Dots(name, importances[name]) for name in picked])
+        widgets.numbers(importances, "segment_importances.csv", "Importances")
+    widgets.numbers(means, file_name(shown, "segment_partworths"))

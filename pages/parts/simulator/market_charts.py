@@ -1,9 +1,29 @@
-"""The simulator's figures."""
+"""The simulator's charts, and how its views label prices and goals."""
 
+import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from pages.ui import charts
 from pages.ui.plotting import BLUE, GREY, RED, figure, plain
+
+GOAL_TITLES = {
+    "share": "Share of preference, %",
+    "revenue": "Revenue per person",
+    "profit": "Profit per person",
+}
+
+
+def interval_dots(table: pd.DataFrame, name: str) -> charts.Dots:
+    """The dots of a table from `Focus.intervals`. What is infinite is not drawn."""
+    table = table.where(np.isfinite(table))
+    return charts.Dots(name, table["estimate"], table.get("low"), table.get("high"), "95% interval")
+
+
+def price_text(price: float) -> str:
+    if abs(price) < 1:
+        return f"{price:.3g}"
+    return f"{price:,.0f}" if abs(price) >= 1000 else f"{price:.2f}"
 
 
 def bars(shares: pd.Series, title: str, base: pd.Series | None = None) -> go.Figure:

@@ -83,7 +83,7 @@ def _pick_scenario(plan: Plan) -> int:
     rename = partial(_rename, place)
     bound(st.text_input, "Its name", names[place], rename, key="scenario-name", width=150)
     st.button("Copy", on_click=_copy, args=(place,))
-    st.button("Delete", on_click=_delete, args=(names[place],), disabled=not place)
+    st.button("Delete", on_click=_delete, args=(names[place],), disabled=place == 0)
     return place
 
 

@@ -63,16 +63,16 @@ def products(project: Project, place: int) -> None:
         names = [(row.get("name") or "").strip() for row in edited]
         numbered = (f"Product {number}" for number in count(len(edited)))
         free = (name for name in numbered if name not in names)
-        found = []
+        edited_products = []
         for name, row in zip(names, edited, strict=True):
             cells = {
                 a.name: _level(a, x) for k, a in attributes.items() if (x := row.get(k)) is not None
             }
             product = row.get("product", Product("", {}))
-            found.append(replace(product.with_levels(cells), name=name or next(free)))
+            edited_products.append(replace(product.with_levels(cells), name=name or next(free)))
         market_form.edit_scenarios(
             "the edit to the products",
-            lambda now: scenarios.changed(now, place, products=tuple(found)),
+            lambda now: scenarios.changed(now, place, products=tuple(edited_products)),
         )
 
     columns = {"name": st.column_config.TextColumn("Product", pinned=True)}
@@ -95,12 +95,14 @@ def costs(project: Project) -> None:
         ]
 
     def store(edited: list[Row]) -> None:
-        found = {name: dict(own) for name, own in tab().project.full_plan.costs.items()}
+        all_costs = {
+            name: dict(by_level) for name, by_level in tab().project.full_plan.costs.items()
+        }
         for row in edited:
-            found.setdefault(row["attribute"], {}).pop(row["level"], None)
+            all_costs.setdefault(row["attribute"], {}).pop(row["level"], None)
             if row["cost"]:
-                found[row["attribute"]][row["level"]] = float(row["cost"])
-        in_use = {name: own for name, own in found.items() if own}
+                all_costs[row["attribute"]][row["level"]] = float(row["cost"])
+        in_use = {name: by_level for name, by_level in all_costs.items() if by_level}
         market_form.change("the edit to the costs", costs=in_use)
 
     market_form.setting(

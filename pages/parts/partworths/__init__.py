@@ -1,0 +1,1 @@
+"""Pieces of the Partworths page."""
