@@ -10,6 +10,8 @@ from tests.support.pages import (
     labelled,
     project,
     slide,
+    standings,
+    use_model,
 )
 
 
@@ -18,17 +20,17 @@ def test_comparing_and_adopting_a_model(loaded, study):
     labelled(go(loaded, "hit_rates").multiselect, "Compare with").set_value(
         ["separate-svm", "two-step-svm"]
     )
-    checked(loaded).button(key="use-separate-svm").click()
+    use_model(checked(loaded), "Separate SVMs")
     expected = compare(study, ["separate-svm"]).iloc[0]
     assert project(checked(loaded)).model.describe() == expected.settings
     assert loaded.metric[0].value == f"{expected.hit_rate:.1%}"
     assert project(loaded).setups.tuning.best == before
-    loaded.button(key="use-svm").click()
+    use_model(loaded, before.title)
     assert project(checked(loaded)).model == before
     labelled(go(loaded, "fit").number_input, "Holdout tasks").set_value(4)
     assert f"on {4 * 24} tasks" in go(checked(loaded), "hit_rates").caption[1].value
     rate = compare(study, ["two-step-svm"], 4).iloc[0].hit_rate
-    assert any(text.value.startswith(f"**{rate:.1%}**") for text in loaded.markdown)
+    assert standings(loaded)["Holdout"][MODELS["two-step-svm"]().title] == f"{rate:.1%}"
 
 
 def test_hit_rates_say_unasked_when_to_switch(loaded):
@@ -44,7 +46,7 @@ def test_a_model_that_is_too_large_loses_nothing(loaded, monkeypatch):
     monkeypatch.setattr(limits, "MODEL_MEGABYTES", 0)
     labelled(go(loaded, "hit_rates").multiselect, "Compare with").set_value(["kernel-svm", "logit"])
     assert "is left out" in checked(loaded).warning[0].value
-    assert loaded.button(key="use-logit")
+    assert standings(loaded)["Use"][MODELS["logit"]().title] == "Use this"
     labelled(go(loaded, "fit").selectbox, "Model").set_value("kernel-svm")
     assert "would need about" in checked(loaded).error[0].value
     labelled(loaded.selectbox, "Model").set_value("svm")

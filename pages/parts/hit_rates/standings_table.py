@@ -1,6 +1,7 @@
 """The table of compared models, with a button to use each."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -37,22 +38,23 @@ def show(
     def use_clicked() -> None:
         on_use(ranked_names[st.session_state[key]["row"]])
 
-    # What decides comes first, since a narrow window has to scroll to the rest.
+    # What decides comes first, since a narrow window has to scroll to the rest. Hit rates
+    # are text, because the browser rounds a half differently from the page's other figures.
     cells = {
         "Model": ranked.index,
         "Use": [None if place == 0 else _USE for place in order],
-        test: 100 * ranked["hit_rate"],
+        test: ranked["hit_rate"].map("{:.1%}".format),
         "95% interval": ranked.apply(_interval, axis=1),
         "Against the highest": ranked.apply(_against_the_highest, axis=1),
-        "In sample": 100 * ranked["in_sample"],
+        "In sample": ranked["in_sample"].map("{:.1%}".format),
         "RLH": ranked["rlh"],
         "Time": ranked["seconds"],
         "Settings": ranked["settings"],
     }
-    columns = {
+    columns: dict[str, Any] = {
         "Use": st.column_config.ButtonColumn("", width=90, on_click=use_clicked, key=key),
-        test: st.column_config.NumberColumn(format="%.1f%%"),
-        "In sample": st.column_config.NumberColumn(format="%.1f%%"),
+        test: st.column_config.TextColumn(alignment="right"),
+        "In sample": st.column_config.TextColumn(alignment="right"),
         "RLH": st.column_config.NumberColumn(format="%.3f"),
         "Time": st.column_config.NumberColumn(format="%.1f s"),
     }
