@@ -29,7 +29,7 @@ def test_the_exponential():
 PRIORS = {
     "standard": Prior.standard(2),
     "a variance for each column": Prior.learned(np.array([0, 1]), np.array([0, 0.5])),
-    "one variance for both": Prior.learned(np.array([0, 0]), np.array([-0.8, 0])),
+    "one variance for both": Prior.learned(np.array([0, 0]), np.array([-0.4, 0])),
 }
 
 
