@@ -8,7 +8,7 @@ import streamlit as st
 from conjoint_core import Study
 from conjoint_core.project import Project
 from conjoint_core.project.reading import ChoiceReading, RatingReading, Reading
-from conjoint_core.reading.building.ratings import has_scale
+from conjoint_core.reading.roles.of_ratings import has_scale
 from conjoint_core.samples import SAMPLES, template
 from pages.computing import results, warm_up
 from pages.parts.data import layout_form, reading_form

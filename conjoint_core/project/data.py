@@ -18,7 +18,8 @@ from conjoint_core.project.reading import Reading, Stored
 from conjoint_core.reading.building import scales
 from conjoint_core.reading.options import Options
 from conjoint_core.reading.roles.role import Role
-from conjoint_core.reading.tables.table import Column, Origin, Table
+from conjoint_core.reading.tables.column import Column
+from conjoint_core.reading.tables.table import Origin, Table
 
 AnyReading = TypeVar("AnyReading", bound=Reading[Any])
 
@@ -132,7 +133,7 @@ def _table(data: schema.Data, cells: pd.DataFrame) -> Table:
         joined_columns=data.joined_columns,
     )
     uncoded = {
-        name: column.renamed([data.rating_codes.get(label, "") for label in column.labels])
+        name: column.relabelled([data.rating_codes.get(label, "") for label in column.labels])
         for name, column in columns.items()
         if data.rating_codes and roles[name] == Role.ANSWER
     }

@@ -9,10 +9,11 @@ from conjoint_core.data.study import Study
 from conjoint_core.project import Project, open_project
 from conjoint_core.reading import choice_roles, rating_roles
 from conjoint_core.reading.building.choices import build_study
-from conjoint_core.reading.building.ratings import build_ratings, has_scale
+from conjoint_core.reading.building.ratings import build_ratings
 from conjoint_core.reading.files import Source, load, lone_project, read_tables
 from conjoint_core.reading.options import Options
 from conjoint_core.reading.roles.key_columns import is_long
+from conjoint_core.reading.roles.of_ratings import has_scale
 from conjoint_core.reading.roles.role import KEYS, Role
 
 

@@ -10,10 +10,10 @@ from conjoint_core.data.ratings import Ratings
 from conjoint_core.data.study import Study
 from conjoint_core.errors import InputError, QuestionError
 from conjoint_core.reading import choice_roles, rating_roles
+from conjoint_core.reading.additions import respondents
 from conjoint_core.reading.building.choices import build_study
 from conjoint_core.reading.building.ratings import build_ratings
 from conjoint_core.reading.files import Upload, read_tables
-from conjoint_core.reading.layouts import respondents
 from conjoint_core.reading.options import Options
 from conjoint_core.reading.roles.role import Role, Roles
 from conjoint_core.reading.tables.table import Origin, Table

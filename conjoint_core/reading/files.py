@@ -59,12 +59,13 @@ def read_tables(sources: Sequence[Source], options: Options) -> list[Table]:
     if not sources:
         raise InputError("No file was given.")
     loaded = [load(source) for source in sources]
-    for name in (s.name for s in loaded if isinstance(s, Upload) and s.is_project):
+    uploads = [source for source in loaded if isinstance(source, Upload)]
+    if projects := [upload for upload in uploads if upload.is_project]:
         raise InputError(
-            f"{name} is a project file, which holds a whole study. Open it by itself: "
+            f"{projects[0].name} is a project file, which holds a whole study. Open it by itself: "
             "on the Data page, or as a command's only FILE."
         )
-    books = [s for s in loaded if options.sheet and isinstance(s, Upload) and s.sheets]
+    books = [upload for upload in uploads if options.sheet and upload.sheets]
     if books and not any(options.sheet in book.sheets for book in books):
         raise InputError(
             f"{books[0].name} has no sheet “{options.sheet}”; it has {', '.join(books[0].sheets)}."

@@ -1,23 +1,25 @@
-"""The long layout, a row per alternative shown, checked and turned into a study."""
+"""From a long table, with a row for each alternative shown, and its roles to a checked study."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from conjoint_core.arrays import Flags, Integers, starts_of
+from conjoint_core.arrays import Integers, starts_of
 from conjoint_core.data import limits
-from conjoint_core.data.study import NOT_SHOWN, Study
+from conjoint_core.data.study import NOT_SHOWN, Attribute, Study
 from conjoint_core.errors import InputError
-from conjoint_core.reading.building import variables
+from conjoint_core.reading.building import holdout, respondents
+from conjoint_core.reading.building.attributes import build_attributes
 from conjoint_core.reading.building.dual_response import with_dual_responses
 from conjoint_core.reading.building.screening import Screening
 from conjoint_core.reading.options import Options
 from conjoint_core.reading.roles.role import ALTERNATIVES, Role, Roles
 from conjoint_core.reading.tables import cells
-from conjoint_core.reading.tables.table import BLANK, Column, reorder
+from conjoint_core.reading.tables.column import BLANK, Column
+from conjoint_core.reading.tables.table import Table
 
 _NUMBERED = re.compile(r"\D*\d+(?:[._-]\d+)?\D*")
 _NEEDED = {
@@ -31,32 +33,22 @@ def build_study(roles: Roles, options: Options) -> Study:
     """Check the table under these roles. Unanswered tasks are left out, with a note."""
     _check_roles(roles)
     screening = Screening(roles, options)
-    kept = np.flatnonzero(screening.kept)
-    respondent, task = (roles.all(role)[0].take(kept) for role in (Role.RESPONDENT, Role.TASK))
-    respondent = _by_id(respondent)
-    # Task ids such as “first” or dates have no natural order, so the file's is kept.
-    numbered = all(map(_NUMBERED.fullmatch, task.values))
-    turns = _by_id(task).codes if numbered else screening.tasks[kept]
-    order = np.lexsort([_places(roles, kept), turns, respondent.codes])
-    rows, people = kept[order], respondent.codes[order] - 1
-
-    task_firsts = np.flatnonzero(np.diff(screening.tasks[rows], prepend=-1))
-    task_starts = np.append(task_firsts, len(rows))
+    rows, respondent = _in_order(roles, screening)
+    people, ids = respondent.codes - 1, pd.Index(respondent.values, name="respondent")
+    first_rows = np.flatnonzero(np.diff(screening.tasks[rows], prepend=-1))  # of each task
+    task_starts = np.append(first_rows, len(rows))
     is_none = screening.is_none[rows]
-    attributes, codes, notes = variables.attributes(roles, rows, is_none, task_starts)
-    chosen = np.diff(task_starts)  # past the last row, for a None without one
-    answered = ~screening.took_none[rows[task_firsts]]
-    chosen[answered] = np.flatnonzero(screening.chosen[rows]) - task_firsts[answered]
+    attributes, codes, notes = build_attributes(roles, rows, is_none, task_starts)
+    _check_rows_per_person(people, ids)
 
-    ids = pd.Index(respondent.values, name="respondent")
-    alternatives = np.bincount(people)
-    subject, remedy = (
-        f"Respondent {ids[int(alternatives.argmax())]}",
-        "Check the respondent column.",
-    )
-    limits.check(alternatives.max(), limits.ALTERNATIVES_PER_RESPONDENT, subject, "rows", remedy)
-    left_out = pd.concat([*roles.table.origin.left_out, *screening.left_out], ignore_index=True)
-    alternative, orders = roles.one(*ALTERNATIVES), roles.table.origin.orders
+    # A None without a row gets the place after the last, where `_with_none_rows` puts it.
+    chosen = np.diff(task_starts)
+    has_chosen_row = ~screening.took_none[rows[first_rows]]
+    chosen[has_chosen_row] = np.flatnonzero(screening.chosen[rows]) - first_rows[has_chosen_row]
+
+    table, task = roles.table, roles.all(Role.TASK)[0]
+    left_out = pd.concat([*table.origin.left_out, *screening.left_out], ignore_index=True)
+    has_places = roles.one(*ALTERNATIVES) and table.origin.alternatives
     study = Study(
         attributes=attributes,
         codes=codes,
@@ -64,52 +56,65 @@ def build_study(roles: Roles, options: Options) -> Study:
         has_none=bool(is_none.any()),
         task_starts=task_starts,
         chosen=chosen,
-        task_ids=np.array(task.labels, dtype=object)[task.codes[order[task_firsts]]],
-        respondent_starts=starts_of(np.bincount(people[task_firsts])),
+        task_ids=np.array(task.labels, dtype=object)[task.codes[rows[first_rows]]],
+        respondent_starts=starts_of(np.bincount(people[first_rows])),
         respondents=ids,
-        segments=variables.segments(roles, rows, people, ids),
-        weights=variables.weights(roles, rows, people),
-        times=variables.times(roles, rows, people),
-        places=_places(roles, rows) - 1
-        if alternative and roles.table.origin.alternatives
-        else None,
+        segments=respondents.segments(roles, rows, people, ids),
+        weights=respondents.weights(roles, rows, people),
+        times=respondents.times(roles, rows, people),
+        places=_places(roles, rows) - 1 if has_places else None,
         left_out=left_out,
-        unshown=tuple(
-            (each.name, level)
-            for each in attributes
-            for level in orders.get(each.name, ())
-            if level.casefold() not in map(str.casefold, each.levels)
-        ),
-        notes=(*roles.table.notes, *roles.remarks, *_counted(left_out), *notes),
+        unshown=tuple(_named_but_never_shown(table, attributes)),
+        notes=(*table.notes, *roles.remarks, *_left_out_notes(left_out), *notes),
     )
-    study = study if answered.all() else _add_none(study)
-    asked = with_dual_responses(study, screening.verdicts[screening.tasks[rows[task_firsts]]])
-    if (held := variables.holdout(roles, rows)) is None:
-        return asked
-    return _set_aside(asked, np.logical_or.reduceat(held, task_firsts)[np.cumsum(asked.picks) - 1])
-
-
-def _counted(left_out: pd.DataFrame) -> Iterator[str]:
-    for reason, own in left_out.groupby("reason", sort=False):
-        respondent, task, _, file, row = own.iloc[0]
-        what, which = ("Tasks", f"task {task} of ") if task != "" else ("Respondents", "")
-        first = f"{which}respondent {respondent} (row {row} of {file})"
-        yield f"{what} left out because {reason}: {len(own):,}. The first is {first}."
-
-
-def _set_aside(study: Study, fixed: Flags) -> Study:
-    """Keep the fixed tasks apart, so that nothing is ever fitted to them."""
-    if fixed.all():
-        raise InputError("Every task is marked as a holdout, which leaves nothing to fit.")
-    if not fixed.any():
+    if not has_chosen_row.all():
+        study = _with_none_rows(study)
+    study = with_dual_responses(study, screening.verdicts[screening.tasks[rows[first_rows]]])
+    held_out = holdout.held_out_rows(roles, rows)
+    if held_out is None:
         return study
-    note = f"Answers to fixed tasks, which only test the model: {(fixed & study.picks).sum():,}."
-    return replace(study.select(~fixed), fixed=study.select(fixed), notes=(*study.notes, note))
+    is_fixed = np.logical_or.reduceat(held_out, first_rows)
+    pick_of_task = np.cumsum(study.picks) - 1  # a dual response goes with its pick
+    return holdout.with_fixed_tasks(study, is_fixed[pick_of_task])
 
 
-def _by_id(column: Column) -> Column:
-    """The column with its ids in natural order, so that the file's row order does not matter."""
-    return reorder(column, cells.id_order(column.values))
+def _in_order(roles: Roles, screening: Screening) -> tuple[Integers, Column]:
+    """The kept rows, sorted by respondent, task and alternative; and the respondent of each."""
+    kept = np.flatnonzero(screening.kept)
+    respondent = roles.all(Role.RESPONDENT)[0].take(kept).in_id_order()
+    task = roles.all(Role.TASK)[0].take(kept)
+    if all(map(_NUMBERED.fullmatch, task.values)):
+        turns = task.in_id_order().codes
+    else:  # ids such as “first” or dates have no natural order, so the file's is kept
+        turns = screening.tasks[kept]
+    order = np.lexsort([_places(roles, kept), turns, respondent.codes])
+    return kept[order], replace(respondent, codes=respondent.codes[order])
+
+
+def _check_rows_per_person(people: np.ndarray, ids: pd.Index) -> None:
+    counts = np.bincount(people)
+    subject, remedy = f"Respondent {ids[int(counts.argmax())]}", "Check the respondent column."
+    limits.check(counts.max(), limits.ALTERNATIVES_PER_RESPONDENT, subject, "rows", remedy)
+
+
+def _named_but_never_shown(
+    table: Table, attributes: Sequence[Attribute]
+) -> Iterator[tuple[str, str]]:
+    """The attribute and level for each name in a labels file that no task has."""
+    for attribute in attributes:
+        shown = {level.casefold() for level in attribute.levels}
+        for level in table.origin.orders.get(attribute.name, ()):
+            if level.casefold() not in shown:
+                yield attribute.name, level
+
+
+def _left_out_notes(left_out: pd.DataFrame) -> Iterator[str]:
+    for reason, listed in left_out.groupby("reason", sort=False):
+        respondent, task, _, file, row = listed.iloc[0]
+        what, first = "Respondents", f"respondent {respondent} (row {row} of {file})"
+        if task != "":
+            what, first = "Tasks", f"task {task} of {first}"
+        yield f"{what} left out because {reason}: {len(listed):,}. The first is {first}."
 
 
 def _places(roles: Roles, rows: Integers) -> np.ndarray:
@@ -118,7 +123,7 @@ def _places(roles: Roles, rows: Integers) -> np.ndarray:
     return roles.table.ordered(column.take(rows)).codes if column else rows
 
 
-def _add_none(study: Study) -> Study:
+def _with_none_rows(study: Study) -> Study:
     """Give every task a last row for None."""
     ends = study.task_starts[1:]
     note = "The file has None answers but no None rows, so None was added to every task."

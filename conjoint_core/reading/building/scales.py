@@ -9,7 +9,8 @@ from conjoint_core.arrays import Floats
 from conjoint_core.data import limits
 from conjoint_core.errors import InputError, QuestionError
 from conjoint_core.reading.tables import cells
-from conjoint_core.reading.tables.table import Column, Table
+from conjoint_core.reading.tables.column import Column
+from conjoint_core.reading.tables.table import Table
 
 _CODES_FOR_NO_ANSWER = (-999, -99, -98, 77, 88, 97, 98, 99, 998, 999, 9999)
 _SMALL_CODES = (-9, -8, -7, -1, 8, 9)  # the same, if they stand apart
@@ -21,7 +22,7 @@ _NEUTRAL = re.compile(r"neither|neutral|might|may or|undecided|unsure|not sure|a
 _NEGATIVE = re.compile(r"\b(not|no|never|dis\w+|un\w+|poor|bad|terrible|awful|hate|low)\b|n.t\b")
 _STRONG = re.compile(r"definitely|strongly|extremely|completely|at all|excellent|terrible|awful")
 _MILD = re.compile(r"probably|somewhat|slightly|fairly|quite")
-_AMOUNTS = {
+_DEGREES = {
     **dict.fromkeys(["none", "never"], -5),
     **dict.fromkeys(["mild", "rarely", "seldom"], -1),
     **dict.fromkeys(["moderate", "medium", "sometimes"], 0),
@@ -32,17 +33,22 @@ _AMOUNTS = {
 def _warmth(label: str) -> float:
     """A first guess at how favourable a survey's answer is."""
     words = label.casefold()
-    if words in _AMOUNTS:
-        return _AMOUNTS[words]
+    if words in _DEGREES:
+        return _DEGREES[words]
     if _NEUTRAL.search(words):
         return 0.0
-    strength = 4 if _STRONG.search(words) else 1 if _MILD.search(words) else 2 + ("very" in words)
+    if _STRONG.search(words):
+        strength = 4
+    elif _MILD.search(words):
+        strength = 1
+    else:
+        strength = 3 if "very" in words else 2
     return -strength if _NEGATIVE.search(words) else strength
 
 
 def _ask(table: Table, column: Column, problem: str, likely: Sequence[str]) -> QuestionError:
     if rest := [x for x in column.values if x not in likely and x.casefold() not in cells.MISSING]:
-        place = table.place(int(column.where(rest[0].__eq__).argmax()))
+        place = table.place(column.first_row(rest[0]))
         problem += f" “{rest[0]}”, in {place}, may be no rating; labels that the order leaves out "
         problem += "count as unanswered."
     meaning = "If this is right from lowest to highest"
@@ -50,7 +56,7 @@ def _ask(table: Table, column: Column, problem: str, likely: Sequence[str]) -> Q
 
 
 def _without_small_codes(values: list[float]) -> list[float]:
-    """Those of an unbroken scale, if others such as −9, or 8 and 9, stand apart from it."""
+    """Drop the codes that stand apart from an unbroken scale: −9, 1, 2, 3, 8, 9 gives 1, 2, 3."""
     top = max((x for x in values if x not in _SMALL_CODES), default=np.inf)
     while top + 1 in values:
         top += 1
@@ -63,17 +69,17 @@ def _without_small_codes(values: list[float]) -> list[float]:
 
 def _suspects(numbers: dict[str, float]) -> set[str]:
     """The labels that look like “no answer”: by their words, or by a code off the scale's end."""
-    found = {label for label in numbers if _NO_ANSWER.search(label.casefold())}
-    values = sorted({x for label, x in numbers.items() if label not in found and np.isfinite(x)})
+    worded = {label for label in numbers if _NO_ANSWER.search(label.casefold())}
+    values = sorted({x for label, x in numbers.items() if label not in worded and np.isfinite(x)})
     usual = [x for x in values if x not in _CODES_FOR_NO_ANSWER]
     if len(usual) <= 2:
-        return found
+        return worded
     if max(map(abs, usual)) > _SHORT_SCALE:  # it may well hold 77 or 99
         lowest, highest = (0 if usual[0] >= 0 else -np.inf), (100 if usual[-1] <= 100 else np.inf)
         usual = [x for x in values if x in usual or lowest <= x <= highest]
     else:
         usual = _without_small_codes(usual)
-    return found | {label for label, x in numbers.items() if x in values and x not in usual}
+    return worded | {label for label, x in numbers.items() if x in values and x not in usual}
 
 
 def codes(table: Table, column: Column) -> dict[str, str]:
@@ -108,7 +114,8 @@ def scale(table: Table, column: Column, order: Sequence[str] | None) -> tuple[li
         ends = sorted({*labels} - {*numbered, *suspects}, key=lambda x: (_warmth(x), x))
         if len(ends) == 2 and usual and values[0] in (1, 2) and _warmth(ends[0]) < _warmth(ends[1]):
             usual = [ends[0], *usual, ends[1]]  # words stand in for the first and last numbers
-        usual = usual[:: -1 if backwards else 1]
+        if backwards:
+            usual.reverse()
         raise _ask(table, column, f"Confirm the scale of “{column.name}”.", usual)
     likely = [label for label in labels if label not in suspects]
     likely = [likely[index] for index in cells.natural_order(likely, mark)]

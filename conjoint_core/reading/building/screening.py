@@ -10,9 +10,10 @@ from conjoint_core.data import limits
 from conjoint_core.errors import InputError, QuestionError
 from conjoint_core.reading.building import dual_response
 from conjoint_core.reading.options import NO_NONE, Options
+from conjoint_core.reading.roles import none_rows, picks
 from conjoint_core.reading.roles.role import ALTERNATIVES, ATTRIBUTES, Role, Roles
-from conjoint_core.reading.tables import structure
-from conjoint_core.reading.tables.table import BLANK, Column
+from conjoint_core.reading.tables import cells, groups
+from conjoint_core.reading.tables.column import BLANK, Column
 
 _RARE = 0.02  # gaps in fewer of an attribute's cells are slips, not design
 _FEW_SKIPS, _SHARE_OF_SKIPS = 20, 0.05  # more unanswered tasks than both need explaining
@@ -28,14 +29,14 @@ class Screening:
     def __init__(self, roles: Roles, options: Options) -> None:
         self._table, self._options = roles.table, options
         self._respondent, self._task = roles.all(Role.RESPONDENT)[0], roles.all(Role.TASK)[0]
-        self.tasks = structure.group(self._respondent.codes, self._task)
+        self.tasks = groups.split(self._respondent.codes, self._task)
         self.kept = np.ones(len(self.tasks), dtype=np.bool_)
         self.left_out: list[pd.DataFrame] = []
         self.verdicts = np.full(self.tasks.max() + 1, dual_response.NOT_ASKED)
         answer, alternative = roles.all(Role.ANSWER)[0], roles.one(*ALTERNATIVES)
-        self.chosen = structure.chosen_rows(answer, self.tasks, alternative)
+        self.chosen = picks.chosen_rows(answer, self.tasks, alternative)
         flag, attributes = roles.one(Role.NONE), roles.all(*ATTRIBUTES)
-        self.is_none = structure.none_rows(flag, alternative, attributes, self.tasks)
+        self.is_none = none_rows.find(flag, alternative, attributes, self.tasks)
         self._names_none = self._find_named_none(answer, alternative, attributes)
         self.took_none = np.zeros_like(self.kept)
         self._check_none(flag, attributes)
@@ -51,28 +52,30 @@ class Screening:
                 f"“{answer.name}” is the column that marks the chosen alternative."
             )
         gone = np.bincount(self._respondent.codes, self.kept)[self._respondent.codes] == 0
-        firsts = np.flatnonzero(gone)[np.unique(self._respondent.codes[gone], return_index=True)[1]]
+        firsts = groups.first_rows(self._respondent.codes, gone)
         self.left_out.append(
-            self._table.listing(firsts, self._respondent, "", "no task of theirs remains")
+            self._table.left_out(firsts, self._respondent, "", "no task of theirs remains")
         )
 
     def _find_named_none(
         self, answer: Column, alternative: Column | None, attributes: list[Column]
     ) -> Flags:
         """Apply the analyst's word on None; flag the answers that use it."""
-        name = structure.key(self._options.none or "")
+        name = cells.key(self._options.none or "")
         if name == NO_NONE:
             self.is_none = np.zeros_like(self.kept)
         if name in ("", NO_NONE):
             return np.zeros_like(self.kept)
 
         def says_so(column: Column) -> Flags:
-            return column.where(lambda label: structure.key(label) == name)
+            return column.where(lambda label: cells.key(label) == name)
 
         # A number is a position, or else fills a whole row; a word may stand in any one cell.
-        said, cells = says_so(answer), [says_so(column) for column in attributes]
-        self.is_none = np.all(cells, axis=0) if name.isdigit() else np.any(cells, axis=0)
-        self.is_none = self.is_none | (says_so(alternative) if alternative else np.zeros_like(said))
+        said, per_attribute = says_so(answer), [says_so(column) for column in attributes]
+        combine = np.all if name.isdigit() else np.any
+        self.is_none = np.zeros_like(said) | combine(per_attribute, axis=0)
+        if alternative:
+            self.is_none |= says_so(alternative)
         if not (said.any() or self.is_none.any()):
             raise InputError(
                 f"No answer or alternative in {self._table.name} is “{self._options.none}”."
@@ -94,9 +97,9 @@ class Screening:
 
     def _drop(self, rows: Flags, reason: str) -> None:
         if (rows := rows & self.kept).any():
-            firsts = np.flatnonzero(rows)[np.unique(self.tasks[rows], return_index=True)[1]]
+            firsts = groups.first_rows(self.tasks, rows)
             names = np.array(self._task.labels, dtype=object)[self._task.codes[firsts]]
-            self.left_out.append(self._table.listing(firsts, self._respondent, names, reason))
+            self.left_out.append(self._table.left_out(firsts, self._respondent, names, reason))
             self.kept &= self._count(rows) == 0
 
     def _refuse(
@@ -159,14 +162,14 @@ class Screening:
         limits.check(sizes.max(), limits.ALTERNATIVES, subject, "alternatives", remedy)
         self._refuse(sizes == 1, "there is only one alternative")
         if alternative:
-            places = structure.group(self.tasks, self._table.tidy(alternative))
+            places = groups.split(self.tasks, self._table.tidy(alternative))
             self._refuse(np.bincount(places)[places] > 1, "an alternative is listed twice")
         self._refuse(self.is_none & (self._count(self.is_none) > 1), "None is listed twice")
 
     def _check_answers(self, answer: Column) -> None:
         choices = self._count(self.chosen)
-        if flags := structure.yes_and_no(answer, self.tasks):
-            odd = flags[1]
+        if marks := picks.marks(answer, self.tasks):
+            odd = marks.unreadable
         else:
             numbers, most = self._table.amounts(answer)[answer.codes], np.bincount(self.tasks).max()
             zeros = (numbers == 0) & (choices == 0)
@@ -184,10 +187,10 @@ class Screening:
             # With no None row, the number after the last alternative's stands for None.
             none = numbers == most + 1
             none &= np.mean(self._count(none) > 0) > _RARE / 2  # a stray one is a slip
-            none |= answer.where(structure.says_none)
+            none |= answer.where(cells.says_none)
             none = self._names_none if self._options.none else none
             none &= ~self.is_none.any() & (choices == 0)
-            odd = answer.where(lambda label: structure.key(label) not in ("", "0"))
+            odd = answer.where(lambda label: cells.key(label) not in ("", "0"))
             odd &= ~none & (choices == 0) & ~self.took_none
             self.took_none |= self._count(none) > 0
         choices += self.took_none

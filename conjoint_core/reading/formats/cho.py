@@ -13,7 +13,8 @@ from conjoint_core.arrays import ranges
 from conjoint_core.data import limits
 from conjoint_core.errors import InputError
 from conjoint_core.reading.roles.role import Role
-from conjoint_core.reading.tables.table import BLANK, Column, Origin, Table
+from conjoint_core.reading.tables.column import BLANK, Column
+from conjoint_core.reading.tables.table import Origin, Table
 
 _START = re.compile(r"\s*\S+[ \t]+\d+[ \t]+\d+[ \t]+\d+[ \t]+[012][ \t]*[\r\n][\d\s.-]*")
 _WORD = re.compile(r"[^\s,;\ufeff\x1a]+")  # a spreadsheet may have put separators between them
@@ -128,7 +129,7 @@ def to_long(name: str, text: str) -> Table:
         blanks_are_skips=True,
     )
     idle = tasks[sizes == 0, 0]
-    nobody = Table.of_file(name, [], words.lines[idle]).listing(
+    nobody = Table.of_file(name, [], words.lines[idle]).left_out(
         np.arange(len(idle)), words.column("Respondent", idle), "", "they have no tasks"
     )
     table = Table.of_file(name, [*keys.values(), *shown, *about], words.lines[first])

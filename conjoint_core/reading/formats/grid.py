@@ -9,12 +9,12 @@ import pandas as pd
 
 from conjoint_core.arrays import Integers
 from conjoint_core.errors import InputError
-from conjoint_core.reading.tables.table import BLANK, EMPTY, Column, Table
+from conjoint_core.reading.tables.column import BLANK, Column
+from conjoint_core.reading.tables.table import EMPTY, Table
 
 HEADER_WITHIN = 60  # rows
-_FULL_WIDTH = re.compile(
-    r"[０-９Ａ-Ｚａ-ｚ＄％￥￡￦]+|[．，－](?=\d)"
-)  # as East Asian keyboards type
+# Letters, digits and signs as East Asian keyboards type them.
+_FULL_WIDTH = re.compile(r"[０-９Ａ-Ｚａ-ｚ＄％￥￡￦]+|[．，－](?=\d)")
 _QUESTIONNAIRE = 40  # columns, among which survey tools do repeat a name
 
 
@@ -94,6 +94,6 @@ def _table(name: str, columns: list[Column], numbers: Integers) -> Table:
         raise InputError(f"{name} has a header but no rows under it. Export the choices again.")
     empty = tuple(column.name for column in columns if column.name and not column.values)
     table = replace(Table.of_file(name, list(named.values()), numbers), empty=empty)
-    table = table.noting(*map(EMPTY.format, empty))
+    table = table.with_notes(*map(EMPTY.format, empty))
     filled = np.logical_or.reduce([column.codes != BLANK for column in named.values()])
     return table if filled.all() else table.take(filled)

@@ -15,7 +15,8 @@ def _open(content: bytes) -> tuple[Any, list[str]]:
     from python_calamine import CalamineWorkbook, SheetTypeEnum
 
     book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-    return book, [own.name for own in book.sheets_metadata if own.typ == SheetTypeEnum.WorkSheet]
+    sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    return book, [sheet.name for sheet in sheets]
 
 
 def sheet_names(content: bytes) -> list[str]:
@@ -25,12 +26,12 @@ def sheet_names(content: bytes) -> list[str]:
 def sheets(content: bytes, wanted: str | None) -> dict[str, dict[int, list[Any]] | None]:
     """Each sheet's filled rows by their numbers; None for those beside the one that is wanted."""
     book, titles = _open(content)
-    found: dict[str, dict[int, list[Any]] | None] = dict.fromkeys(titles)
-    for title in [wanted] if wanted in found else titles:
+    by_title: dict[str, dict[int, list[Any]] | None] = dict.fromkeys(titles)
+    for title in [wanted] if wanted in by_title else titles:
         sheet = book.get_sheet_by_name(title, load_merged_cells=False)
         rows = enumerate(sheet.iter_rows() if sheet.height else [], start=1)
-        found[sheet.name] = {number: row for number, row in rows if row.count("") < len(row)}
-    return found
+        by_title[sheet.name] = {number: row for number, row in rows if row.count("") < len(row)}
+    return by_title
 
 
 def spss(content: bytes, most_cells: int, most_bytes: float) -> tuple[int, int, int, Any]:

@@ -72,7 +72,8 @@ def _may_be_ticks(label: str) -> bool:
 
 
 def _decimal_mark(table: Table, separator: str) -> str | None:
-    proofs = {column: mark for column in table.columns.values() if (mark := column.own_mark())}
+    """The file's decimal mark, from the columns that prove one or else from its separator."""
+    proofs = {column: mark for column in table.columns.values() if (mark := column.proven_mark())}
     sure = {
         mark
         for column, mark in proofs.items()
@@ -91,8 +92,8 @@ def _decode(name: str, content: bytes, encoding: str | None) -> tuple[str, str]:
         except UnicodeError as error:
             raise InputError(f"{name} is not in the encoding {encoding}. Pick another.") from error
     # A byte-order mark, or else the first that fits. Detectors take UTF-8's “€” for “â‚¬”.
-    found = UnicodeDammit(content, user_encodings=["utf-8", "cp1252", _ANY_BYTES])
-    encoding, text = found.original_encoding or "utf-8", found.unicode_markup or ""
+    decoded = UnicodeDammit(content, user_encodings=["utf-8", "cp1252", _ANY_BYTES])
+    encoding, text = decoded.original_encoding or "utf-8", decoded.unicode_markup or ""
     if encoding == _ANY_BYTES or "\0" in text:
         raise InputError(
             f"{name} is neither a workbook nor text in UTF-8, UTF-16 or Windows-1252. "

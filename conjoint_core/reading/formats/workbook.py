@@ -28,10 +28,10 @@ def read(name: str, content: bytes, sheet: str | None) -> list[Table]:
     """The sheet that is named, or else all: the longest first, and the others as spares."""
     if content.startswith(archives.START):
         _measure(name, content)
-    found = isolated.call(native.sheets, content, sheet, failure=_unreadable(name))
+    by_title = isolated.call(native.sheets, content, sheet, failure=_unreadable(name))
     sheets = {
-        name + f" (sheet “{title}”)" * (len(found) > 1): rows
-        for title, rows in found.items()
+        f"{name} (sheet “{title}”)" if len(by_title) > 1 else name: rows
+        for title, rows in by_title.items()
         if rows is not None
     }
     tables: list[Table] = []
@@ -44,7 +44,8 @@ def read(name: str, content: bytes, sheet: str | None) -> list[Table]:
         except InputError:
             if not tables:
                 raise
-            tables[0] = tables[0].noting(*[f"{title} was not used."] * bool(len(cells)))
+            if len(cells):
+                tables[0] = tables[0].with_notes(f"{title} was not used.")
         else:
             tables.append(replace(table, is_spare=bool(tables)))
     if not tables:

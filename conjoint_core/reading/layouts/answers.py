@@ -7,8 +7,9 @@ import numpy as np
 
 from conjoint_core.errors import InputError, QuestionError
 from conjoint_core.reading.options import NO_DUAL_RESPONSE, Options
-from conjoint_core.reading.tables import structure
-from conjoint_core.reading.tables.table import Column, Table
+from conjoint_core.reading.tables import cells
+from conjoint_core.reading.tables.column import Column
+from conjoint_core.reading.tables.table import Table
 
 SKIPPED, NONE, UNKNOWN = 0, -1, -2
 _PLACE = re.compile(r"(?:\D*?[\s#_.-]?(\d{1,3})|(?:.*[\s_])?([a-l]))\W*")
@@ -19,12 +20,12 @@ _MOST_REPLIES = 8
 
 def position(label: str) -> int:
     """The place, from 1, that a cell such as “2”, “choice2” or “Car B” names."""
-    key = structure.key(label)
-    if key in ("", "0", structure.UNANSWERED):
+    key = cells.key(label)
+    if key in ("", "0", cells.UNANSWERED):
         return SKIPPED
     if re.fullmatch(r"[-−]\d+", key):
         return UNKNOWN
-    if structure.says_none(key):
+    if cells.says_none(key):
         return NONE
     if match := _PLACE.fullmatch(key):
         return int(match[1]) if match[1] else ord(match[2]) - ord("a") + 1
@@ -38,13 +39,15 @@ def as_positions(table: Table, column: Column, zero: str = "") -> Column:
     spelled = {SKIPPED: "", NONE: "None"}
     places = zip(column.labels, map(position, column.labels), strict=True)
     names = [x if p == UNKNOWN else spelled.get(p, str(p)) for x, p in places]
-    zeros = (structure.key(label) == "0" for label in column.labels)
-    return column.renamed([zero if is_zero else x for x, is_zero in zip(names, zeros, strict=True)])
+    zeros = (cells.key(label) == "0" for label in column.labels)
+    return column.relabelled(
+        [zero if is_zero else x for x, is_zero in zip(names, zeros, strict=True)]
+    )
 
 
 def zero_means(table: Table, columns: Sequence[Column], options: Options) -> str:
     """“None” or a blank. A few zeros are skips; many could be None, or the first alternative."""
-    zeros = np.array([column.where(lambda x: structure.key(x) == "0") for column in columns])
+    zeros = np.array([column.where(lambda x: cells.key(x) == "0") for column in columns])
     answered = sum(np.count_nonzero(column.codes) for column in columns)
     if options.unanswered is None and options.none != "0" and zeros.sum() > max(20, answered / 10):
         slot, row = np.argwhere(zeros)[0]
@@ -55,7 +58,9 @@ def zero_means(table: Table, columns: Sequence[Column], options: Options) -> str
             option="unanswered",
             answers={"none": "They chose None", "skip": "They skipped these tasks"},
         )
-    return "0" if options.none == "0" else "None" * (options.unanswered == "none")
+    if options.none == "0":
+        return "0"
+    return "None" if options.unanswered == "none" else ""
 
 
 def numbered_runs(columns: Sequence[Column]) -> Iterator[list[Column]]:
@@ -153,7 +158,7 @@ def dual_responses(
         return bool(re.search(r"dual|none|buy|purchas", run[0].name.casefold()))
 
     def replies_in(run: list[Column]) -> set[str]:
-        return {structure.key(x) for c in run for x in c.values} - {"", structure.UNANSWERED}
+        return {cells.key(x) for c in run for x in c.values} - {"", cells.UNANSWERED}
 
     for run in sorted(numbered_runs(few), key=lambda x: (not is_named(x), len(replies_in(x)) > 3)):
         if len(run) != len(answers) or len(run) < 2:

@@ -10,12 +10,14 @@ import pandas as pd
 from conjoint_core.arrays import Integers, ranges
 from conjoint_core.errors import InputError, QuestionError
 from conjoint_core.reading.layouts import answers
-from conjoint_core.reading.layouts.people import People, without_extra_headers
+from conjoint_core.reading.layouts.layout import Recognised
+from conjoint_core.reading.layouts.person_rows import People, without_extra_headers
 from conjoint_core.reading.options import Options
 from conjoint_core.reading.roles.key_columns import is_long
 from conjoint_core.reading.roles.role import Role, hinted
-from conjoint_core.reading.tables import structure
-from conjoint_core.reading.tables.table import Column, Origin, Table
+from conjoint_core.reading.tables import cells, groups
+from conjoint_core.reading.tables.column import Column
+from conjoint_core.reading.tables.table import Origin, Table
 
 _VERSION = re.compile(r"vers|block|question.?set")
 _SAWTOOTH = re.compile(r"(?:(.*?)_?(random|fixed)|(cbc)(ran|fix))(\d{1,4})(_?none)?")
@@ -34,22 +36,22 @@ class _Design:
 
 def _numbers(column: Column) -> Integers | None:
     """The column as small whole numbers; letters count from 1."""
-    keys = [structure.key(label) for label in column.labels]
+    keys = [cells.key(label) for label in column.labels]
     found = [
         int(key) if key.isdecimal() and len(key) < 9 else answers.position(key) for key in keys
     ]
-    return np.array(found)[column.codes] if column.codes.all() and min(found) >= 0 else None
+    return np.array(found)[column.codes] if column.is_full and min(found) >= 0 else None
 
 
 def _check_keys(table: Table, version: Column, task: Column, concept: Column) -> None:
     """Name a slip in what is otherwise a design; it would hide the design, or change a task."""
-    tasks = structure.group(version.codes, task)
-    places = structure.group(tasks, concept)
-    gaps = [column.where(lambda x: not structure.key(x)) for column in (version, task, concept)]
+    tasks = groups.split(version.codes, task)
+    places = groups.split(tasks, concept)
+    gaps = [column.where(lambda x: not cells.key(x)) for column in (version, task, concept)]
     keys = f"“{version.name}”, “{task.name}” and “{concept.name}”"
     faults = {
         f"lacks one of {keys}": np.any(gaps, axis=0),
-        f"repeats the {keys} of an earlier row": structure.positions(places) > 1,
+        f"repeats the {keys} of an earlier row": groups.positions(places) > 1,
         f"is the only concept of its “{version.name}” and “{task.name}”": (
             np.bincount(tasks)[tasks] == 1
         ),
@@ -74,13 +76,10 @@ def _design(table: Table) -> _Design | None:
         tried += [(columns[0], columns[1], columns[2]), (None, columns[0], columns[1])]
     for version, task, concept in tried:
         numbers, places = _numbers(task), _numbers(concept)
-        if numbers is None or places is None or (version and not version.codes.all()):
+        if numbers is None or places is None or (version and not version.is_full):
             continue
-        tasks = structure.group(version.codes if version else 0 * numbers, task)
-        if (
-            np.median(np.bincount(tasks)) < 2
-            or structure.group(tasks, concept).max() < len(table) - 1
-        ):
+        tasks = groups.split(version.codes if version else 0 * numbers, task)
+        if np.median(np.bincount(tasks)) < 2 or groups.split(tasks, concept).max() < len(table) - 1:
             continue
         if places.max() > np.bincount(tasks).max() + 1:  # they run on from task to task
             places = pd.Series(places).groupby(tasks).rank().to_numpy(dtype=np.int64)
@@ -95,7 +94,7 @@ def _numbered_for(table: Table, design: _Design, seen: Integers) -> _Design:
     versions, (tasks, numbers) = design.versions, pd.factorize(design.tasks)
     if not versions or len({*versions.values} - {"0"}) < 2:
         return design
-    if structure.disagreeing(tasks, versions.codes).any():
+    if groups.disagreeing(tasks, versions.codes).any():
         return design
     answering = (seen[c.where(answers.position) & (seen > 0)] for c in table.columns.values())
     if sum(len(own) > 1 and not np.ptp(own) for own in answering) >= len(numbers):
@@ -143,7 +142,7 @@ def _version_column(
 ) -> Column | None:
     if options.version_column or design.versions is None:
         return table.column(options.version_column) if options.version_column else None
-    known = set(map(structure.key, design.versions.values))
+    known = set(map(cells.key, design.versions.values))
     named = [
         c for c in table.columns.values() if re.search(r"vers(?!ity)|block|set$", c.name.casefold())
     ]
@@ -154,8 +153,7 @@ def _version_column(
     fitting = [
         c
         for c in named
-        if len(known & set(map(structure.key, table.uncoded.get(c.name, c).values)))
-        > len(c.values) / 2
+        if len(known & set(map(cells.key, table.uncoded.get(c.name, c).values))) > len(c.values) / 2
     ]
     if len(found := own or same or fitting or named) > 1:
         raise QuestionError(
@@ -187,13 +185,12 @@ def _versions(people: People, design: _Design, column: Column | None) -> tuple[I
         return np.ones(len(design.table), dtype=np.int64), np.ones(len(people.kept), dtype=np.int64)
     own, table = design.versions.codes.astype(np.int64), people.table
     known = {
-        structure.key(x).lstrip("0") or "0": code
-        for code, x in enumerate(design.versions.values, 1)
+        cells.key(x).lstrip("0") or "0": code for code, x in enumerate(design.versions.values, 1)
     }
     if column is None:
         return own, np.full(len(people.kept), known[max(known)])
     column = table.uncoded.get(column.name, column)
-    keys = [structure.key(label) for label in column.labels]
+    keys = [cells.key(label) for label in column.labels]
     people.leave_out(
         np.array([not key for key in keys])[column.codes], "they have no design version"
     )
@@ -213,7 +210,7 @@ def _joined(design: _Design, table: Table, options: Options) -> Table:
     design = _numbered_for(table, design, seen)
     fixed = np.zeros(len(own), dtype=np.bool_)
     if design.versions and (exercise is not None or "fixed" in design.versions.name.casefold()):
-        fixed = design.versions.where(lambda label: structure.key(label) == "0")
+        fixed = design.versions.where(lambda label: cells.key(label) == "0")
         people.leave_out(np.isin(seen, own[fixed]), "they have no design version")
     tasks, slots = np.unique(np.column_stack([fixed, design.tasks]), axis=0, return_inverse=True)
     count, notes = int((tasks[:, 0] == 0).sum()), []
@@ -232,7 +229,7 @@ def _joined(design: _Design, table: Table, options: Options) -> Table:
             notes.append(
                 f"Answers that the design has no task for: {', '.join(c.name for c in stray)}."
             )
-    titles = [f"{'Fixed ' * bool(f)}{task}" for f, task in tasks]
+    titles = [f"Fixed {task}" if is_fixed else str(task) for is_fixed, task in tasks]
     if lacking := [title for title, column in zip(titles, picks, strict=True) if not column]:
         notes.append(
             f"{table.name} has no answers to these tasks of the design: {', '.join(lacking)}."
@@ -250,8 +247,11 @@ def _joined(design: _Design, table: Table, options: Options) -> Table:
         order[ranges(firsts, lasts - firsts)],
         np.repeat(np.repeat(persons, 2), lasts - firsts),
     )
+    title = "a design and a row of answers for each person"
+    if exercise is not None:
+        title += " (Sawtooth)"
     origin = Origin(
-        "a design and a row of answers for each person" + " (Sawtooth)" * (exercise is not None),
+        title,
         parts=(f"{design.table.name}: the design", f"{table.name}: the answers"),
         would_buy="1" if exercise is not None else None,
         version_column=version.name if version else None,
@@ -268,13 +268,15 @@ def _joined(design: _Design, table: Table, options: Options) -> Table:
         [version.name] if version else [],
     )
     sources = design.table.name, design.table.row_numbers[rows]
-    return replace(long, joined=sources, decimal=design.table.decimal).noting(
+    return replace(long, joined=sources, decimal=design.table.decimal).with_notes(
         *design.table.notes, *notes
     )
 
 
-def join(tables: list[Table], options: Options) -> tuple[Table, list[Table]] | None:
+def recognise(tables: list[Table], options: Options) -> Recognised | None:
     """The long table from a design and its answers, if two of the tables are those."""
+    if options.layout:
+        return None
     pairs = permutations(tables, 2)
     for first, second in sorted(
         pairs, key=lambda two: (not _exercises(two[1]), -len(two[1].columns))
@@ -285,7 +287,8 @@ def join(tables: list[Table], options: Options) -> tuple[Table, list[Table]] | N
             and len(second.columns) >= min(design.tasks.max(), 4)
             and _holds_answers(second, design)
         ):
-            return _joined(design, without_extra_headers(second), options), [first, second]
+            long = _joined(design, without_extra_headers(second), options)
+            return Recognised(long, [first, second])
     return None
 
 

@@ -16,9 +16,10 @@ from conjoint_core.arrays import Flags, Integers
 from conjoint_core.data import limits
 from conjoint_core.errors import InputError
 from conjoint_core.reading.layouts import answers
-from conjoint_core.reading.layouts.people import People, without_extra_headers
+from conjoint_core.reading.layouts.person_rows import People, without_extra_headers
 from conjoint_core.reading.options import Options
-from conjoint_core.reading.tables.table import Column, Origin, Table, gather
+from conjoint_core.reading.tables.column import Column, gather
+from conjoint_core.reading.tables.table import Origin, Table
 
 _TOOL = re.compile(r"([a-z])[-._](\d{1,3})[-._](\d{1,3})(?:[-._](\d{1,3}))?")
 _OWN = re.compile(r"(.+)\.(\d{1,3})\.(\d{1,3})_cbconjoint")
@@ -141,4 +142,4 @@ def to_long(table: Table, options: Options) -> Table | None:
     )
     places, shown = (rows[kept], slots[kept], positions[kept]), [c.take(kept) for c in attributes]
     long = people.long(origin, places, list(map(str, numbers)), shown, picks, asked, used)
-    return long.noting(answers.proposal(picks))
+    return long.with_notes(answers.proposal(picks))

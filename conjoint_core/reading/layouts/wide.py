@@ -16,8 +16,9 @@ from conjoint_core.reading.options import Options
 from conjoint_core.reading.roles import column_kinds
 from conjoint_core.reading.roles.key_columns import is_long
 from conjoint_core.reading.roles.role import Role, hinted
-from conjoint_core.reading.tables import cells, structure
-from conjoint_core.reading.tables.table import Column, Origin, Table, gather
+from conjoint_core.reading.tables import cells, groups
+from conjoint_core.reading.tables.column import Column, gather
+from conjoint_core.reading.tables.table import Origin, Table
 
 _WORD = r"(?:alt|alternative|option|opt|concept|product|profile)"
 _SCHEMES = [
@@ -60,7 +61,7 @@ class _Grid:
     def place(self, label: str) -> int:
         """The alternative that an answer names, from 1, or one of `answers`' other outcomes."""
         keys = [key.casefold() for key in self.keys]
-        if (key := structure.key(label)) in keys:
+        if (key := cells.key(label)) in keys:
             return 1 + keys.index(key)
         place = answers.position(label)
         return 1 + keys.index(str(place)) if place > 0 and str(place) in keys else place
@@ -70,14 +71,14 @@ def _with_one_column(table: Table, stems: dict[str, dict[str, Column]], keys: se
     """Further alternatives that only one attribute describes, as a price does a status quo."""
     columns = list(table.columns.values())
     asked, people = hinted(columns, Role.ANSWER), hinted(columns, Role.RESPONDENT)[:1]
-    picked = {structure.key(x) for column in asked for x in column.values[: limits.ALTERNATIVES]}
+    picked = {cells.key(x) for column in asked for x in column.values[: limits.ALTERNATIVES]}
 
     def is_alternative(stem: str, key: str) -> bool:
         """And not the last of some questions about the person, such as Q1 to Q3."""
         if key.isdigit() and _ATTRIBUTE.fullmatch(stem.casefold()):
             return True
         first = stems[stem][min(keys)]
-        varies = any(structure.disagreeing(ids.codes, first.codes).mean() > 0.1 for ids in people)
+        varies = any(groups.disagreeing(ids.codes, first.codes).mean() > 0.1 for ids in people)
         is_fixed = len(stems[stem][key].values) == 1
         return key.casefold() in picked and (varies or is_fixed or not key.isdigit())
 
@@ -186,7 +187,7 @@ def _recognise(table: Table, options: Options) -> tuple[_Grid, Column | None] | 
 def _named_answer(table: Table, grid: _Grid, answer: Column, options: Options) -> Column:
     """The answers as the alternatives' names, “None” or blanks."""
     keys, places = grid.keys, [grid.place(label) for label in answer.labels]
-    zeros = [structure.key(label) == "0" and "0" not in keys for label in answer.labels]
+    zeros = [cells.key(label) == "0" and "0" not in keys for label in answer.labels]
     if any(zeros) and max(places) == len(keys) - 1:
         raise InputError(
             f"“{answer.name}” in {table.name} runs from 0 to {len(keys) - 1}, but the "
@@ -197,7 +198,7 @@ def _named_answer(table: Table, grid: _Grid, answer: Column, options: Options) -
         spelled[len(keys) + 1] = "None"
     zero = answers.zero_means(table, [answer], options) if any(zeros) else ""
     cells_ = zip(answer.labels, places, zeros, strict=True)
-    return answer.renamed([zero if is_zero else spelled.get(p, x) for x, p, is_zero in cells_])
+    return answer.relabelled([zero if is_zero else spelled.get(p, x) for x, p, is_zero in cells_])
 
 
 def _check_order(
@@ -226,7 +227,7 @@ def _task_column(
     roles = {table.column(name): role for name, role in options.roles.items() if table.has(name)}
     given = [column for column, role in roles.items() if role == Role.TASK]
     named = [*given, *(column for column in hinted(rest, Role.TASK) if column not in roles)]
-    repeats = {c: structure.positions(structure.group(people.codes, c)) > 1 for c in named}
+    repeats = {c: groups.positions(groups.split(people.codes, c)) > 1 for c in named}
 
     def is_faulty(column: Column) -> bool:
         """Its repeats are not by design, as when everyone sees one task twice."""
@@ -237,7 +238,7 @@ def _task_column(
     unique = (column for column in named if not repeats[column].any())
     if task := next(unique, None) or next(filter(is_faulty, named), None):
         return task
-    if (mixed := structure.disagreeing(people.codes, table.row_files + 1)).any():
+    if (mixed := groups.disagreeing(people.codes, table.row_files + 1)).any():
         raise InputError(
             f"Respondent {people.text(row := int(mixed.argmax()))} is in two files, as in "
             f"{table.place(row)}. Give different people different ids, or number the tasks."
@@ -292,7 +293,7 @@ def to_long(table: Table, options: Options) -> Table | None:
     if task := _task_column(table, rest, people, options):
         roles[task.name] = Role.TASK
     else:
-        numbers = structure.positions(people.codes.astype(np.int64))
+        numbers = groups.positions(people.codes.astype(np.int64))
         made[Role.TASK] = Column.numbers("Task", numbers[rows])
     if person and len(table) >= 3 * len(person.values):
         personal = [
@@ -321,4 +322,4 @@ def to_long(table: Table, options: Options) -> Table | None:
         alternatives=keys,
         blanks_are_skips=answer is not None,
     )
-    return table.spread(rows, made, columns, origin).noting(*notes)
+    return table.to_long(rows, made, columns, origin).with_notes(*notes)

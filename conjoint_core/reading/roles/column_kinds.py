@@ -6,9 +6,10 @@ import numpy as np
 
 from conjoint_core.data import limits
 from conjoint_core.reading.roles.role import Role, Roles, hinted
-from conjoint_core.reading.tables import cells, structure
-from conjoint_core.reading.tables.structure import ENOUGH
-from conjoint_core.reading.tables.table import BLANK, Column, Table
+from conjoint_core.reading.tables import cells, groups
+from conjoint_core.reading.tables.column import BLANK, Column
+from conjoint_core.reading.tables.groups import ENOUGH
+from conjoint_core.reading.tables.table import Table
 
 MOST_NUMERIC_LEVELS = 12
 _MOST_CODES = 40  # 1, 2, 3 … without gaps are level codes, not amounts
@@ -33,16 +34,18 @@ def share_of_numbers(table: Table, column: Column) -> float:
 def same_per_person(column: Column, respondent: Column) -> bool:
     """Whether a column describes people. A few who differ are slips, to be reported later."""
     count = len(respondent.values)
-    slips = max(count / ENOUGH, count > 2 and len(column.codes) >= 8 * count)
+    slips = count / ENOUGH
+    if count > 2 and len(column.codes) >= 8 * count:
+        slips = max(slips, 1)
     for rows in (slice(len(column.codes) // 10), slice(None)):  # a glance rules out most
         people, differing = respondent.codes[rows], np.zeros(len(respondent.labels), np.bool_)
-        differing[people[structure.disagreeing(people, column.codes[rows])]] = True
+        differing[people[groups.disagreeing(people, column.codes[rows])]] = True
         if differing.sum() > slips:
             return False
     return len(column.values) > 1
 
 
-def about_respondents(roles: Roles, column: Column, people: int) -> None:
+def describe_respondents(roles: Roles, column: Column, people: int) -> None:
     numbers = share_of_numbers(roles.table, column) >= 0.8
     distinct = len(column.values)
     one_each = distinct >= max(ENOUGH / 2, 0.9 * people * np.mean(column.codes != BLANK))
@@ -64,12 +67,12 @@ def about_respondents(roles: Roles, column: Column, people: int) -> None:
         roles.of[column.name] = Role.SEGMENT
 
 
-def is_identifier(table: Table, column: Column, *, counters: bool = True) -> bool:
-    """Unless any distinct whole numbers are `counters`, only those without gaps are."""
+def is_identifier(table: Table, column: Column, *, allow_gaps: bool = True) -> bool:
+    """Whether a column only numbers rows or profiles. Row numbers may skip, if `allow_gaps`."""
     name, distinct = column.name.casefold(), len(column.values)
     digits, many = all(map(str.isdigit, column.values)), distinct > MOST_NUMERIC_LEVELS
     counts = distinct == len(table) and digits
-    if counts and (counters or np.ptp(table.amounts(column)[1:]) < distinct):
+    if counts and (allow_gaps or np.ptp(table.amounts(column)[1:]) < distinct):
         # A row counter, unless the file is tiny.
         return distinct >= 2 * ENOUGH or bool(_IDENTIFIER.search(name) or name == "row")
     if digits and hinted([column], Role.ALTERNATIVE):  # a profile's number, or a second position

@@ -8,10 +8,12 @@ import numpy as np
 
 from conjoint_core.arrays import Integers
 from conjoint_core.data import limits
+from conjoint_core.reading.roles import picks
 from conjoint_core.reading.roles.role import ALTERNATIVES, KEYS, Role, Roles, hinted
-from conjoint_core.reading.tables import cells, structure
-from conjoint_core.reading.tables.structure import ENOUGH
-from conjoint_core.reading.tables.table import Column, Table
+from conjoint_core.reading.tables import cells, groups
+from conjoint_core.reading.tables.column import Column
+from conjoint_core.reading.tables.groups import ENOUGH
+from conjoint_core.reading.tables.table import Table
 
 _SEARCHED_COLUMNS = 10  # for ids whose names give no hint
 _POSITION = re.compile(r"(alt|alternative|concept|option|choice|profile|product)?[ _]?(\d+|[a-z])")
@@ -36,7 +38,7 @@ def find_keys(roles: Roles) -> float:
     flags = [column for column in free if column.is_flag()]
     others = [column for column in free if column not in flags][:_SEARCHED_COLUMNS]
     for respondent, task in _id_pairs(roles, named[0], named[1], others):
-        tasks = structure.group(respondent.codes, task)
+        tasks = groups.split(respondent.codes, task)
         if not 2 <= np.median(np.bincount(tasks)) <= limits.ALTERNATIVES:
             continue
         trusted = respondent in named[0] and task in named[1]
@@ -48,7 +50,7 @@ def find_keys(roles: Roles) -> float:
         needed = 0.5 if trusted and named[2] else 0.9
         shares = {
             answer: float(
-                np.mean(np.bincount(tasks, structure.chosen_rows(answer, tasks, alternative)) == 1)
+                np.mean(np.bincount(tasks, picks.chosen_rows(answer, tasks, alternative)) == 1)
             )
             for answer in named[2] or [flag for flag in flags if _only_an_answer(flag, tasks)]
             if answer not in (respondent, task)
@@ -77,8 +79,8 @@ def _id_pairs(
         if given != (respondent, task) or respondent in tasks:
             continue
         # Either the tasks are numbered across the file, or there are fewer of them than people.
-        nested = not structure.disagreeing(task.codes, respondent.codes).any()
-        crossed = structure.disagreeing(respondent.codes, task.codes).any()
+        nested = groups.is_constant(task.codes, respondent.codes)
+        crossed = groups.disagreeing(respondent.codes, task.codes).any()
         fewer = len(task.values) <= len(respondent.values) or respondent in respondents
         if crossed and (nested or fewer or task in tasks):
             yield respondent, task
@@ -89,7 +91,7 @@ def _only_an_answer(flag: Column, tasks: Integers) -> bool:
 
     Between two alternatives an attribute has that pattern, and in a fixed place None has it.
     """
-    places = structure.positions(tasks)
+    places = groups.positions(tasks)
     moves = len(np.unique(places[flag.where(cells.flag)])) > 1
     return moves and places.max() > 2 and tasks.max() >= ENOUGH and not hinted([flag], Role.NONE)
 
@@ -102,8 +104,8 @@ def finest_respondent(roles: Roles, rivals: list[Column], tasks: Integers) -> No
             len(current.values) < len(rival.values) <= tasks.max() and rival.name not in roles.of
         )
         if finer and not (
-            structure.disagreeing(tasks, rival.codes).any()
-            or structure.disagreeing(rival.codes, current.codes).any()
+            groups.disagreeing(tasks, rival.codes).any()
+            or groups.disagreeing(rival.codes, current.codes).any()
         ):
             roles.of[rival.name] = roles.of.pop(current.name)
             current = rival
@@ -117,14 +119,14 @@ def find_alternative(roles: Roles, tasks: Integers) -> None:
             continue
         column = roles.table.ordered(candidate)
         numbered = all(
-            _POSITION.fullmatch(structure.key(label)) or structure.says_none(label)
+            _POSITION.fullmatch(cells.key(label)) or cells.says_none(label)
             for label in column.values
         )
         sure = numbered and bool(hinted([column], Role.ALTERNATIVE, weak=False))
-        in_place = numbered and (column.codes == structure.positions(tasks)).all()
+        in_place = numbered and (column.codes == groups.positions(tasks)).all()
         if candidate in named:
             # A few repeats are mistakes to report, if the name leaves no doubt.
-            distinct = (structure.group(tasks, column).max() + 1) / len(tasks)
+            distinct = (groups.split(tasks, column).max() + 1) / len(tasks)
             fits = len(column.values) <= most + numbered and distinct >= (0.4 if sure else 1)
         else:
             fits = in_place and tasks.max() >= ENOUGH

@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 
 from conjoint_core.arrays import Flags, Integers
-from conjoint_core.reading.roles import column_kinds, key_columns
+from conjoint_core.reading.roles import column_kinds, key_columns, none_rows, picks
 from conjoint_core.reading.roles.role import ALTERNATIVES, ATTRIBUTES, KEYS, Role, Roles, hinted
-from conjoint_core.reading.tables import cells, structure
-from conjoint_core.reading.tables.structure import ENOUGH
-from conjoint_core.reading.tables.table import BLANK, Column, Table
+from conjoint_core.reading.tables import cells, groups
+from conjoint_core.reading.tables.column import BLANK, Column
+from conjoint_core.reading.tables.groups import ENOUGH
+from conjoint_core.reading.tables.table import Table
 
 _GLANCE = 2_000  # rows, which settle most questions about a column
 _JUDGEMENT = re.compile(r"rating|rank|score|prob|utility|prefer|likel")
@@ -28,12 +29,12 @@ def guess_roles(table: Table, given: Mapping[str, str] | None = None) -> Roles:
         key_columns.find_keys(roles)
     respondent, task, answer = map(roles.one, KEYS)
     if respondent and task and answer:
-        tasks = structure.group(respondent.codes, task)
+        tasks = groups.split(respondent.codes, task)
         key_columns.finest_respondent(roles, rivals, tasks)
         respondent = roles.all(Role.RESPONDENT)[0]
         if not roles.one(*ALTERNATIVES):
             key_columns.find_alternative(roles, tasks)
-        chosen = structure.chosen_rows(answer, tasks, roles.one(*ALTERNATIVES))
+        chosen = picks.chosen_rows(answer, tasks, roles.one(*ALTERNATIVES))
         _find_task_columns(roles, respondent, tasks, chosen)
         _set_aside(roles, respondent, answer, chosen)
         _find_attributes(roles, respondent, tasks)
@@ -53,12 +54,12 @@ def _find_task_columns(roles: Roles, respondent: Column, tasks: Integers, chosen
         named = [r for r in (Role.DUAL_RESPONSE, Role.SPLIT, Role.TIME) if hinted([column], r)]
         if (
             named
-            and len(column.values) > 1 - (not column.codes.all())
-            and not structure.disagreeing(tasks, column.codes).any()
+            and (len(column.values) > 1 or not column.is_full)
+            and groups.is_constant(tasks, column.codes)
         ):
             fits = {
                 Role.DUAL_RESPONSE: len(column.values) <= 7,
-                Role.SPLIT: all(structure.says_holdout(x) is not None for x in column.labels),
+                Role.SPLIT: all(cells.says_holdout(x) is not None for x in column.labels),
                 Role.TIME: column_kinds.share_of_numbers(roles.table, column) >= 0.8,
             }
             several = named[0] != Role.TIME and tasks.max() >= 2 * len(respondent.values)
@@ -75,7 +76,7 @@ def _find_task_columns(roles: Roles, respondent: Column, tasks: Integers, chosen
 def _ranks_the_pick(table: Table, column: Column, tasks: Integers, chosen: Flags) -> bool:
     """Whether the pick nearly always has its task's highest number, or nearly always the lowest."""
     amounts = pd.Series(table.amounts(column)[column.codes])
-    if not structure.disagreeing(tasks, column.codes).any():
+    if groups.is_constant(tasks, column.codes):
         return False
     ends = (amounts.groupby(tasks).transform(end)[chosen] for end in ("max", "min"))
     return chosen.sum() >= ENOUGH and any((amounts[chosen] == end).mean() > 0.9 for end in ends)
@@ -88,10 +89,10 @@ def _set_aside(roles: Roles, respondent: Column, answer: Column, chosen: Flags) 
             roles.of[column.name] = Role.NONE
         elif _gives_away(column, answer, chosen):
             roles.ignore(column, "it repeats or follows from the answer")
-        elif len(column.values) == 1 and column.codes.all():
+        elif len(column.values) == 1 and column.is_full:
             roles.ignore(column, "it is the same on every row")
         elif column_kinds.same_per_person(column, respondent):
-            column_kinds.about_respondents(roles, column, len(respondent.values))
+            column_kinds.describe_respondents(roles, column, len(respondent.values))
         elif column_kinds.is_identifier(roles.table, column):
             roles.ignore(column, "it looks like an id")
 
@@ -120,13 +121,13 @@ def _find_attributes(roles: Roles, respondent: Column, tasks: Integers) -> None:
     """What is left is an attribute, if it differs between the products of some task."""
     everywhere = np.ones(len(tasks), dtype=np.bool_)
     candidates = [column for column in roles.open() if _varies(column, tasks, everywhere)]
-    products = ~structure.none_rows(
+    products = ~none_rows.find(
         roles.one(Role.NONE), roles.one(*ALTERNATIVES), roles.all(*ATTRIBUTES) + candidates, tasks
     )
     for column in roles.open():
         if column not in candidates or not _varies(column, tasks, products):
             if column_kinds.same_per_person(column.take(products), respondent.take(products)):
-                column_kinds.about_respondents(roles, column, len(respondent.values))
+                column_kinds.describe_respondents(roles, column, len(respondent.values))
             else:
                 roles.ignore(column, "it never differs between the products in a task")
             continue
@@ -136,10 +137,10 @@ def _find_attributes(roles: Roles, respondent: Column, tasks: Integers) -> None:
 def _varies(column: Column, tasks: Integers, rows: Flags) -> bool:
     """Whether these rows differ within a task; a value on each task's first row only does not."""
     glance = np.flatnonzero(rows[:_GLANCE])
-    if structure.disagreeing(tasks[glance], column.codes[glance]).any():
+    if groups.disagreeing(tasks[glance], column.codes[glance]).any():
         return True
     codes, tasks = column.codes[rows], tasks[rows]
-    if structure.disagreeing(tasks, codes).any():
+    if groups.disagreeing(tasks, codes).any():
         return True
-    gaps = (codes == BLANK) & (structure.per_group(tasks, codes)[tasks] != BLANK)
-    return bool(gaps.any() and (structure.positions(tasks)[codes != BLANK] > 1).any())
+    gaps = (codes == BLANK) & (groups.first_filled(tasks, codes)[tasks] != BLANK)
+    return bool(gaps.any() and (groups.positions(tasks)[codes != BLANK] > 1).any())

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from conjoint_core.errors import InputError
-from conjoint_core.reading.tables.table import Column, Table
+from conjoint_core.reading.tables.column import Column
+from conjoint_core.reading.tables.table import Table
 
 
 class Role(StrEnum):
@@ -84,9 +85,10 @@ def plain(name: str) -> str:
 
 def hinted(columns: Sequence[Column], role: Role, *, weak: bool = True) -> list[Column]:
     """The columns whose names suggest the role, the likeliest first."""
+    patterns = _HINTS[role] if weak else _HINTS[role][:1]
     return [
         column
-        for pattern in _HINTS[role][: None if weak else 1]
+        for pattern in patterns
         for column in columns
         if re.fullmatch(pattern, plain(column.name))
     ]

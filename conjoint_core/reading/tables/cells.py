@@ -1,4 +1,4 @@
-"""What cells mean: numbers however they are spelled, yes and no, and natural order."""
+"""What cells mean: numbers however they are spelled, yes and no, None, and natural order."""
 
 import math
 import re
@@ -12,6 +12,11 @@ _FLAGS = {
     **dict.fromkeys([*_NO.split(), "not chosen", "not selected"], False),
 }
 MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", ".", "-", "–"})
+UNANSWERED = "-99"  # Qualtrics' code for a question that was seen and skipped
+_ZERO = re.compile(r"0+([.,]0*)?")
+_NONE_WORDS = re.compile(
+    r"(none|neither|opt.?out|no.?(choice|purchase|buy)|i (would ?n.?t|would not|choose none))\b"
+)
 
 _CURRENCY = r"(?:[a-z]{0,3}[$€£¥₹₩₽₺₪]|usd|eur|gbp|chf|aud|cad|jpy|cny|inr|sek|nok|dkk|kr\.?|rs\.?)"
 _AMOUNT = re.compile(
@@ -48,14 +53,41 @@ def flag(label: str) -> bool | None:
     return False if word in MISSING else _FLAGS.get(word)
 
 
+def key(label: str) -> str:
+    """A label as answers and alternatives are matched: “2.0” is “2”, and “NA” is blank."""
+    word = label.casefold().removesuffix(".0").removesuffix(",0")
+    return "" if word in MISSING else word
+
+
+def says_none(label: str) -> bool:
+    return bool(_NONE_WORDS.match(label.casefold()))
+
+
+def says_holdout(label: str) -> bool | None:
+    """Whether a cell marks its row as held out; None if it says neither."""
+    word = label.casefold()
+    if word in ("test", "testing", "holdout", "fixed"):
+        return True
+    if word in ("train", "training", "estimation", "random"):
+        return False
+    return flag(word)
+
+
+def is_placeholder(label: str) -> bool:
+    """Whether a cell is of the kind that fills a None row: empty, zero or “None”."""
+    return not key(label) or bool(_ZERO.fullmatch(label)) or says_none(label)
+
+
 def _amount(label: str, mark: str) -> tuple[float, str]:
-    """A label's number, given the decimal mark, and its unit. NaN if it is no number."""
+    """A label's number and unit, given the decimal mark: “$1,299” is 1299 and “$”. Or NaN."""
     match = _AMOUNT.fullmatch(label.casefold())
-    digits = re.sub("[ '’]", "", match["digits"]) if match else ""
-    if not match or not _SPELLINGS[mark].fullmatch(digits):
+    if not match:
         return math.nan, ""
-    digits = digits.replace("," if mark == "." else ".", "").replace(",", ".")
-    value = float(digits + (match["power"] or ""))
+    digits = re.sub("[ '’]", "", match["digits"])
+    if not _SPELLINGS[mark].fullmatch(digits):
+        return math.nan, ""
+    thousands = "," if mark == "." else "."
+    value = float(digits.replace(thousands, "").replace(",", ".") + (match["power"] or ""))
     if match["sign"] in ("-", "−") or match["late_sign"]:
         value = -value
     unit = (match["before"] + match["after"]).removesuffix("s")
@@ -69,12 +101,12 @@ def leading_number(label: str, mark: str) -> float:
 
 def decimal_mark(labels: Iterable[str]) -> str | None:
     """The decimal mark under which more labels are numbers; None if both do equally well."""
-    lead = sum(
-        math.isnan(_amount(label, ",")[0]) - math.isnan(_amount(label, ".")[0])
-        for label in labels
-        if "." in label or "," in label
-    )
-    return None if lead == 0 else "." if lead > 0 else ","
+    marked = [label for label in labels if "." in label or "," in label]
+    with_point = sum(not math.isnan(leading_number(label, ".")) for label in marked)
+    with_comma = sum(not math.isnan(leading_number(label, ",")) for label in marked)
+    if with_point == with_comma:
+        return None
+    return "." if with_point > with_comma else ","
 
 
 def amounts(labels: Sequence[str], mark: str) -> list[float]:
@@ -106,7 +138,11 @@ def id_order(ids: Sequence[str]) -> list[int]:
 def known_scale(labels: Sequence[str]) -> list[str] | None:
     """A common scale, in order, that has all these labels."""
     words = {label.casefold() for label in labels}
-    return next((own for own in (line.split(", ") for line in _SCALES) if words <= set(own)), None)
+    for line in _SCALES:
+        scale = line.split(", ")
+        if words <= set(scale):
+            return scale
+    return None
 
 
 def natural_order(labels: Sequence[str], mark: str) -> list[int]:
@@ -118,10 +154,10 @@ def natural_order(labels: Sequence[str], mark: str) -> list[int]:
     values = [_amount(word, mark)[0] for word in words]
     has_numbers = not all(map(math.isnan, values))
 
-    def key(index: int) -> tuple[float, tuple[list[str | int], str]]:
+    def rank(index: int) -> tuple[float, tuple[list[str | int], str]]:
         value = values[index]
         if math.isnan(value):
             value = -math.inf if has_numbers and _BEFORE_NUMBERS.match(words[index]) else math.inf
         return value, natural_key(words[index])
 
-    return sorted(range(len(words)), key=key)
+    return sorted(range(len(words)), key=rank)

@@ -6,7 +6,8 @@ import numpy as np
 
 from conjoint_core.errors import InputError
 from conjoint_core.reading.options import Options
-from conjoint_core.reading.tables.table import EMPTY, Column, Table
+from conjoint_core.reading.tables.column import BLANK, Column
+from conjoint_core.reading.tables.table import EMPTY, Table
 
 
 def one_table(tables: list[Table], options: Options) -> Table:
@@ -15,43 +16,49 @@ def one_table(tables: list[Table], options: Options) -> Table:
     if others:
         raise InputError(f"{others[0].name} has other columns than {first.name}. Give one of them.")
     unused = (f"{table.name} was not used." for table in tables if table.is_spare)
-    return replace(first, decimal=options.decimal or first.decimal).noting(*unused)
+    return replace(first, decimal=options.decimal or first.decimal).with_notes(*unused)
 
 
 def stack_alike(tables: list[Table]) -> list[Table]:
     """Stack the files that have the same columns."""
     kinds: list[list[Table]] = []
     for table in tables:
-        if alike := next((own for own in kinds if _are_alike(own[0], table)), None):
-            alike.append(table)
+        for kind in kinds:
+            if _are_alike(kind[0], table):
+                kind.append(table)
+                break
         else:
             kinds.append([table])
-    return [alike[0] if len(alike) == 1 else _stack(alike) for alike in kinds]
+    return [kind[0] if len(kind) == 1 else _stack(kind) for kind in kinds]
 
 
 def _are_alike(first: Table, second: Table) -> bool:
-    """Whether each has all the columns that the other fills."""
-    return all(
-        not one.is_spare
-        and {*map(str.casefold, one.columns)}
-        <= {*map(str.casefold, (*other.columns, *other.empty))}
-        for one, other in ((first, second), (second, first))
-    )
+    if first.is_spare or second.is_spare:
+        return False
+    return _has_columns_of(first, second) and _has_columns_of(second, first)
+
+
+def _has_columns_of(table: Table, other: Table) -> bool:
+    """Whether the table has, filled or empty, every column that the other fills."""
+    names = {name.casefold() for name in (*table.columns, *table.empty)}
+    return all(name.casefold() in names for name in other.columns)
 
 
 def _stack(tables: list[Table]) -> Table:
     first = tables[0]
-    keyed = [{name.casefold(): c for name, c in table.columns.items()} for table in tables]
+    by_key = [{name.casefold(): c for name, c in table.columns.items()} for table in tables]
     columns = {}
-    blanks = [Column("", np.zeros(len(table), np.int8), [""]) for table in tables]
-    for key in dict.fromkeys(key for own in keyed for key in own):
-        parts = [own.get(key, blank) for own, blank in zip(keyed, blanks, strict=True)]
-        name = next(part.name for part in parts if part.name)
-        offsets = np.cumsum([0, *(len(part.labels) for part in parts)])
-        codes = np.concatenate(
-            [part.codes.astype(np.int64) + offsets[i] for i, part in enumerate(parts)]
-        )
-        columns[name] = Column.of(name, codes, [label for part in parts for label in part.labels])
+    for key in dict.fromkeys(key for keyed in by_key for key in keyed):
+        codes: list[np.ndarray] = []
+        labels = [""]
+        for table, keyed in zip(tables, by_key, strict=True):
+            if key in keyed:
+                codes.append(keyed[key].codes.astype(np.int64) + len(labels))
+                labels += keyed[key].labels
+            else:
+                codes.append(np.full(len(table), BLANK))
+        name = next(keyed[key].name for keyed in by_key if key in keyed)
+        columns[name] = Column.of(name, np.concatenate(codes), labels)
     outdated = set(map(EMPTY.format, columns))
     return Table(
         columns,

@@ -1,8 +1,8 @@
-"""A table of text cells, stored as each column's distinct labels and a code per row."""
+"""A table of text cells, which remembers the file and row that each of its rows came from."""
 
 import math
 import unicodedata
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -13,112 +13,34 @@ from numpy.typing import NDArray
 from conjoint_core.arrays import Flags, Floats, Integers
 from conjoint_core.errors import InputError
 from conjoint_core.reading.tables import cells
+from conjoint_core.reading.tables.column import Column
 
-BLANK = 0
 EMPTY = "Column “{}” is not used: it is empty."
-_LABELS_FOR_MARK = 200
 _COLUMNS_NAMED = 40
 _KEYS_FIRST = ("respondent", "task", "alternative", "named-alternative", "answer")
 
 
 @dataclass(frozen=True, eq=False)
-class Column:
-    """Cells as codes into `labels`, whose first is always the empty one."""
-
-    name: str
-    codes: NDArray[np.signedinteger]
-    labels: Sequence[str]
-
-    @staticmethod
-    def of(name: str, codes: NDArray[np.integer], labels: Sequence[str]) -> "Column":
-        """Make a column from labels that may repeat or go unused. Code −1 is a blank."""
-        used = np.zeros(len(labels) + 1, dtype=np.bool_)
-        used[codes] = True
-        text = np.array([*labels, ""], dtype=object)
-        text[~used] = ""
-        new_codes, distinct = pd.factorize(np.concatenate((text[-1:], text)))
-        narrowest = np.min_scalar_type(-len(distinct) - 1)
-        return Column(name, new_codes[1:].astype(narrowest)[codes], distinct.tolist())
-
-    @staticmethod
-    def numbers(name: str, numbers: NDArray[np.integer]) -> "Column":
-        codes, distinct = pd.factorize(numbers)
-        return Column.of(name, codes, list(map(str, distinct.tolist())))
-
-    def renamed(self, labels: Sequence[str]) -> "Column":
-        """With a new label in place of each; equal ones merge."""
-        return Column.of(self.name, self.codes, labels)
-
-    def without(self, label: str) -> "Column":
-        """With blanks in place of this label."""
-        return self.renamed([own * (own != label) for own in self.labels])
-
-    @property
-    def values(self) -> Sequence[str]:
-        """The distinct labels, without the blank."""
-        return self.labels[1:]
-
-    def text(self, row: int | np.integer) -> str:
-        return self.labels[self.codes[row]]
-
-    def take(self, rows: Flags | Integers) -> "Column":
-        if rows.dtype == np.bool_ and rows.all():
-            return self
-        return Column.of(self.name, self.codes[rows], self.labels)
-
-    def where(self, test: Callable[[str], object]) -> Flags:
-        """Flag the rows whose label passes the test."""
-        return np.array([bool(test(label)) for label in self.labels])[self.codes]
-
-    def merged(self, keys: Sequence[Hashable]) -> "Column":
-        """Give values with equal keys their commonest spelling."""
-        if len(set(keys)) == len(keys):
-            return self
-        counts = np.bincount(self.codes, minlength=len(self.labels))[1:]
-        ranked = sorted(zip(counts, self.values, range(len(keys)), strict=True))
-        spelling = {keys[index]: label for _, label, index in ranked}
-        return Column.of(self.name, self.codes, ["", *(spelling[key] for key in keys)])
-
-    def is_flag(self) -> bool:
-        """Whether every cell says yes, no or nothing."""
-        return all(cells.flag(label) is not None for label in self.labels)
-
-    def own_mark(self) -> str | None:
-        """The decimal mark that this column's own cells prove."""
-        return cells.decimal_mark(self.labels[:_LABELS_FOR_MARK])
-
-
-def gather(name: str, columns: Sequence[Column | None], which: Integers, rows: Integers) -> Column:
-    """The cells in these rows of these columns; blank where there is no column."""
-    offsets = np.cumsum([1, *(len(column.labels) if column else 0 for column in columns)])
-    codes, order = np.zeros(len(rows), dtype=np.int64), np.argsort(which, kind="stable")
-    parts = np.split(order, np.searchsorted(which[order], np.arange(1, len(columns))))
-    for column, offset, own in zip(columns, offsets, parts, strict=False):
-        if column:
-            codes[own] = offset + column.codes[rows[own]].astype(np.int64)
-    return Column.of(name, codes, ["", *(x for column in columns if column for x in column.labels)])
-
-
-@dataclass(frozen=True, eq=False)
 class Origin:
-    """What a layout's adapter knows about the long table that it made."""
+    """What a layout knows about the long table that it made."""
 
     title: str = "a long table, with a row for each alternative"
     parts: tuple[str, ...] = ()  # what each file was taken for
-    roles: Mapping[str, str] = field(default_factory=dict)
+    roles: Mapping[str, str] = field(default_factory=dict)  # those that need no guessing
     orders: Mapping[str, Sequence[str]] = field(default_factory=dict)  # of some columns' labels
-    left_out: tuple[pd.DataFrame, ...] = ()
-    blanks_are_skips: bool = False
-    would_buy: str | None = None  # the tool's code for it
-    answers: tuple[str, ...] = ()  # these three as `Options` would name them
+    left_out: tuple[pd.DataFrame, ...] = ()  # as `Table.left_out` lists them
+    blanks_are_skips: bool = False  # a task without an answer cannot mean None
+    would_buy: str | None = None  # the survey tool's code for that dual response
+    joined_columns: Mapping[str, Sequence[str]] = field(default_factory=dict)  # by respondent file
+    # What was recognised, as `Options` would name it:
+    answers: tuple[str, ...] = ()
     version_column: str | None = None
     alternatives: tuple[str, ...] = ()
-    joined_columns: Mapping[str, Sequence[str]] = field(default_factory=dict)  # by respondent file
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """The rows under a header, each remembering where it came from."""
+    """The rows under a header."""
 
     columns: dict[str, Column]
     files: tuple[str, ...]
@@ -134,8 +56,10 @@ class Table:
 
     @staticmethod
     def of_file(name: str, columns: Sequence[Column], numbers: NDArray[np.integer]) -> "Table":
-        named, files = {column.name: column for column in columns}, np.zeros(len(numbers), np.int16)
-        return Table(named, (name,), files, numbers.astype(np.int64), ".")
+        named = {column.name: column for column in columns}
+        return Table(
+            named, (name,), np.zeros(len(numbers), np.int16), numbers.astype(np.int64), "."
+        )
 
     def __len__(self) -> int:
         return len(self.row_numbers)
@@ -145,26 +69,30 @@ class Table:
         return ", ".join(self.files)
 
     def place(self, row: int) -> str:
+        """Where the analyst finds a row, such as “row 7 of answers.csv”."""
         place = f"row {self.row_numbers[row]} of {self.files[self.row_files[row]]}"
-        return (
-            f"{place} with row {self.joined[1][row]} of {self.joined[0]}" if self.joined else place
-        )
+        if self.joined:
+            file, numbers = self.joined
+            place += f" with row {numbers[row]} of {file}"
+        return place
 
     def has(self, name: str) -> bool:
         return name.casefold() in map(str.casefold, self.columns)
 
     def column(self, name: str) -> Column:
         """The column that the analyst names, in any letter case."""
-        alike = (c for own, c in self.columns.items() if own.casefold() == name.casefold())
-        if not (found := self.columns.get(name) or next(alike, None)):
-            names = ", ".join(list(self.columns)[:_COLUMNS_NAMED]) + ", …" * (
-                len(self.columns) > _COLUMNS_NAMED
-            )
-            raise InputError(f"{self.name} has no column “{name}”; it has {names}.")
-        return found
+        if name in self.columns:
+            return self.columns[name]
+        for title, column in self.columns.items():
+            if title.casefold() == name.casefold():
+                return column
+        names = ", ".join(list(self.columns)[:_COLUMNS_NAMED])
+        if len(self.columns) > _COLUMNS_NAMED:
+            names += ", …"
+        raise InputError(f"{self.name} has no column “{name}”; it has {names}.")
 
-    def listing(self, rows: Integers, ids: Column, tasks: object, reason: str) -> pd.DataFrame:
-        """What is left out, a row for each of these. Without a task, it is the whole person."""
+    def left_out(self, rows: Integers, ids: Column, tasks: object, reason: str) -> pd.DataFrame:
+        """List these rows as left out. `tasks` names their tasks, or is "" for whole people."""
         return pd.DataFrame(
             {
                 "respondent": np.array(ids.labels, dtype=object)[ids.codes[rows]],
@@ -175,17 +103,21 @@ class Table:
             }
         )
 
-    def noting(self, *notes: str) -> "Table":
+    def with_notes(self, *notes: str) -> "Table":
         return replace(self, notes=(*self.notes, *notes))
 
-    def telling(self, part: str) -> "Table":
+    def with_part(self, part: str) -> "Table":
         """With one more line on what a file was taken for."""
         return replace(self, origin=replace(self.origin, parts=(*self.origin.parts, part)))
 
-    def spread(
+    def to_long(
         self, rows: Integers, made: Mapping[Any, Column], columns: Sequence[Column], origin: Origin
     ) -> "Table":
-        """A long table whose rows come from these. `made` has the adapter's own columns by role."""
+        """Assemble the long table that a layout made from this one.
+
+        `rows` has the row here that each long row comes from. `made` has the columns that the
+        layout invented, by their role, and `columns` the rest. A name that is taken gets a prime.
+        """
         named: dict[str, Column] = {}
         roles = dict(origin.roles)
         for role, column in [*((None, column) for column in columns), *made.items()]:
@@ -193,22 +125,20 @@ class Table:
             while name.casefold() in map(str.casefold, named):
                 name += "′"
             named[name] = replace(column, name=name)
-            roles |= {name: role} if role else {}
+            if role:
+                roles[name] = role
         keys = [name for role in _KEYS_FIRST for name in named if roles.get(name) == role]
-        orders = {
-            name: origin.alternatives
-            for name in keys
-            if "alternative" in roles[name] and origin.alternatives
-        }
-        origin = replace(origin, roles=roles, orders=orders)
-        places = self.row_files[rows], self.row_numbers[rows]
+        orders = dict(origin.orders)
+        if origin.alternatives:
+            orders |= {name: origin.alternatives for name in keys if "alternative" in roles[name]}
         return Table(
             {name: named[name] for name in [*keys, *named]},
             self.files,
-            *places,
+            self.row_files[rows],
+            self.row_numbers[rows],
             self.decimal,
             self.notes,
-            origin,
+            replace(origin, roles=roles, orders=orders),
         )
 
     def take(self, rows: Flags | Integers) -> "Table":
@@ -221,10 +151,11 @@ class Table:
         )
 
     def mark(self, column: Column) -> str:
-        return column.own_mark() or self.decimal or "."
+        """The decimal mark for a column's numbers."""
+        return column.proven_mark() or self.decimal or "."
 
     def amounts(self, column: Column, mark: str | None = None) -> Floats:
-        """The number behind each of the column's labels, or NaN."""
+        """The number behind each of the column's labels, or NaN. Index it with the codes."""
         return np.array([math.nan, *cells.amounts(column.values, mark or self.mark(column))])
 
     def tidy(self, column: Column) -> Column:
@@ -240,20 +171,9 @@ class Table:
     def ordered(self, column: Column, *, by_value: bool = False) -> Column:
         """The tidied column, with its codes in the order given for it, or else in natural order."""
         column = self.tidy(column)
-        order = cells.natural_order(column.values, self.mark(column))
-        given = () if by_value else self.origin.orders.get(column.name, ())
-        places = {label.casefold(): place for place, label in enumerate(given)}
-        return reorder(
-            column,
-            sorted(order, key=lambda i: places.get(column.values[i].casefold(), len(places)))
-            if places
-            else order,
-        )
-
-
-def reorder(column: Column, order: Sequence[int]) -> Column:
-    """Renumber a column so that its values come in the given order."""
-    new_codes = np.zeros(len(column.labels), dtype=np.int32)
-    new_codes[np.array(order, dtype=np.int64) + 1] = np.arange(1, len(order) + 1)
-    labels = ["", *(column.labels[index + 1] for index in order)]
-    return Column(column.name, new_codes[column.codes], labels)
+        values = column.values
+        order = cells.natural_order(values, self.mark(column))
+        if not by_value and (given := self.origin.orders.get(column.name)):
+            places = {label.casefold(): place for place, label in enumerate(given)}
+            order.sort(key=lambda index: places.get(values[index].casefold(), len(given)))
+        return column.reordered(order)

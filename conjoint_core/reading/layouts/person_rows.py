@@ -14,8 +14,9 @@ from conjoint_core.reading.layouts.answers import as_positions, zero_means
 from conjoint_core.reading.options import Options
 from conjoint_core.reading.roles import column_kinds
 from conjoint_core.reading.roles.role import Role, hinted
-from conjoint_core.reading.tables import cells, structure
-from conjoint_core.reading.tables.table import Column, Origin, Table, gather
+from conjoint_core.reading.tables import cells
+from conjoint_core.reading.tables.column import Column, gather
+from conjoint_core.reading.tables.table import Origin, Table
 
 _BOOKKEEPING = re.compile(
     r"sys_|.*_cbconjoint$|(start|end|recorded) ?date|(status|progress|finished)$|recipient|"
@@ -60,13 +61,13 @@ class People:
         for column in (
             c for c in columns if c.name.casefold() in ("status", "distributionchannel")
         ):
-            trials = column.where(lambda label: structure.key(label) in _TRIALS)
+            trials = column.where(lambda label: cells.key(label) in _TRIALS)
             self.leave_out(trials & ~trials.all(), "they only previewed or tested the survey")
         for column in [] if options.unfinished == "keep" else columns:
             if column.name.casefold() == "finished" and column.is_flag():
                 self.leave_out(~column.where(cells.flag), "they did not finish the survey")
             elif column.name.casefold() == "sys_respstatus":
-                complete = column.where(lambda label: structure.key(label) in _COMPLETE)
+                complete = column.where(lambda label: cells.key(label) in _COMPLETE)
                 self.leave_out(~complete & complete.any(), "they did not finish the survey")
 
     def leave_out(self, people: Flags, reason: str) -> None:
@@ -74,7 +75,7 @@ class People:
         self.kept &= ~people
 
     def note(self, rows: Integers, tasks: object, reason: str) -> None:
-        self._left_out.append(self.table.listing(rows, self.ids, tasks, reason))
+        self._left_out.append(self.table.left_out(rows, self.ids, tasks, reason))
 
     def check_size(self, rows: int, attributes: int) -> None:
         if not self.kept.any():
@@ -155,9 +156,11 @@ class People:
         taken = {*used, *(column.name for column in (*answers, *dual_responses) if column)}
         further, roles = self._further(taken, {column.name.casefold() for column in attributes})
         limits.check_table(len(rows), len(attributes) + len(further), table.name)
-        notes = [
-            f"{table.name} has many other columns, so none is a segment until you make it one."
-        ] * bool(roles)
+        notes = []
+        if roles:
+            notes.append(
+                f"{table.name} has many other columns, so none is a segment until you make it one."
+            )
         origin = replace(
             origin,
             roles={**roles, self.ids.name: Role.RESPONDENT},
@@ -166,4 +169,4 @@ class People:
             answers=tuple(c.name for c, own in zip(answers, fixed, strict=True) if not own),
         )
         own = [self.ids.take(rows), *attributes, *(column.take(rows) for column in further)]
-        return table.spread(rows, made, own, origin).noting(*notes)
+        return table.to_long(rows, made, own, origin).with_notes(*notes)
