@@ -1,8 +1,11 @@
-"""How this package's loops are compiled.
+"""How this package's loops are compiled by numba, and how the machine code is cached.
+
+A *kernel* here is a compiled function. Python calls those marked `compiled`; they in turn call
+helpers marked `inlined`, `internal` or `pasted`, which differ only in speed and time to compile.
 
 Kernels release the GIL and run on ordinary threads, because numba's own `parallel=True` aborts
-the process when two browser tabs use it at once. They never allocate, so reference counting
-(`_nrt`) is left out.
+the process when two browser tabs use it at once. Reference counting (`_nrt`) is left out, so a
+kernel cannot allocate: its caller passes in the results' memory and any scratch memory.
 """
 
 import hashlib
@@ -32,10 +35,12 @@ def _shared_sources() -> bytes:
 
 def _stamp(function: Callable[..., Any]) -> bytes:
     """Changes with whatever is compiled into a kernel, which includes the numbers it imports."""
-    own_source = Path(inspect.getfile(function)).read_bytes()
-    named = function.__globals__.items()
-    numbers = sorted((name, value) for name, value in named if isinstance(value, int | float))
-    return hashlib.sha256(_shared_sources() + own_source + repr(numbers).encode()).digest()
+    source = Path(inspect.getfile(function)).read_bytes()
+    global_names = function.__globals__.items()
+    numbers = sorted(
+        (name, value) for name, value in global_names if isinstance(value, int | float)
+    )
+    return hashlib.sha256(_shared_sources() + source + repr(numbers).encode()).digest()
 
 
 class _SealedFiles(caching.IndexDataCacheFile):  # type: ignore[misc]
@@ -53,9 +58,9 @@ class _SealedFiles(caching.IndexDataCacheFile):  # type: ignore[misc]
         super().save(key, (self._seal(entry), entry))
 
     def load(self, key: object) -> object:
-        if (found := super().load(key)) is None:
+        if (sealed := super().load(key)) is None:
             return None
-        seal, entry = found
+        seal, entry = sealed
         if seal != self._seal(entry):
             return None
         saved_key, data = pickle.loads(entry)
@@ -97,10 +102,13 @@ def inlined(function: Function) -> Function:
 
 
 def internal(function: Function) -> Function:
-    """Compile a large helper that only kernels call, without the slow-to-build door for Python."""
+    """Compile a large helper once, for kernels only: an entry from Python is slow to build."""
     return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
 
 
 def pasted(function: Function) -> Function:
-    """Paste a helper that calls `internal` ones into its callers, lest those be optimised again."""
+    """Paste a helper's source into its callers, before anything is compiled.
+
+    Use it for a helper that calls `internal` ones. Compiling it apart would optimise them again.
+    """
     return cast(Function, numba.njit(inline="always", **_OPTIONS)(function))

@@ -3,6 +3,9 @@
 `simd` speeds up one problem's short rows. Here the last axis of an array runs over problems
 (128 bytes of them), and arithmetic on what `load` returns reads like arithmetic on one number.
 Nothing checks bounds.
+
+Each operation is a numba `intrinsic`: it is called with its arguments' types, and returns its
+signature and a function `generate` that writes the LLVM instructions. Callers omit `_typing`.
 """
 
 import math
@@ -20,6 +23,8 @@ _LARGEST_EXPONENT = 60.0
 
 
 class _Lanes(types.Type):  # type: ignore[misc]
+    """numba's type for one vector of `DOUBLES` float64 or `SINGLES` float32 numbers."""
+
     def __init__(self, number: Any) -> None:
         self.number = number
         super().__init__(f"Lanes({number})")
@@ -27,6 +32,8 @@ class _Lanes(types.Type):  # type: ignore[misc]
 
 @register_model(_Lanes)
 class _Model(models.PrimitiveModel):  # type: ignore[misc]
+    """How LLVM holds that type."""
+
     def __init__(self, manager: Any, kind: _Lanes) -> None:
         count = DOUBLES if kind.number == types.float64 else SINGLES
         vector = ir.VectorType(manager.lookup(kind.number).get_value_type(), count)
@@ -34,6 +41,7 @@ class _Model(models.PrimitiveModel):  # type: ignore[misc]
 
 
 def _address(context: Any, builder: Any, kind: Any, row: Any) -> Any:
+    """A pointer to a row's first number, as a pointer to a whole vector."""
     vector = context.get_value_type(_Lanes(kind.dtype))
     return builder.bitcast(
         context.make_array(kind)(context, builder, row).data, vector.as_pointer()
@@ -121,6 +129,8 @@ def _choose_sqrt(x):  # type: ignore[no-untyped-def]  # numba compares the two s
 
 
 def _define(instruction: str, *operators: Any) -> None:
+    """Make Python's operators on lanes, or on lanes and a number, emit this LLVM instruction."""
+
     @intrinsic
     def apply(_typing: Any, x: Any, y: Any) -> Any:
         lanes = x if isinstance(x, _Lanes) else y
@@ -137,8 +147,8 @@ def _define(instruction: str, *operators: Any) -> None:
             return lambda x, y: apply(x, y)
         return None
 
-    for each in operators:
-        overload(each, jit_options={"forceinline": True})(choose)
+    for python_operator in operators:
+        overload(python_operator, jit_options={"forceinline": True})(choose)
 
 
 _define("fadd", operator.add, operator.iadd)

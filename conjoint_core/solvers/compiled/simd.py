@@ -3,6 +3,9 @@
 A respondent's vectors hold a few dozen numbers. At that length the compiler's own loops spend
 most of their time on overlap checks and leftovers; these have neither. Nothing checks bounds:
 arrays must be contiguous, and at least as long as each function says.
+
+Each operation is a numba `intrinsic`: it is called with its arguments' types, and returns its
+signature and a function `generate` that writes the LLVM instructions. Callers omit `_typing`.
 """
 
 import math
@@ -18,7 +21,7 @@ from conjoint_core.arrays import Floats
 
 LANES = 4
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
-_FUSE = ("contract",)
+_FUSE = ("contract",)  # lets LLVM make one instruction of a product and a sum
 
 
 def padded(length: Any) -> Any:
@@ -29,7 +32,7 @@ def padded(length: Any) -> Any:
 def aligned(*shape: int, zeroed: bool = False) -> Floats:
     """An array in which no vector straddles two cache lines; unfilled unless `zeroed`."""
     size = math.prod(shape)
-    memory = (np.zeros if zeroed else np.empty)(size + LANES)
+    memory = np.zeros(size + LANES) if zeroed else np.empty(size + LANES)
     first = -memory.ctypes.data // memory.itemsize % LANES
     return memory[first : first + size].reshape(shape)
 
@@ -149,6 +152,7 @@ def multiply(_typing: Any, out: Any, matrix: Any, x: Any) -> Any:
             def fold(p: Any, q: Any, left: list[int], right: list[int]) -> Any:
                 return builder.fadd(emit.shuffle(p, q, left), emit.shuffle(p, q, right))
 
+            # Add up each row's four lanes, so that lane k ends with the sum of row k.
             a, b, c, d = (builder.load(total) for total in totals)
             ab, cd = (fold(*pair, [0, 4, 2, 6], [1, 5, 3, 7]) for pair in ((a, b), (c, d)))
             emit.store(fold(ab, cd, [0, 1, 4, 5], [2, 3, 6, 7]), out.data, i)

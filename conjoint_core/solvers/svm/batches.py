@@ -2,13 +2,13 @@
 
 import copy
 from itertools import pairwise
-from typing import Protocol, Self
+from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 
 from conjoint_core.arrays import Floats, Integers, starts_of
 from conjoint_core.solvers.compiled.simd import aligned, padded, with_padding
-from conjoint_core.solvers.svm.blocks import UNBUILT, Blocks
+from conjoint_core.solvers.svm.blocks import UNBUILT, Blocks, solve_blocks
 
 # Batches depend on the data alone, never on the number of threads, and so do the results.
 BATCH_BYTES = 6 * 2**20
@@ -22,6 +22,29 @@ class Differences(Protocol):
     def shape(self) -> tuple[int, ...]: ...
 
     def __getitem__(self, rows: slice | Integers, /) -> Floats: ...
+
+
+class Totals(NamedTuple):
+    """Sums over respondents who were solved for one centre m, or the means of `mean_totals`."""
+
+    curvature: Floats  # (padded columns, padded columns) −∂uᵢ/∂m
+    deviation: Floats  # (padded columns,) uᵢ
+    multiplier_sum: float  # Σa over the respondent's rows
+    squared_deviation: float  # ‖uᵢ‖²
+    skipped: float  # free rows that the curvature leaves out
+
+
+def solve_batch(blocks: Blocks, centre: Floats, most_free: float) -> Totals:
+    """Solve a batch's respondents. The curvature skips those with over `most_free` free rows."""
+    memory = aligned(len(centre) + 1, len(centre), zeroed=True)
+    curvature, deviation = memory[:-1], memory[-1]
+    numbers = solve_blocks(blocks, centre, most_free, curvature, deviation)
+    return Totals(curvature, deviation, *numbers)
+
+
+def mean_totals(batches: list[Totals], people: int) -> Totals:
+    """The means over all respondents, from each batch's sums."""
+    return Totals(*[sum(others, first) / people for first, *others in zip(*batches, strict=True)])
 
 
 class Batch:
@@ -50,8 +73,13 @@ class Batch:
             tableaus=np.empty(0),
             offsets=starts_of(sizes**2),
             pivots=np.full(people, UNBUILT, dtype=np.int64),
-            scratch=aligned(5, longest, zeroed=True),
-            members=np.empty((2, longest + 1), dtype=np.int64),
+            column=aligned(longest, zeroed=True),
+            may_rise=aligned(longest, zeroed=True),
+            may_fall=aligned(longest, zeroed=True),
+            partworths=aligned(longest, zeroed=True),
+            shortfalls=aligned(longest, zeroed=True),
+            free_rows=np.empty(longest + 1, dtype=np.int64),
+            nonzero_columns=np.empty(longest + 1, dtype=np.int64),
         )
         if keep:
             self.state = self._complete()
@@ -69,7 +97,8 @@ class Batch:
     def copy(self) -> Self:
         """An independent batch in the same state; only differences and targets are shared."""
         twin = copy.copy(self)
-        twin.state = Blocks(*self.state[:2], *map(_aligned_copy, self.state[2:]))
+        differences, targets, *changing = self.state
+        twin.state = Blocks(differences, targets, *map(_aligned_copy, changing))
         return twin
 
 
@@ -84,10 +113,12 @@ def _aligned_copy(array: np.ndarray) -> np.ndarray:
 def split(differences: Differences, starts: Integers) -> list[Batch]:
     """Cut the respondents into batches of about equal size."""
     sizes = padded(np.diff(starts))
-    spent = np.cumsum(8 * sizes * (sizes + padded(differences.shape[1])))
-    count = spent[-1] // BATCH_BYTES + 1
-    cuts = np.searchsorted(spent, np.arange(1, count) * spent[-1] // count).tolist()
+    bytes_so_far = np.cumsum(8 * sizes * (sizes + padded(differences.shape[1])))
+    n_batches = bytes_so_far[-1] // BATCH_BYTES + 1
+    cuts = np.searchsorted(
+        bytes_so_far, np.arange(1, n_batches) * bytes_so_far[-1] // n_batches
+    ).tolist()
     return [
-        Batch(differences, starts[first : last + 1], keep=spent[last - 1] <= KEPT_BYTES)
+        Batch(differences, starts[first : last + 1], keep=bytes_so_far[last - 1] <= KEPT_BYTES)
         for first, last in pairwise(sorted({0, *cuts, len(sizes)}))
     ]

@@ -8,6 +8,16 @@ polynomial one a short sum of such products, so
 The inner sum serves every y with the same y_B. For n profiles out of G possible ones, that costs
 about 2n√G in place of n², and the memory is linear. Within a half, attributes are merged into
 *words* of a few dozen levels, so that one look-up covers several.
+
+The x are the *sources* and the y the *targets*: (profiles, attributes) arrays of level indices.
+A is the *outer* half and B the *inner* one. Sources with the same x_A form a *group*. A *tile*
+takes `DOUBLES` different y_B, one in each lane of a vector, and `_sum_tiles` does this for each:
+
+1. Compute every group's inner sum, for all lanes at once.
+2. In each *round*, take one target from every lane, and add up the outer sum over the groups.
+
+A polynomial kernel repeats both for each term of (s_A + s_B)^degree, where s is a half's sum of
+table entries.
 """
 
 import math
@@ -53,11 +63,12 @@ def tables_of(tables: Sequence[Floats], degree: int) -> Tables:
 
 @inlined
 def _between(kernel: Tables, x: Integers, y: Integers) -> float:
+    """K(x, y). Here and below, an unsigned index spares numba's test for a negative one."""
     total, product = 0.0, 1.0
     for a in range(len(x)):
         entry = kernel.entries[np.uint64(kernel.firsts[a] + x[a] * kernel.sizes[a] + y[a])]
         total, product = total + entry, product * entry
-    return total**kernel.degree if kernel.degree else product
+    return product if kernel.degree == 0 else total**kernel.degree
 
 
 @compiled
@@ -74,7 +85,7 @@ def difference_gram(kernel: Tables, winners: Integers, losers: Integers, out: Fl
 def add_own_sums(
     kernel: Tables,
     sources: Integers,
-    weights: Floats,
+    coefficients: Floats,
     source_starts: Integers,
     targets: Integers,
     target_starts: Integers,
@@ -83,9 +94,9 @@ def add_own_sums(
     """Add to each respondent's targets the sum over that respondent's own sources."""
     for person in range(len(source_starts) - 1):
         for x in range(source_starts[person], source_starts[person + 1]):
-            if weights[x] != 0.0:
+            if coefficients[x] != 0.0:
                 for y in range(target_starts[person], target_starts[person + 1]):
-                    out[y] += weights[x] * _between(kernel, sources[x], targets[y])
+                    out[y] += coefficients[x] * _between(kernel, sources[x], targets[y])
 
 
 class _Half(NamedTuple):
@@ -122,6 +133,7 @@ def _fill(half: _Half, targets: Integers, look_up: Floats) -> None:
 
 @inlined
 def _entries(look_up: Floats, rows: Integers, power: int) -> Any:
+    """For one source and each lane: the product of its words' entries, or their sum to a power."""
     first, second = load(look_up[np.uint64(rows[0])]), load(look_up[np.uint64(rows[1])])
     if power == _PRODUCT:
         product = first * second
@@ -138,34 +150,48 @@ def _entries(look_up: Floats, rows: Integers, power: int) -> Any:
 
 @compiled
 def _sum_tiles(
-    plan: _Plan, weights: Floats, tiles: Integers, look_up: Floats, partial: Floats, out: Floats
+    plan: _Plan,
+    coefficients: Floats,
+    tiles: Integers,
+    look_up: Floats,
+    group_sums: Floats,
+    out: Floats,
 ) -> None:
+    """Add these tiles' sums to `out`.
+
+    `look_up` (levels, lanes) and `group_sums` (groups + 1, lanes) are scratch memory.
+    """
     outer, inner, group_starts, tile_starts, rounds = plan
     degree, groups = outer.words.degree, len(outer.sources)
+    round_sums = group_sums[groups]
     for tile in tiles:
         binomial = 1.0
         for power in range(degree + 1):
             _fill(inner, rounds[tile_starts[tile]], look_up)
-            inner_power, outer_power = (power, degree - power) if degree else (_PRODUCT, _PRODUCT)
+            if degree == 0:
+                inner_power = outer_power = _PRODUCT
+            else:
+                inner_power, outer_power = power, degree - power
             for group in range(groups):
                 total = full(look_up, 0.0)
                 for x in range(np.uint64(group_starts[group]), np.uint64(group_starts[group + 1])):
-                    total += weights[x] * _entries(look_up, inner.sources[x], inner_power)
-                store(partial[group], total)
+                    total += coefficients[x] * _entries(look_up, inner.sources[x], inner_power)
+                store(group_sums[group], total)
             for targets in rounds[tile_starts[tile] : tile_starts[tile + 1]]:
                 _fill(outer, targets, look_up)
                 total = full(look_up, 0.0)
                 for group in range(groups):
                     entries = _entries(look_up, outer.sources[group], outer_power)
-                    total += entries * load(partial[group])
-                store(partial[groups], total)
+                    total += entries * load(group_sums[group])
+                store(round_sums, total)
                 for lane in range(DOUBLES):
                     if targets[lane] >= 0:
-                        out[targets[lane]] += binomial * partial[groups, lane]
+                        out[targets[lane]] += binomial * round_sums[lane]
             binomial *= (degree - power) / (power + 1)
 
 
 def _half(kernel: Tables, attributes: range, sources: Integers, targets: Integers) -> _Half:
+    """Merge these attributes into words, and code the sources and targets by them."""
     combine = np.add if kernel.degree else np.multiply
 
     def merge(first: Floats, second: Floats) -> Floats:
@@ -180,7 +206,9 @@ def _half(kernel: Tables, attributes: range, sources: Integers, targets: Integer
         size = profiles[:, attribute].max() + 1
         word = min(range(len(words)), key=lambda word: len(words[word]))
         if len(words[word]) > 1 and len(words[word]) * size > _WORD_LEVELS:
-            word, words, codes = len(words), [*words, neutral], [*codes, 0 * codes[0]]
+            word = len(words)  # even the shortest word is full, so begin another
+            words.append(neutral)
+            codes.append(np.zeros_like(codes[0]))
         words[word] = merge(words[word], kernel.table(attribute)[:size, :size])
         codes[word] = codes[word] * size + profiles[:, attribute]
     tables, coded = tables_of(words, kernel.degree), np.column_stack(codes)
@@ -205,7 +233,7 @@ class KernelSums:
 
     def __init__(self, kernel: Tables, sources: Integers, targets: Integers) -> None:
         split, attributes = _cheapest_split(sources, targets), sources.shape[1]
-        leaders, groups = distinct(sources[:, :split])
+        group_firsts, groups = distinct(sources[:, :split])
         self._order = np.argsort(groups, kind="stable")
 
         # Lanes with equally many targets share a tile, so that few of its rounds have gaps.
@@ -213,28 +241,33 @@ class KernelSums:
         lanes = np.argsort(np.argsort(-np.bincount(lanes), kind="stable"))[lanes]
         counts, order = np.bincount(lanes), np.argsort(lanes, kind="stable")
         tile_starts, lanes = starts_of(counts[::DOUBLES]), lanes[order]
-        turns = np.arange(len(targets)) - starts_of(counts)[lanes]
+        round_in_tile = np.arange(len(targets)) - starts_of(counts)[lanes]
         rounds = np.full((tile_starts[-1], DOUBLES), -1)
-        rounds[tile_starts[lanes // DOUBLES] + turns, lanes % DOUBLES] = order
+        rounds[tile_starts[lanes // DOUBLES] + round_in_tile, lanes % DOUBLES] = order
 
-        outer = _half(kernel, range(split), sources[leaders], targets)
+        outer = _half(kernel, range(split), sources[group_firsts], targets)
         inner = _half(kernel, range(split, attributes), sources[self._order], targets)
         self._plan = _Plan(outer, inner, starts_of(np.bincount(groups)), tile_starts, rounds)
-        spent = DOUBLES * np.cumsum(len(sources) + len(leaders) * np.diff(tile_starts))
-        cuts = np.flatnonzero(np.diff(spent * (kernel.degree + 1) // _LOOK_UPS_AT_ONCE)) + 1
-        self._chunks = np.split(np.arange(len(spent)), cuts)
+        look_ups_so_far = DOUBLES * np.cumsum(
+            len(sources) + len(group_firsts) * np.diff(tile_starts)
+        )
+        cuts = (
+            np.flatnonzero(np.diff(look_ups_so_far * (kernel.degree + 1) // _LOOK_UPS_AT_ONCE)) + 1
+        )
+        self._chunks = np.split(np.arange(len(look_ups_so_far)), cuts)
 
     def __call__(
-        self, weights: Floats, threads: int | None = 1, progress: Progress = silent
+        self, coefficients: Floats, threads: int | None = 1, progress: Progress = silent
     ) -> Floats:
-        plan, weights = self._plan, weights[self._order]
+        """Σ coefficient·K(source, target) for every target."""
+        plan, coefficients = self._plan, coefficients[self._order]
         out = np.zeros(len(plan.outer.targets))
         levels = max(plan.outer.words.sizes.sum(), plan.inner.words.sizes.sum())
 
         def run(tiles: Integers) -> None:
             progress(tiles[0] / len(plan.tile_starts))
-            partial = aligned(len(plan.group_starts), DOUBLES)
-            _sum_tiles(plan, weights, tiles, aligned(levels, DOUBLES), partial, out)
+            group_sums = aligned(len(plan.group_starts), DOUBLES)
+            _sum_tiles(plan, coefficients, tiles, aligned(levels, DOUBLES), group_sums, out)
 
         parallel_map(run, self._chunks, threads)
         return out

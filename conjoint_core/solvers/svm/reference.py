@@ -1,4 +1,7 @@
-"""The paper's problem (6) as written, for cvxpy: slow, and independent of our own solver."""
+"""The problem of `linear_svm`, as the paper writes it, for cvxpy.
+
+It is slow, and independent of our own solver. All respondents' partworths form one long vector.
+"""
 
 from typing import Any
 
@@ -17,9 +20,9 @@ def solve_linear_svm(
 
     people, columns = len(starts) - 1, differences.shape[1]
     owners = np.repeat(np.arange(people), np.diff(starts))
-    rows, places = np.nonzero(differences)
+    rows, row_columns = np.nonzero(differences)
     stacked = sparse.csr_array(
-        (differences[rows, places], (rows, owners[rows] * columns + places)),
+        (differences[rows, row_columns], (rows, owners[rows] * columns + row_columns)),
         shape=(len(differences), people * columns),
     )
     for_everyone = sparse.kron(np.ones((people, 1)), sparse.identity(columns), format="csr")
