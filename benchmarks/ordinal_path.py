@@ -45,10 +45,10 @@ def clarabel(design: Design) -> Refit:
     """The primal for a linear kernel and the dual for any other, compiled once for all C."""
     samples, _ = design.samples(np.ones(len(design.points), dtype=np.bool_))
     C, sides = cp.Parameter(nonneg=True), np.eye(samples.n_thresholds)[samples.thresholds]
-    if design.is_linear:
+    if design.is_primal:
         w, b = cp.Variable(design.features.shape[1]), cp.Variable(samples.n_thresholds)
         margins = cp.multiply(samples.signs, design.features[samples.points] @ w - sides @ b)
-        objective = cp.Minimize(cp.sum_squares(w) / 2 + C * (samples.weights @ cp.pos(1 - margins)))
+        objective = cp.Minimize(cp.sum_squares(w) / 2 + C * (samples.costs @ cp.pos(1 - margins)))
         problem = cp.Problem(objective, [cp.diff(b) >= 0])
     else:
         # With one coefficient a point, the dense matrix is no larger than the Gram matrix.
@@ -58,7 +58,7 @@ def clarabel(design: Design) -> Refit:
         spread = sparse.csr_array((samples.signs, places), (points, len(sides)))
         flows = cp.cumsum((sides.T * samples.signs) @ alpha)
         square = cp.quad_form(coefficients, cp.psd_wrap(design.kernel.rows[:, :points]))
-        rules = [coefficients == spread @ alpha, alpha <= C * samples.weights, flows[:-1] <= 0]
+        rules = [coefficients == spread @ alpha, alpha <= C * samples.costs, flows[:-1] <= 0]
         problem = cp.Problem(cp.Maximize(cp.sum(alpha) - square / 2), [*rules, flows[-1] == 0])
     loose = {"tol_gap_rel": ACCURACY, "tol_feas": ACCURACY, "iterative_refinement_enable": False}
     # Without these, it takes a large C for proof that the problem is infeasible.
@@ -74,7 +74,7 @@ def clarabel(design: Design) -> Refit:
 def libsvm(design: Design) -> Refit:
     """At its default tolerance, on a Gram matrix that is computed once."""
     x, points = design.features, design.points
-    gram = x @ x.T if design.is_linear else design.kernel.rows[:, : len(x)]
+    gram = x @ x.T if design.is_primal else design.kernel.rows[:, : len(x)]
     gram = np.ascontiguousarray(gram[np.ix_(points, points)])
 
     def refit(C: float) -> None:

@@ -55,9 +55,8 @@ def in_scope(
     if respondent is not None:
         people &= study.respondents == str(respondent)
         if not people.any():
-            raise InputError(
-                f"There is no respondent “{respondent}”{' in that group' * bool(segment)}."
-            )
+            where = " in that group" if segment else ""
+            raise InputError(f"There is no respondent “{respondent}”{where}.")
     return ratings if people.all() else ratings.of_people(people)
 
 

@@ -42,51 +42,71 @@ class Design:
 
     Cases show *profiles*: distinct rows, or pairs of them. A *point* is a profile, or in the
     individual scope a profile and its respondent.
+
+    Attributes
+    ----------
+    profiles, points : (cases,) each case's profile and point.
+    point_owners, point_profiles : (points,) each point's respondent (0 if pooled) and profile.
     """
 
     def __init__(self, ratings: Ratings, model: SVOR) -> None:
         self.ratings, study = ratings, ratings.study
         self.coding = coding_of(study, standardise=model.standardise)
         levels = kernels.profiles_of(study)
-        rows, kinds = distinct(levels)
-        self._levels, self._rows = levels[rows], coded_rows(self.coding, study, rows)
+        distinct_rows, row_kinds = distinct(levels)
+        self._levels, self._rows = (
+            levels[distinct_rows],
+            coded_rows(self.coding, study, distinct_rows),
+        )
         sides = [ratings.shown] if ratings.against is None else [ratings.shown, ratings.against]
-        pairs = np.column_stack([kinds[side] for side in sides])
-        cases, self.profiles = distinct(pairs)
-        self._pairs = pairs[cases]
+        pairs = np.column_stack([row_kinds[side] for side in sides])
+        firsts, self.profiles = distinct(pairs)
+        self._pairs = pairs[firsts]
         self.individual = model.scope == "individual"
         # Whether the engine takes features, and no Gram matrix
         self.has_features = (
             _is_blockwise(ratings, model) if self.individual else model.kernel == "linear"
         )
-        owners = ratings.owners * self.individual
-        cases, self.points = distinct(np.column_stack([owners, self.profiles]))
-        self.point_owners, self.point_profiles = owners[cases], self.profiles[cases]
+        owners = ratings.owners if self.individual else np.zeros_like(ratings.owners)
+        firsts, self.points = distinct(np.column_stack([owners, self.profiles]))
+        self.point_owners, self.point_profiles = owners[firsts], self.profiles[firsts]
         if model.kernel == "gaussian" and model.sigma is None:
-            spread = np.sqrt(self._rows[kinds].var(axis=0).sum())
+            spread = np.sqrt(self._rows[row_kinds].var(axis=0).sum())
             model = replace(model, sigma=float(f"{spread or 1.0:.3g}"))
         self.model = model
-        self._check_size()
+        self._check_points()
+        self._check_samples()
 
-    def _check_size(self) -> None:
+    @property
+    def _use_less(self) -> str:
+        """How every remedy for a problem that is too large ends."""
+        ratings = self.ratings
+        fewer = "a segment or one respondent." if ratings.has_respondents else "fewer rows."
+        if ratings.against is None:
+            return fewer
+        return f"{fewer} The Fit page and command take the whole study, one C at a time."
+
+    def _check_points(self) -> None:
         ratings, model = self.ratings, self.model
-        rated = ratings.against is None
-        unit = "different ratings" if rated else "comparisons, counted both ways"
-        fewer = "a segment or one respondent" if ratings.has_respondents else "fewer rows"
-        fit = "" if rated else " The Fit page and command take the whole study, one C at a time."
-        if self.individual and len(np.unique(self.point_owners)) < 2:
-            raise InputError("The individual scope needs a respondent column and several people.")
+        rated, comparisons = ratings.against is None, "comparisons, counted both ways"
         if self.individual:
-            linear = "the linear kernel, " * (model.kernel != "linear")
-            remedy = f"Use {linear}the pooled scope, or {fewer}.{fit}"
-            subject, most = "The individual path", most_individual_points(ratings, model)
-            limits.check(len(self.point_owners), most, subject, unit, remedy)
+            if len(np.unique(self.point_owners)) < 2:
+                raise InputError(
+                    "The individual scope needs a respondent column and several people."
+                )
+            linear = "" if model.kernel == "linear" else "the linear kernel, "
+            remedy = f"Use {linear}the pooled scope, or {self._use_less}"
+            unit = "different ratings" if rated else comparisons
+            most = most_individual_points(ratings, model)
+            limits.check(len(self.point_owners), most, "The individual path", unit, remedy)
         elif model.kernel != "linear":
-            remedy = f"Use the linear kernel, or {fewer}.{fit}"
-            unit = "different profiles" if rated else unit
-            limits.check(
-                len(self._pairs), limits.KERNEL_PATH_PROFILES, "The kernel path", unit, remedy
-            )
+            remedy = f"Use the linear kernel, or {self._use_less}"
+            unit = "different profiles" if rated else comparisons
+            most = limits.KERNEL_PATH_PROFILES
+            limits.check(len(self._pairs), most, "The kernel path", unit, remedy)
+
+    def _check_samples(self) -> None:
+        ratings, model = self.ratings, self.model
         thresholds = len(np.unique(ratings.ranks)) - 1
         if not thresholds:
             raise InputError(
@@ -98,19 +118,23 @@ class Design:
             cases * (thresholds if implicit else min(thresholds, 2)),
             2 * thresholds * len(self.point_owners),
         )
-        fast = self.is_linear or (self.has_features and thresholds <= _FEW_THRESHOLDS)
+        fast = self.is_primal or (self.has_features and thresholds <= _FEW_THRESHOLDS)
         most = limits.PATH_SAMPLES if fast else limits.KERNEL_PATH_SAMPLES
-        remedy = f"Use {'explicit constraints, or ' * implicit}{fewer}.{fit}"
+        explicit = "explicit constraints, or " if implicit else ""
+        remedy = f"Use {explicit}{self._use_less}"
         limits.check(samples, most, "The path", "pairs of a rating and a threshold", remedy)
 
     @property
-    def is_linear(self) -> bool:
+    def is_primal(self) -> bool:
         """Whether the engine works with w itself."""
         return self.model.kernel == "linear" and not self.individual
 
     def _by_profile(self, by_row: Floats) -> Floats:
-        first, *others = (by_row[rows] for rows in self._pairs.T)
-        return first - others[0] if others else first
+        """Each profile's row of a table, or for a pair the difference of its two rows."""
+        shown = by_row[self._pairs[:, 0]]
+        if self.ratings.against is None:
+            return shown
+        return shown - by_row[self._pairs[:, 1]]
 
     @cached_property
     def features(self) -> Floats:
@@ -119,37 +143,41 @@ class Design:
 
     @cached_property
     def origin(self) -> Floats:
-        """What the engine's features are less; the thresholds absorb it, and rounding shrinks."""
-        return np.median(self.features, axis=0) * self.is_linear
+        """Taken off the features, which reduces rounding; the thresholds absorb the shift."""
+        if self.is_primal:
+            return np.median(self.features, axis=0)
+        return np.zeros(self.features.shape[1])
 
-    def _between(self, first: Floats, second: Floats) -> Floats:
-        if self.model.sigma and self.model.kernel == "gaussian":
-            squares = cdist(first, second, "sqeuclidean")
-            return np.exp(
-                np.multiply(squares, -0.5 / self.model.sigma**2, out=squares), out=squares
-            )
+    def _gram(self, first: Floats, second: Floats) -> Floats:
+        """The model's kernel between two sets of coded rows."""
+        model = self.model
+        if model.sigma and model.kernel == "gaussian":
+            exponents = cdist(first, second, "sqeuclidean")
+            exponents *= -0.5 / model.sigma**2
+            return np.exp(exponents, out=exponents)
         products = first @ second.T
-        return (
-            products if self.model.kernel == "linear" else (products + 1) ** int(self.model.degree)
-        )
+        if model.kernel == "linear":
+            return products
+        return (products + 1) ** int(model.degree)
 
     @cached_property
     def kernel(self) -> Kernel:
+        """K; or in the individual scope (K + 1)·([same person] + θ/people)/(1 + θ)."""
         linear = self.has_features
         if linear:
             rows = self.features - self.origin
         else:
-            rows = self._between(self._rows, self._rows)
+            rows = self._gram(self._rows, self._rows)
             if self.ratings.against is not None:
                 rows = self._by_profile(self._by_profile(rows).T)
         if not self.individual:
             return plain_kernel(rows, linear=linear)
         if self.ratings.against is None:  # each rater's own intercept
             rows = np.column_stack([rows, np.ones(len(rows))]) if linear else rows + 1
-        own, people = 1 / (1 + self.model.theta), len(np.unique(self.point_owners))
-        shared = own * self.model.theta / people
+        individual, people = 1 / (1 + self.model.theta), len(np.unique(self.point_owners))
+        shared = individual * self.model.theta / people
         points = self.point_profiles, self.point_owners
-        return blocked_kernel(rows, *points, shared, own, linear=linear)
+        return blocked_kernel(rows, *points, shared, individual, linear=linear)
 
     def forget_kernel(self) -> None:
         """Free the Gram matrix until it is next needed."""
@@ -159,9 +187,8 @@ class Design:
         """The problem on these cases, and the ranks among them: an empty one changes nothing."""
         present, ranks = np.unique(self.ratings.ranks[cases], return_inverse=True)
         implicit = self.model.constraints == "implicit"
-        return samples_of(
-            self.points[cases], ranks, self.ratings.weight, implicit=implicit
-        ), present
+        samples = samples_of(self.points[cases], ranks, self.ratings.weight, implicit=implicit)
+        return samples, present
 
     @cached_property
     def effects(self) -> Floats:
@@ -169,21 +196,21 @@ class Design:
         model, coding, study = self.model, self.coding, self.ratings.study
         if model.kernel == "linear":
             return level_utilities(coding, study, self.features)
-        degree = int(model.degree) * (model.kernel == "polynomial")
-        tables = (
-            kernels.polynomial(coding) if degree else kernels.gaussian(coding, model.sigma or 1)
-        )
+        if model.kernel == "polynomial":
+            tables, degree = kernels.polynomial(coding), int(model.degree)
+        else:
+            tables, degree = kernels.gaussian(coding, model.sigma or 1), 0
         averages = kernels.Averages(tables, degree, study, self._levels)
         columns = list(averages.level_effects())
         if study.has_none:
             columns.append(
-                self._between(self._rows, np.eye(coding.width)[-1:])[:, 0] - averages.overall()
+                self._gram(self._rows, np.eye(coding.width)[-1:])[:, 0] - averages.overall()
             )
         return self._by_profile(np.column_stack(columns))
 
-    def blend(self, own: Floats, mean: Floats) -> Floats:
+    def blend(self, individual: Floats, mean: Floats) -> Floats:
         """wᵢ = (vᵢ + θ·mean v)/(1 + θ), where vᵢ sums over respondent i's own points."""
-        return (own + self.model.theta * mean) / (1 + self.model.theta)
+        return (individual + self.model.theta * mean) / (1 + self.model.theta)
 
     @cached_property
     def mean_effects(self) -> Floats:
@@ -192,7 +219,7 @@ class Design:
         if not self.individual:
             return effects
         present = study.task_counts > 0
-        weights = present * study.weights_or_ones
+        weights = np.where(present, study.weights_or_ones, 0.0)
         shares = weights[self.point_owners] / (weights.sum() or 1.0)
         return effects * self.blend(shares, np.full(1, 1 / present.sum()))[:, None]
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from conjoint_core.arrays import Flags, Integers
+from conjoint_core.arrays import Flags, Floats, Integers
 from conjoint_core.data.ratings import Ratings
 from conjoint_core.ordinal.design import Design
 from conjoint_core.progress import Progress, silent
@@ -53,20 +53,22 @@ class Forecasts:
         """The `mae` and `zero_one` error from each `C` up to the next, where they change."""
         moves, model, ratings = self.moves, self.design.model, self.design.ratings
         actual, values = ratings.ranks[self.cases[moves.points]], ratings.values
-        misses = [np.abs(values[ranks] - values[actual]) for ranks in (moves.before, moves.after)]
-        wrong = 1.0 * (moves.after != actual) - (moves.before != actual)
-        changes = np.column_stack([misses[1] - misses[0], wrong]) / len(self.cases)
-        errors = (
-            np.vstack([errors_of(ratings, self.cases, moves.first), changes])
-            .cumsum(axis=0)
-            .round(10)
-        )
+
+        def errors_under(ranks: Integers) -> Floats:
+            """(moves, 2) the absolute and zero-one error of the case that moves."""
+            return np.column_stack([np.abs(values[ranks] - values[actual]), ranks != actual])
+
+        changes = (errors_under(moves.after) - errors_under(moves.before)) / len(self.cases)
+        at_first = errors_of(ratings, self.cases, moves.first)
+        errors = np.vstack([at_first, changes]).cumsum(axis=0).round(10)
         Cs = np.append(model.first_C, moves.Cs)
         wide = np.append(moves.Cs, model.last_C) > Cs * (1 + _NARROW)
-        wide[-1] |= not wide.any()
+        if not wide.any():
+            wide[-1] = True
         Cs, errors = Cs[wide], errors[wide]
-        Cs[0], new = model.first_C, np.append(True, np.diff(errors, axis=0).any(axis=1))
-        return pd.DataFrame(errors[new], pd.Index(Cs[new], name="C"), list(Errors._fields))
+        Cs[0] = model.first_C
+        differs = np.append(True, np.diff(errors, axis=0).any(axis=1))
+        return pd.DataFrame(errors[differs], pd.Index(Cs[differs], name="C"), list(Errors._fields))
 
     @cached_property
     def best_C(self) -> float:
@@ -97,20 +99,22 @@ def forecast(
     else:
         samples, present = design.samples(seen)
         ends = model.first_C, model.last_C
-        found = crossings(design.kernel, samples, *ends, design.points[cases], progress)
-        renumbered = {name: present[getattr(found, name)] for name in ("first", "before", "after")}
-        moves = found._replace(**renumbered)
+        moves = crossings(design.kernel, samples, *ends, design.points[cases], progress)
+        # The solver numbers only the ranks that it has seen.
+        moves = moves._replace(
+            first=present[moves.first], before=present[moves.before], after=present[moves.after]
+        )
     return joined([Forecasts(design, cases, moves)])
 
 
-def joined(parts: Sequence[Forecasts]) -> Forecasts:
-    """The forecasts of several folds, as one."""
-    offsets = np.cumsum([0, *(len(each.cases) for each in parts)])
+def joined(folds: Sequence[Forecasts]) -> Forecasts:
+    """The forecasts of several folds as one, with the changes in order of C."""
+    offsets = np.cumsum([0, *(len(fold.cases) for fold in folds)])
     shifted = [
-        each.moves._replace(points=each.moves.points + n)
-        for each, n in zip(parts, offsets, strict=False)
+        fold.moves._replace(points=fold.moves.points + offset)
+        for fold, offset in zip(folds, offsets, strict=False)
     ]
     first, Cs, points, before, after = map(np.concatenate, zip(*shifted, strict=True))
     order = np.argsort(Cs, kind="stable")
     moves = Crossings(first, Cs[order], points[order], before[order], after[order])
-    return Forecasts(parts[0].design, np.concatenate([each.cases for each in parts]), moves)
+    return Forecasts(folds[0].design, np.concatenate([fold.cases for fold in folds]), moves)

@@ -62,21 +62,24 @@ class OrdinalPath:
         if not self.model.first_C <= C <= self.model.last_C:
             ends = f"{self.model.first_C:g} to {self.model.last_C:g}"
             raise InputError(f"The path runs from C = {ends}, so it does not reach {C:g}.")
-        found, weights = self._path.at(C), self._path.samples.weights
-        scores, shift = found.scores[self.design.points], found.coefficients @ self.design.offsets
+        solution, costs = self._path.at(C), self._path.samples.costs
+        scores, shift = (
+            solution.scores[self.design.points],
+            solution.coefficients @ self.design.offsets,
+        )
         return PathPoint(
             C=C,
-            objective=found.objective,
-            duality_gap=found.duality_gap,
-            kkt_error=found.kkt_error,
-            thresholds=found.thresholds + shift,
+            objective=solution.objective,
+            duality_gap=solution.duality_gap,
+            kkt_error=solution.kkt_error,
+            thresholds=solution.thresholds + shift,
             scores=scores + shift,
-            predicted=self._present[predict(scores, found.thresholds)],
-            on_margin=float(weights[np.abs(found.margins - 1) <= _ON_THE_MARGIN].sum()),
-            in_error=float(weights[found.margins < 1 - _ON_THE_MARGIN].sum()),
-            alpha=found.alpha,
-            mu=found.mu,
-            coefficients=found.coefficients,
+            predicted=self._present[predict(scores, solution.thresholds)],
+            on_margin=float(costs[np.abs(solution.margins - 1) <= _ON_THE_MARGIN].sum()),
+            in_error=float(costs[solution.margins < 1 - _ON_THE_MARGIN].sum()),
+            alpha=solution.alpha,
+            mu=solution.mu,
+            coefficients=solution.coefficients,
         )
 
     def partworths(self, point: PathPoint) -> pd.Series:
@@ -91,12 +94,11 @@ class OrdinalPath:
         present = study.task_counts > 0
         values = np.tile(self.partworths(point), (study.n_respondents, 1))
         if design.individual:
-            places, shape = (
-                (design.point_owners, design.point_profiles),
-                (len(present), len(design.effects)),
-            )
-            own = np.asarray(sparse.csr_array((point.coefficients, places), shape) @ design.effects)
-            values = design.blend(own, own[present].mean(axis=0))
+            places = design.point_owners, design.point_profiles
+            shape = study.n_respondents, len(design.effects)
+            by_profile = sparse.csr_array((point.coefficients, places), shape)
+            individual = np.asarray(by_profile @ design.effects)
+            values = design.blend(individual, individual[present].mean(axis=0))
         return Partworths(study, np.where(present[:, None], values, np.nan))
 
     def partworth_table(self, point: PathPoint) -> pd.DataFrame:
@@ -113,9 +115,10 @@ class OrdinalPath:
         """
         path = self._path
         projected = path.projections()
+        shifts, partworths = projected[:, :1], projected[:, 1:]
         names = [f"Threshold {name}" for name in self.threshold_names]
         table = pd.DataFrame(
-            np.hstack([path.thresholds + projected[:, :1], projected[:, 1:]]),
+            np.hstack([path.thresholds + shifts, partworths]),
             index=pd.Index(path.Cs, name="C"),
             columns=[*names, *level_names(self.ratings.study)],
         )
@@ -142,13 +145,12 @@ class OrdinalPath:
                 "actual": labels[ratings.ranks],
                 "score": point.scores,
                 "predicted": labels[point.predicted],
-                **(
-                    {}
-                    if held_out is None
-                    else {"predicted when held out": np.append(labels, "")[held_out]}
-                ),
             }
-        ).drop(columns=[] if ratings.has_respondents else "respondent")
+        )
+        if held_out is not None:
+            table["predicted when held out"] = np.where(held_out >= 0, labels[held_out], "")
+        if not ratings.has_respondents:
+            table = table.drop(columns="respondent")
         if ratings.against is None:
             return table.set_index("row").sort_index(kind="stable")
         table.insert(2, "other alternative", 1 + ratings.against - study.task_starts[ratings.tasks])

@@ -1,4 +1,11 @@
-"""Choosing the scope, constraints and C by validation, and testing that choice on a holdout."""
+"""Choosing the scope, constraints and C by validation, and assessing that choice on a holdout.
+
+1. `candidates` lists the designs that the settings leave open and the size limits allow.
+2. `folds_of` sets a holdout aside, and deals the other cases into folds.
+3. `_contest` cross-validates each design along its whole path. The lowest mean absolute error
+   (MAE) at any C wins, and the winner predicts the holdout.
+4. The baselines are judged on the same folds and holdout.
+"""
 
 from dataclasses import dataclass, replace
 
@@ -35,16 +42,23 @@ def folds_of(ratings: Ratings) -> Integers:
     firsts = np.searchsorted(tasks, np.arange(study.n_tasks))
     owners, ranks = study.task_respondents, ratings.ranks[firsts]
     shuffled = np.empty(study.n_tasks)
-    settled = np.lexsort([ranks, *study.codes[ratings.shown[firsts]].T, owners])
-    shuffled[settled] = np.random.default_rng(0).random(study.n_tasks)
-    order = np.lexsort([shuffled, owners if owners[0] != owners[-1] else ranks])
-    held = (np.arange(len(order)) % FOLDS == FOLDS // 2) & (len(order) >= _FEWEST_FOR_A_HOLDOUT)
-    held = held if ratings.is_test is None else ratings.is_test[firsts][order]
+    by_content = np.lexsort([ranks, *study.codes[ratings.shown[firsts]].T, owners])
+    shuffled[by_content] = np.random.default_rng(0).random(study.n_tasks)
+    several_people = owners[0] != owners[-1]
+    order = np.lexsort([shuffled, owners if several_people else ranks])
+    if ratings.is_test is not None:
+        held = ratings.is_test[firsts][order]
+    elif len(order) >= _FEWEST_FOR_A_HOLDOUT:
+        held = np.arange(len(order)) % FOLDS == FOLDS // 2
+    else:
+        held = np.zeros(len(order), dtype=np.bool_)
     if (~held).sum() < 2:
         raise InputError("Validation needs at least two ratings or tasks outside the holdout.")
     folds = np.empty(len(order), dtype=np.int64)
     folds[order] = np.where(held, HOLDOUT, np.cumsum(~held) % FOLDS)
-    return folds[np.flatnonzero(study.picks)[np.cumsum(study.picks) - 1]][tasks]
+    # The second stage of a dual response shares the fold of the pick before it.
+    pick_of_task = np.flatnonzero(study.picks)[np.cumsum(study.picks) - 1]
+    return folds[pick_of_task][tasks]
 
 
 def _sample(ratings: Ratings, most: int) -> Flags | None:
@@ -74,18 +88,27 @@ def candidates(ratings: Ratings, model: SVOR) -> tuple[list[Design], list[str]]:
             f"uses {_how_many(people, ratings)}. To cover the others, trace one segment at a time."
         )
         ratings = ratings.of_people(people)
-    owners, ranks = ratings.owners, len(np.unique(ratings.ranks))
-    scopes = [*["individual"] * bool(owners[0] != owners[-1]), "pooled"]
-    kinds = [*["implicit"] * (ranks > 2), "explicit"]
+    if model.scope != AUTOMATIC:
+        scopes = [model.scope]
+    elif ratings.owners[0] != ratings.owners[-1]:
+        scopes = ["individual", "pooled"]
+    else:
+        scopes = ["pooled"]
+    if model.constraints != AUTOMATIC:
+        kinds = [model.constraints]
+    elif len(np.unique(ratings.ranks)) > 2:
+        kinds = ["implicit", "explicit"]
+    else:  # with two ranks, both kinds are the same
+        kinds = ["explicit"]
     designs, refusals = [], {}
-    for scope in scopes if model.scope == AUTOMATIC else [model.scope]:
-        for kind in kinds if model.constraints == AUTOMATIC else [model.constraints]:
+    for scope in scopes:
+        for kind in kinds:
             try:
                 designs.append(Design(ratings, replace(model, scope=scope, constraints=kind)))
             except InputError as refusal:
-                refusals[str(refusal)] = last = refusal
+                refusals[str(refusal)] = last_refusal = refusal
     if not designs:
-        raise last
+        raise last_refusal
     return designs, [*notes, *(f"{_NOT_TRIED} {why}" for why in refusals)]
 
 
@@ -112,8 +135,8 @@ class Selection:
     def held_out_ranks(self, C: float) -> Integers:
         """Every case's prediction by a path that has not seen it; −1 outside validation."""
         ranks = np.empty(len(self.validation.design.points), dtype=np.int64)
-        for each in filter(None, (self.validation, self.holdout)):
-            ranks[each.cases] = each.ranks_at(C)
+        for forecasts in filter(None, (self.validation, self.holdout)):
+            ranks[forecasts.cases] = forecasts.ranks_at(C)
         everyone = np.full(len(self.in_validation), -1)
         everyone[self.in_validation] = ranks
         return everyone
@@ -121,14 +144,17 @@ class Selection:
     @property
     def table(self) -> pd.DataFrame:
         """The chosen model first, then the baselines, then the candidates that lost."""
-        assessment = self.holdout and self.holdout.errors_at(self.best_C)
-        rows = {str(self.model): (self.best_C, self.validation.errors_at(self.best_C), assessment)}
-        rows |= {name: (np.nan, *errors) for name, errors in self.baselines.items()}
+        missing = Errors(np.nan, np.nan)
+        best_C = self.best_C
+        on_holdout = self.holdout.errors_at(best_C) if self.holdout else missing
+        rows = {str(self.model): (best_C, *self.validation.errors_at(best_C), *on_holdout)}
+        for name, (validated, assessed) in self.baselines.items():
+            rows[name] = (np.nan, *validated, *(assessed or missing))
         for rival in self.rivals:
-            figures = rival.best_C, rival.errors_at(rival.best_C), None
+            figures = rival.best_C, *rival.errors_at(rival.best_C), *missing
             rows.setdefault(str(rival.design.model), figures)
         return pd.DataFrame(
-            [(C, *cv, *(test or (np.nan, np.nan))) for C, cv, test in rows.values()],
+            list(rows.values()),
             index=pd.Index(list(rows), name="model"),
             columns=["best_C", "cv_mae", "cv_zero_one", "holdout_mae", "holdout_zero_one"],
         )
@@ -142,30 +168,37 @@ class Selection:
             "This model predicts unseen ratings no better than their median does, so do not rely "
             "on its partworths. Check the columns' roles and the scale's order."
         )
-        curves = " If the effects may be curved, try the Gaussian kernel."
-        return (*self.remarks, useless + curves * (self.model.kernel == "linear"))
+        if self.model.kernel == "linear":
+            useless += " If the effects may be curved, try the Gaussian kernel."
+        return (*self.remarks, useless)
+
+
+def _relative_time(design: Design) -> int:
+    """Roughly how long its validation takes, for the progress bar."""
+    for_scope = 11 if design.individual else 1
+    for_constraints = 3 if design.model.constraints == "implicit" else 1
+    return for_scope * for_constraints
 
 
 def _contest(
-    designs: list[Design], splits: list[Split], assessment: Split | None, progress: Progress
+    designs: list[Design], splits: list[Split], holdout_split: Split | None, progress: Progress
 ) -> tuple[list[Forecasts], Forecasts | None, list[str]]:
     """Each design's validation, the best first; that one's holdout; and why any others failed."""
 
     def run(design: Design, splits: list[Split], progress: Progress) -> list[Forecasts]:
-        steps, _ = SideBySide(progress, len(splits)), design.kernel
+        _ = design.kernel  # built once here, before the threads share it
+        steps = SideBySide(progress, len(splits))
         return parallel_map(lambda k: forecast(design, *splits[k], steps.of(k)), range(len(splits)))
 
-    costs = [
-        (1 + 10 * d.individual) * (1 + 2 * (d.model.constraints == "implicit")) for d in designs
-    ]
-    marks = 0.9 * np.cumsum([0, *costs]) / sum(costs)
+    times = [_relative_time(design) for design in designs]
+    marks = 0.9 * np.cumsum([0, *times]) / sum(times)
     rivals: list[Forecasts] = []
     holdout, failures = None, []
     for index, design in enumerate(designs):
         # The likeliest winner's holdout runs beside its folds, where a core would otherwise idle.
-        extra = [assessment] if assessment and not index else []
+        extra = [holdout_split] if holdout_split and index == 0 else []
         try:
-            found = run(design, extra + splits, part(progress, *marks[index : index + 2]))
+            forecasts = run(design, extra + splits, part(progress, marks[index], marks[index + 1]))
         except ConvergenceError as failure:
             if design is designs[-1] and not rivals:
                 raise
@@ -173,11 +206,12 @@ def _contest(
             continue
         finally:
             design.forget_kernel()
-        holdout = found.pop(0) if extra else holdout
-        rivals.insert(0, joined(found))  # of equals, the simplest wins
-    rivals.sort(key=lambda each: round(each.errors_at(each.best_C).mae, 9))
-    if assessment and rivals[0].design is not designs[0]:
-        holdout = forecast(rivals[0].design, *assessment, part(progress, 0.9, 1))
+        if extra:
+            holdout = forecasts.pop(0)
+        rivals.insert(0, joined(forecasts))  # of equals, the simplest wins
+    rivals.sort(key=lambda rival: round(rival.errors_at(rival.best_C).mae, 9))
+    if holdout_split and rivals[0].design is not designs[0]:
+        holdout = forecast(rivals[0].design, *holdout_split, part(progress, 0.9, 1))
     return rivals, holdout, failures
 
 
@@ -185,22 +219,22 @@ def _baseline_errors(design: Design, splits: list[Split]) -> dict[str, Errors]:
     guesses = [dict(baselines(design, *split)) for split in splits]
     cases = np.concatenate([split[1] for split in splits])
     return {
-        name: errors_of(design.ratings, cases, np.concatenate([each[name] for each in guesses]))
+        name: errors_of(design.ratings, cases, np.concatenate([guess[name] for guess in guesses]))
         for name in guesses[0]
     }
 
 
 def select(ratings: Ratings, model: SVOR, *, progress: Progress = silent) -> Selection:
     """Cross-validate every candidate along its whole path, outside the holdout."""
-    whole, notes = candidates(ratings, model)
-    traced, designs, people = whole[0].ratings, whole, None
-    if model.scope == AUTOMATIC and whole[0].individual:
-        people = _sample(traced, int(_MOST_VALIDATED * most_individual_points(traced, model)))
-    if people is not None:
-        some = traced.of_people(people)
-        designs = [Design(some, design.model) for design in whole]
+    full_designs, notes = candidates(ratings, model)
+    traced, designs, sampled = full_designs[0].ratings, full_designs, None
+    if model.scope == AUTOMATIC and full_designs[0].individual:
+        sampled = _sample(traced, int(_MOST_VALIDATED * most_individual_points(traced, model)))
+    if sampled is not None:
+        some = traced.of_people(sampled)
+        designs = [Design(some, design.model) for design in full_designs]
         notes.append(
-            f"The errors and the best C come from {_how_many(people, ratings)}, to save time. "
+            f"The errors and the best C come from {_how_many(sampled, ratings)}, to save time. "
             "Set the scope to individual to validate on all."
         )
     folds = folds_of(designs[0].ratings)
@@ -208,21 +242,34 @@ def select(ratings: Ratings, model: SVOR, *, progress: Progress = silent) -> Sel
         ((folds != HOLDOUT) & (folds != k), np.flatnonzero(folds == k))
         for k in np.unique(folds[folds != HOLDOUT])
     ]
-    assessment = (folds != HOLDOUT, np.flatnonzero(folds == HOLDOUT)) if HOLDOUT in folds else None
-    rivals, holdout, failures = _contest(designs, splits, assessment, progress)
+    holdout_split = (
+        (folds != HOLDOUT, np.flatnonzero(folds == HOLDOUT)) if HOLDOUT in folds else None
+    )
+    rivals, holdout, failures = _contest(designs, splits, holdout_split, progress)
     best = rivals[0].design
     if best.ratings is not ratings and not best.individual:
+        # It won on a sample of the people, but a pooled path has room for everyone.
         return select(ratings, replace(model, scope="pooled"), progress=part(progress, 0.9, 1))
     if ratings.study.weights is not None and not best.individual:
         notes.append(
             "A pooled path counts every rating alike. The weights apply only to the mean of "
             "individual partworths: for those, set the scope to individual."
         )
-    on_holdout = _baseline_errors(best, [assessment]) if assessment else {}
-    plain = {
+    on_holdout = _baseline_errors(best, [holdout_split]) if holdout_split else {}
+    baseline_errors = {
         name: (errors, on_holdout.get(name))
         for name, errors in _baseline_errors(best, splits).items()
     }
-    used = np.ones(len(traced.ranks), dtype=np.bool_) if people is None else people[traced.owners]
-    design = whole[designs.index(best)]
-    return Selection(design, used, rivals[0], holdout, tuple(rivals), plain, (*notes, *failures))
+    in_validation = (
+        np.ones(len(traced.ranks), dtype=np.bool_) if sampled is None else sampled[traced.owners]
+    )
+    design = full_designs[designs.index(best)]
+    return Selection(
+        design,
+        in_validation,
+        rivals[0],
+        holdout,
+        tuple(rivals),
+        baseline_errors,
+        (*notes, *failures),
+    )

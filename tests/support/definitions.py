@@ -34,8 +34,8 @@ def extreme_thresholds(samples, scores):
         for e in range(a, count):
             pooled = (a <= samples.thresholds) & (samples.thresholds <= e)
             order = np.argsort(knots[pooled])
-            below = samples.weights[pooled & (samples.signs < 0)].sum()
-            totals = np.cumsum(samples.weights[pooled][order])
+            below = samples.costs[pooled & (samples.signs < 0)].sum()
+            totals = np.cumsum(samples.costs[pooled][order])
             places = [np.searchsorted(totals, below, side) for side in ("left", "right")]
             ends[:, a, e] = knots[pooled][order][places]
     return np.transpose([ends[:, : j + 1, j:].min(axis=2).max(axis=1) for j in range(count)])

@@ -1,7 +1,11 @@
 """The basis and its one linear system, compiled:  H·d − Aᵀβ = q,  A·d = s.
 
+H and A are those of `problem`, on the basis. So changing the members' multipliers by d and the
+thresholds by β changes the members' gradients by q, and the balances by s. d and q have an entry
+for each member, and β and s one for each threshold.
+
 A variable that depends on the basis has a constant gradient, so it never enters. A *bridge*, whose
-removal would leave some block of tied thresholds without a basic sample, never leaves. Together
+removal would leave some run of tied thresholds without a basic sample, never leaves. Together
 those keep the system regular. `dense` solves it under any kernel, and `blockwise` much faster
 under a linear one with blocks.
 """
@@ -10,7 +14,10 @@ from conjoint_core.solvers.compiled.compiling import inlined, pasted
 from conjoint_core.solvers.svor import blockwise, dense
 from conjoint_core.solvers.svor.problem import Kernel, Samples
 from conjoint_core.solvers.svor.state import (
+    AT,
     BASIS,
+    ONWARDS,
+    UP_TO,
     UPPER,
     Factor,
     State,
@@ -25,12 +32,12 @@ from conjoint_core.solvers.svor.state import (
 def prepare_entry(
     kernel: Kernel, samples: Samples, state: State, factor: Factor, new: int
 ) -> float:
-    """Get ready for a variable to `enter`. Return its relative pivot, or 0 if that is unknown."""
+    """Get ready for a variable to enter. Return its relative pivot, or 0 if that is unknown."""
     if is_blockwise(kernel):
         return 0.0
-    s = state.scalars[0]
-    factor.members[s.size] = new
-    return dense.extend(kernel, samples, factor, s.size, s.rho)
+    scalars = state.scalars[0]
+    factor.members[scalars.basis_size] = new
+    return dense.extend(kernel, samples, factor, scalars.basis_size, scalars.rho)
 
 
 @pasted
@@ -44,84 +51,93 @@ def move(
     side: float,
 ) -> None:
     """Enter a prepared variable; or if `new` is −1, send the member in this place to a bound."""
-    s, enters = state.scalars[0], new >= 0
+    scalars, enters = state.scalars[0], new >= 0
     variable = new if enters else factor.members[place]
-    if (state.sides[variable] if enters else side) == UPPER:
-        way = -1.0 if enters else 1.0
-        state.z[variable], weight = s.C * samples.weights[variable], way * samples.weights[variable]
-        s.upper_weight += weight
-        signed = weight * samples.signs[variable]
+    bound = state.sides[variable] if enters else side  # that it comes from, or goes to
+    if bound == UPPER:
+        cost = samples.costs[variable]
+        state.z[variable] = scalars.C * cost
+        change = -cost if enters else cost
+        scalars.upper_cost += change
+        signed = change * samples.signs[variable]
         add_point(kernel, state.upper_function, signed, samples.points[variable])
-        add_balance(samples, state.upper_balance, weight, variable)
+        add_balance(samples, state.upper_balance, change, variable)
     else:
         state.z[variable] = 0.0
     state.sides[variable] = BASIS if enters else side
     if is_blockwise(kernel):
-        s.overflowed |= not blockwise.change(kernel, samples, factor, s.size, variable)
+        if not blockwise.change(kernel, samples, factor, scalars.basis_size, variable):
+            scalars.overflowed = True
     elif not enters:
-        dense.remove(factor, s.size, place)
-    s.size, s.deletions = s.size + (1 if enters else -1), s.deletions + (not enters)
-    s.pivots, s.unrefreshed = s.pivots + 1, s.unrefreshed + 1
-    s.overflowed |= s.size == len(factor.members)
+        dense.remove(factor, scalars.basis_size, place)
+    if enters:
+        scalars.basis_size += 1
+    else:
+        scalars.basis_size -= 1
+        scalars.deletions += 1
+    scalars.pivots += 1
+    scalars.unrefreshed += 1
+    if scalars.basis_size == len(factor.members):
+        scalars.overflowed = True
 
 
 @pasted
 def solve(kernel: Kernel, samples: Samples, state: State, factor: Factor) -> None:
-    """Replace q in `long[0]` by d, and s in `short[0]` by β."""
-    s = state.scalars[0]
+    """Replace q in `by_member` by d, and s in `by_threshold` by β."""
+    scalars = state.scalars[0]
     if is_blockwise(kernel):
-        s.overflowed |= not blockwise.solve(kernel, samples, factor, s.size, s.rho)
+        if not blockwise.solve(kernel, samples, factor, scalars.basis_size, scalars.rho):
+            scalars.overflowed = True
     else:
-        dense.solve(samples, factor, s.size, s.rho)
+        dense.solve(samples, factor, scalars.basis_size, scalars.rho)
 
 
 @pasted
 def refresh(kernel: Kernel, samples: Samples, state: State, factor: Factor) -> None:
     """Rebuild the factor and the sums over the upper bound, so that rounding does not build up."""
-    s = state.scalars[0]
+    scalars = state.scalars[0]
     clear(state.coefficients)
     clear(state.upper_function)
     clear(state.upper_balance)
     total = 0.0
     for i in range(len(samples.signs)):
-        weight = samples.weights[i] * (state.sides[i] == UPPER)
-        state.coefficients[samples.points[i]] += weight * samples.signs[i]
-        state.upper_balance[samples.thresholds[i]] += weight * samples.signs[i]
-        total += weight
+        cost = samples.costs[i] if state.sides[i] == UPPER else 0.0
+        state.coefficients[samples.points[i]] += cost * samples.signs[i]
+        state.upper_balance[samples.thresholds[i]] += cost * samples.signs[i]
+        total += cost
     for point in range(len(state.coefficients)):
         add_point(kernel, state.upper_function, state.coefficients[point], point)
-    s.upper_weight, s.unrefreshed = total, 0
+    scalars.upper_cost, scalars.unrefreshed = total, 0
     if is_blockwise(kernel):
-        blockwise.rebuild(kernel, samples, factor, s.size)
+        blockwise.rebuild(kernel, samples, factor, scalars.basis_size)
     else:
-        for place in range(s.size):
-            dense.extend(kernel, samples, factor, place, s.rho)
+        for place in range(scalars.basis_size):
+            dense.extend(kernel, samples, factor, place, scalars.rho)
 
 
 @inlined
-def count_flanks(samples: Samples, state: State, factor: Factor) -> None:
-    """Prepare for `is_bridge`."""
-    at, before, after, count = (
-        state.flanks[0],
-        state.flanks[1],
-        state.flanks[2],
-        samples.n_thresholds,
-    )
+def count_members(samples: Samples, state: State, factor: Factor) -> None:
+    """Count the basic samples at and around each threshold, for `is_bridge`."""
+    counts = state.member_counts
+    at, up_to, onwards = counts[AT], counts[UP_TO], counts[ONWARDS]
     at[:] = 0
-    for variable in factor.members[: state.scalars[0].size]:
+    for variable in factor.members[: state.scalars[0].basis_size]:
         if variable < len(samples.signs):
             at[samples.thresholds[variable]] += 1
-    ties = state.sides[len(samples.signs) :]
-    for j in range(count):
-        before[j] = at[j] + (before[j - 1] if j and ties[j - 1] == BASIS else 0)
-        k = count - 1 - j
-        after[k] = at[k] + (after[k + 1] if j and ties[k] == BASIS else 0)
+    ties = state.sides[len(samples.signs) :]  # BASIS where a threshold is tied to the next
+    last = samples.n_thresholds - 1
+    up_to[0], onwards[last] = at[0], at[last]
+    for j in range(last):
+        up_to[j + 1] = at[j + 1] + (up_to[j] if ties[j] == BASIS else 0)
+    for j in range(last - 1, -1, -1):
+        onwards[j] = at[j] + (onwards[j + 1] if ties[j] == BASIS else 0)
 
 
 @inlined
 def is_bridge(samples: Samples, state: State, variable: int) -> bool:
-    flanks, ordering = state.flanks, variable - len(samples.signs)
+    """Whether it is a μ with no basic sample on one side, or the only one in its run of ties."""
+    counts, ordering = state.member_counts, variable - len(samples.signs)
     if ordering >= 0:
-        return flanks[1, ordering] == 0 or flanks[2, ordering + 1] == 0
+        return counts[UP_TO, ordering] == 0 or counts[ONWARDS, ordering + 1] == 0
     j = samples.thresholds[variable]
-    return flanks[1, j] + flanks[2, j] - flanks[0, j] == 1
+    return counts[UP_TO, j] + counts[ONWARDS, j] - counts[AT, j] == 1

@@ -1,4 +1,14 @@
-"""The basis's system under any kernel, compiled: RᵀR = H + ρ·AᵀA on the basis, and W = R⁻ᵀAᵀ."""
+"""The system of `basis` under any kernel, compiled, by a Cholesky factor.
+
+H alone may be singular. Adding ρ·Aᵀ times the second equation to the first makes its matrix
+positive definite. The factor is RᵀR = H + ρ·AᵀA, with R (basis, basis) upper triangular, and
+beside it goes W = R⁻ᵀAᵀ, which is (basis, thresholds). Then
+
+    x = R⁻ᵀ(q + ρ·Aᵀs),   β = (WᵀW)⁻¹(s − Wᵀx),   d = R⁻¹(x + W·β)
+
+A variable enters by one more column of R, and leaves by Givens rotations. Both take time as the
+square of the basis's size.
+"""
 
 import math
 
@@ -11,7 +21,7 @@ from conjoint_core.solvers.svor.triangles import SMALLEST_PIVOT, backward, forwa
 
 
 @inlined
-def _weigh(samples: Samples, balance: Floats, variable: int) -> float:
+def _column_times(samples: Samples, balance: Floats, variable: int) -> float:
     """The product of the variable's column of A with `balance`."""
     ordering = variable - len(samples.signs)
     if ordering >= 0:
@@ -22,26 +32,26 @@ def _weigh(samples: Samples, balance: Floats, variable: int) -> float:
 @internal
 def extend(kernel: Kernel, samples: Samples, factor: Factor, size: int, rho: float) -> float:
     """Extend the factor of this size by the next member. Return the relative pivot."""
-    count, new = len(samples.signs), factor.members[size]
-    column, own = factor.long[1], factor.W[size]
-    clear(own)
-    add_balance(samples, own, 1.0, new)
+    n_samples, new = len(samples.signs), factor.members[size]
+    column, w_row = factor.member_scratch, factor.W[size]
+    clear(w_row)
+    add_balance(samples, w_row, 1.0, new)
     for k in range(size + 1):
         old = factor.members[k]
-        column[k] = rho * _weigh(samples, own, old)
-        if old < count and new < count:
+        column[k] = rho * _column_times(samples, w_row, old)
+        if old < n_samples and new < n_samples:
             product = between(kernel, samples.points[new], samples.points[old])
             column[k] += samples.signs[old] * samples.signs[new] * product
-    whole = rest = column[size]
+    diagonal = pivot = column[size]
     forward(factor.R, size, column)
     for k in range(size):
         factor.R[k, size] = column[k]
-        rest -= column[k] * column[k]
-        add_scaled(own, -column[k], factor.W[k])
-    factor.R[size, size] = math.sqrt(max(rest, SMALLEST_PIVOT * whole))
-    for j in range(len(own)):
-        own[j] /= factor.R[size, size]
-    return rest / whole
+        pivot -= column[k] * column[k]
+        add_scaled(w_row, -column[k], factor.W[k])
+    factor.R[size, size] = math.sqrt(max(pivot, SMALLEST_PIVOT * diagonal))
+    for j in range(len(w_row)):
+        w_row[j] /= factor.R[size, size]
+    return pivot / diagonal
 
 
 @inlined
@@ -55,7 +65,7 @@ def _rotate(cos: float, sin: float, carried: Floats, lower: Floats, out: Floats)
 def remove(factor: Factor, size: int, place: int) -> None:
     """Take out the member in this place, and mend the factor by rotations."""
     R, W = factor.R, factor.W
-    carried, carried_w = factor.long[1], factor.short[1, : W.shape[1]]
+    carried, carried_w = factor.member_scratch, factor.small_scratch[: W.shape[1]]
     for i in range(place):
         row = R[i, place:size]
         for j in range(len(row) - 1):
@@ -74,17 +84,22 @@ def remove(factor: Factor, size: int, place: int) -> None:
 
 @internal
 def solve(samples: Samples, factor: Factor, size: int, rho: float) -> None:
-    """Replace q in `long[0]` by d, and s in `short[0]` by β."""
-    x, beta, small, count = factor.long[0], factor.short[0], factor.small, samples.n_thresholds
+    """Replace q in `by_member` by d, and s in `by_threshold` by β."""
+    x, beta, small, n_thresholds = (
+        factor.by_member,
+        factor.by_threshold,
+        factor.small,
+        samples.n_thresholds,
+    )
     for k in range(size):
-        x[k] += rho * _weigh(samples, beta, factor.members[k])
+        x[k] += rho * _column_times(samples, beta, factor.members[k])
     forward(factor.R, size, x)
     for j in range(len(small)):
         clear(small[j])
     for k in range(size):
         add_scaled(beta[: len(small)], -x[k], factor.W[k])
         add_outer(small, 1.0, factor.W[k])
-    solve_symmetric(small, count, count, 0.0, beta)
+    solve_symmetric(small, n_thresholds, n_thresholds, 0.0, beta)
     for k in range(size):
         x[k] += dot(factor.W[k], beta)
     backward(factor.R, size, x)

@@ -1,5 +1,9 @@
 """A stored path, in which every C is an interpolation.
 
+A *record* is the solution at the end of a linear piece. It stores the basis's multipliers, and
+which variables have reached or left their upper bound since the last; those equal C·c, and all
+others are zero.
+
 Past `limits.PATH_MEGABYTES`, only some records keep their multipliers. A C between those is reached
 by following the path again from the one before it.
 """
@@ -36,15 +40,16 @@ class Path:
     last_projections: list[Floats]  # `basic` times `effects`, since memory has been short
 
     def _start(self, record: int) -> Start:
-        last, own = self.changes.indptr[record + 1], slice(*self.basic.indptr[record : record + 2])
-        balance = np.bincount(self.changes.indices[:last], np.sign(self.changes.data[:last]))
-        members = self.basic.indices[own].astype(np.int64)
-        return Start(np.flatnonzero(balance), members, self.basic.data[own])
+        last = self.changes.indptr[record + 1]
+        entries = slice(self.basic.indptr[record], self.basic.indptr[record + 1])
+        is_upper = np.bincount(self.changes.indices[:last], np.sign(self.changes.data[:last]))
+        members = self.basic.indices[entries].astype(np.int64)
+        return Start(np.flatnonzero(is_upper), members, self.basic.data[entries])
 
     def _multipliers(self, record: int) -> Floats:
         upper, members, values = self._start(record)
         z = np.zeros(self.basic.shape[1])
-        z[upper], z[members] = self.Cs[record] * self.samples.weights[upper], values
+        z[upper], z[members] = self.Cs[record] * self.samples.costs[upper], values
         return z
 
     def at(self, C: float) -> Solution:
@@ -88,7 +93,7 @@ def trace(
     n_variables = len(walk.upper)
 
     @cache
-    def signed() -> Floats:
+    def signed_effects() -> Floats:
         table = effects() if effects else np.empty((len(kernel.profiles), 0))
         orderings = (0, samples.n_thresholds - 1), (0, 0)
         return np.pad(samples.signs[:, None] * table[samples.points], orderings)
@@ -99,30 +104,33 @@ def trace(
 
     upper = 1 + np.flatnonzero(walk.upper).astype(np.int32)
     parts, changed, projections = [], [upper], []
-    records, changes, size = 0, len(upper), 0
-    for each in walk.stretches(last, _NO_POINTS):
-        members, values, sizes = each.members, each.values, np.diff(each.entry_ends, prepend=0)
-        if size > 1e6 * limits.PATH_MEGABYTES:
-            projections.append(np.asarray(matrix(values, members, sizes) @ signed()))
-            kept = (records + np.arange(len(sizes))) % _KEPT_EVERY == 0
-            members, values = (x[np.repeat(kept, sizes)] for x in (members, values))
-            sizes *= kept
-        own = each.Cs, each.thresholds, each.turned, members, values, sizes
-        parts.append([*map(np.copy, own), changes + each.change_ends])
-        changed.append(each.changes.copy())
-        records, changes = records + len(sizes), changes + len(each.changes)
-        size += members.nbytes + values.nbytes
+    n_records, n_changes, n_bytes = 0, len(upper), 0
+    for stretch in walk.stretches(last, _NO_POINTS):
+        members, values = stretch.members, stretch.values
+        sizes = np.diff(stretch.entry_ends, prepend=0)
+        if n_bytes > 1e6 * limits.PATH_MEGABYTES:
+            projections.append(np.asarray(matrix(values, members, sizes) @ signed_effects()))
+            kept = (n_records + np.arange(len(sizes))) % _KEPT_EVERY == 0
+            kept_entries = np.repeat(kept, sizes)
+            members, values = members[kept_entries], values[kept_entries]
+            sizes[~kept] = 0
+        arrays = stretch.Cs, stretch.thresholds, stretch.turned, members, values, sizes
+        parts.append([*map(np.copy, arrays), n_changes + stretch.change_ends])
+        changed.append(stretch.changes.copy())
+        n_records += len(sizes)
+        n_changes += len(stretch.changes)
+        n_bytes += members.nbytes + values.nbytes
     Cs, b, turned, members, values, sizes, ends = map(np.concatenate, zip(*parts, strict=True))
-    moves = np.concatenate(changed)
-    moved = np.abs(moves) - 1
+    changes = np.concatenate(changed)
+    moved = np.abs(changes) - 1
     return Path(
-        kernel,
-        samples,
-        Cs,
-        np.maximum.accumulate(b, axis=1),
-        np.append(turned[1:], False),
-        matrix(values, members, sizes),
-        matrix(np.sign(moves) * samples.weights[moved], moved, np.diff(ends, prepend=0)),
-        signed,
-        projections,
+        kernel=kernel,
+        samples=samples,
+        Cs=Cs,
+        thresholds=np.maximum.accumulate(b, axis=1),
+        is_breakpoint=np.append(turned[1:], False),
+        basic=matrix(values, members, sizes),
+        changes=matrix(np.sign(changes) * samples.costs[moved], moved, np.diff(ends, prepend=0)),
+        effects=signed_effects,
+        last_projections=projections,
     )

@@ -2,8 +2,15 @@
 
     minimise  ½‖w‖² + C Σ cᵢ·max(0, 1 − yᵢ·(f(xᵢ) − b_t(i)))   subject to  b₁ ≤ b₂ ≤ …
 
-Sample i puts one point on the side yᵢ = ±1 of the threshold t(i), with the weight cᵢ. In the dual
-it has a multiplier 0 ≤ α ≤ C·c, each ordering constraint has one μ ≥ 0, and f = Σ α·y·K(x, ·).
+This is problem (1) of Gu (2018). A *sample* i puts one point on the side yᵢ = ±1 of the threshold
+t(i), and an error there has the *cost* cᵢ. In the dual it has a multiplier α, each ordering
+constraint has a multiplier μ, and f = Σ α·y·K(x, ·). With z = (α, μ), the dual is
+
+    minimise  ½ zᵀHz − Σ α   subject to  A·z = 0,  0 ≤ α ≤ C·c,  μ ≥ 0
+
+H is yᵢ·yₖ·K(xᵢ, xₖ) between samples, and zero for any μ. A has a row for each threshold j, its
+*balance*: Σ α·y over its samples, plus μⱼ − μⱼ₋₁. The gradient of an α is its sample's margin
+y·(f − b) less 1, and that of μⱼ is bⱼ₊₁ − bⱼ.
 """
 
 from typing import NamedTuple
@@ -19,33 +26,38 @@ Indices = NDArray[np.uint32]  # unsigned, which spares compiled code the test fo
 
 
 class Kernel(NamedTuple):
-    """Between points, each of which shows a profile: a shared part, plus one within blocks."""
+    """K between points, each of which shows a profile.
+
+    It is a shared part that depends on the two profiles, plus a part within *blocks*. A block is
+    one respondent's consecutive points; a pooled problem has none.
+    """
 
     rows: Floats  # (profiles, padded) their features if linear; otherwise their Gram matrix
     linear: bool
     profiles: Indices  # (points,)
-    own: Floats  # (points, padded) with each point of the same block; no columns without blocks
-    own_firsts: Indices  # (points,) the first point of the block
+    within_block: Floats  # (points, padded) with each point of its block, if any
+    block_firsts: Indices  # (points,) the first point of the block
 
     @property
     def is_primal(self) -> bool:
         """Whether one short w is the whole function."""
-        return self.linear and not self.own.shape[1]
+        return self.linear and not self.within_block.shape[1]
 
     def times(self, coefficients: Floats) -> Floats:
         """The values at all points of Σ coefficient·K(point, ·)."""
         summed = np.bincount(self.profiles, coefficients, len(self.rows)) @ self.rows
         values = (self.rows @ summed if self.linear else summed)[self.profiles]
-        if width := self.own.shape[1]:
+        if width := self.within_block.shape[1]:
             blocks = sliding_window_view(np.append(coefficients, np.zeros(width)), width)
-            values += np.einsum("ij,ij->i", self.own, blocks[self.own_firsts])
+            values += np.einsum("ij,ij->i", self.within_block, blocks[self.block_firsts])
         return values
 
     def diagonal(self) -> Floats:
         rows, points = self.rows, np.arange(len(self.profiles))
         shared = np.einsum("ij,ij->i", rows, rows) if self.linear else rows.diagonal()
-        own = self.own[points, points - self.own_firsts] if self.own.shape[1] else 0.0
-        return shared[self.profiles] + own
+        if self.within_block.shape[1] == 0:
+            return shared[self.profiles]
+        return shared[self.profiles] + self.within_block[points, points - self.block_firsts]
 
 
 def plain_kernel(rows: Floats, *, linear: bool) -> Kernel:
@@ -55,45 +67,52 @@ def plain_kernel(rows: Floats, *, linear: bool) -> Kernel:
 
 
 def blocked_kernel(
-    rows: Floats, profiles: Integers, owners: Integers, shared: float, own: float, *, linear: bool
+    rows: Floats,
+    profiles: Integers,
+    owners: Integers,
+    shared: float,
+    individual: float,
+    *,
+    linear: bool,
 ) -> Kernel:
-    """(shared + own·[same owner]) times a plain kernel, for points sorted by their owner."""
+    """(shared + individual·[same owner]) times a plain kernel, for points sorted by their owner."""
     firsts = np.searchsorted(owners, owners)
     starts, sizes = np.unique(firsts, return_counts=True)
     blocks = aligned(len(owners), padded(sizes.max()), zeroed=True)
     for start, size in zip(starts, sizes, strict=True):
         shown = profiles[start : start + size]
-        within = rows[shown] @ rows[shown].T if linear else rows[np.ix_(shown, shown)]
-        blocks[start : start + size, :size] = own * within
+        gram = rows[shown] @ rows[shown].T if linear else rows[np.ix_(shown, shown)]
+        blocks[start : start + size, :size] = individual * gram
     rows = with_padding(rows * (shared**0.5 if linear else shared))
     return Kernel(rows, linear, profiles.astype(np.uint32), blocks, firsts.astype(np.uint32))
 
 
 class Samples(NamedTuple):
-    """In the order of their points. Equal ones are merged, by adding their weights."""
+    """In the order of their points. Equal ones are merged, by adding their costs."""
 
-    points: Indices
-    thresholds: Indices
-    signs: Floats
-    weights: Floats
+    points: Indices  # (samples,), as are the next three
+    thresholds: Indices  # t
+    signs: Floats  # y
+    costs: Floats  # c
     n_thresholds: int
 
 
-def samples_of(points: Integers, ranks: Integers, weight: float, *, implicit: bool) -> Samples:
+def samples_of(points: Integers, ranks: Integers, cost: float, *, implicit: bool) -> Samples:
     """From ranks 0, 1, … that all occur. A threshold sees its two ranks, or if `implicit`, all."""
-    count = int(ranks.max())
+    n_thresholds = int(ranks.max())
     firsts, cases = distinct(np.column_stack([points, ranks]))
-    points, ranks, weights = points[firsts], ranks[firsts], weight * np.bincount(cases)
-    gaps = ranks[:, None] - np.arange(count)
-    case, thresholds = np.nonzero(implicit | (gaps == 0) | (gaps == 1))
+    points, ranks, costs = points[firsts], ranks[firsts], cost * np.bincount(cases)
+    gaps = ranks[:, None] - np.arange(n_thresholds)
+    is_seen = np.ones(gaps.shape, dtype=np.bool_) if implicit else (gaps == 0) | (gaps == 1)
+    case, thresholds = np.nonzero(is_seen)
     above = ranks[case] > thresholds
     firsts, merged = distinct(np.column_stack([points[case], thresholds, above]))
     return Samples(
         points[case[firsts]].astype(np.uint32),
         thresholds[firsts].astype(np.uint32),
         np.where(above[firsts], 1.0, -1.0),
-        sums(merged, weights[case]),
-        count,
+        sums(merged, costs[case]),
+        n_thresholds,
     )
 
 
@@ -121,7 +140,7 @@ class Solution(NamedTuple):
 def certify(kernel: Kernel, samples: Samples, C: float, z: Floats, thresholds: Floats) -> Solution:
     """Judge the multipliers z = (α, μ)."""
     alpha, mu = np.split(z, [len(samples.signs)])
-    signed, bounds, rises = alpha * samples.signs, C * samples.weights, np.diff(thresholds)
+    signed, bounds, rises = alpha * samples.signs, C * samples.costs, np.diff(thresholds)
     coefficients = sums(samples.points, signed, len(kernel.profiles))
     scores = kernel.times(coefficients)
     margins = samples.signs * (scores[samples.points] - thresholds[samples.thresholds])
@@ -131,13 +150,16 @@ def certify(kernel: Kernel, samples: Samples, C: float, z: Floats, thresholds: F
 
     balance = np.bincount(samples.thresholds, signed) + np.diff(mu, prepend=0.0, append=0.0)
     unit = max(alpha.max(), 1e-300)
-    outside = np.concatenate([np.abs(balance), -z, alpha - bounds]).max() / unit
-    inside = 1e-9 * unit
-    wrong = (
-        (margins - 1)[alpha > inside],
-        (1 - margins)[alpha < bounds - inside],
-        rises[mu > inside],
+    worst_violation = np.concatenate([np.abs(balance), -z, alpha - bounds]).max() / unit
+    rounding = 1e-9 * unit
+    kkt_errors = (
+        (margins - 1)[alpha > rounding],
+        (1 - margins)[alpha < bounds - rounding],
+        rises[mu > rounding],
     )
-    infeasibility, kkt_error = np.max(-rises, initial=outside), np.concatenate(wrong).max(initial=0)
+    infeasibility, kkt_error = (
+        np.max(-rises, initial=worst_violation),
+        np.concatenate(kkt_errors).max(initial=0),
+    )
     figures = map(float, (objective, gap, infeasibility, kkt_error))
     return Solution(C, alpha, mu, thresholds, coefficients, scores, margins, *figures)

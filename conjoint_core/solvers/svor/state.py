@@ -3,7 +3,7 @@
 Variables are the samples' α and then the ordering constraints' μ. Each is on its LOWER bound, on
 its UPPER one, or in the BASIS: an independent subset of the margin. A function of the points is
 held as one vector: its shared part (w for a linear kernel, otherwise its values at the profiles),
-and then, if the kernel has blocks, its own part at each point.
+and then, if the kernel has blocks, the part from within its block at each point.
 """
 
 from typing import Any, NamedTuple
@@ -22,32 +22,35 @@ EPSILON = 2.2e-16
 YES: Any = np.True_
 NO: Any = np.False_
 ZERO: Any = np.int64(0)
-START: Any = np.int64(0)  # in `knots`, a piece's extremes at its start; their slopes follow
-END: Any = np.int64(2)
+START: Any = np.int64(0)  # the two ends of a piece, in `State.extremes`
+END: Any = np.int64(1)
+FROM_BELOW, FROM_ABOVE = 0, 1  # a threshold's two bounds there; the second is kept negated
+# Basic samples at a threshold; and with those at lower, or higher, ones that are tied to it.
+AT, UP_TO, ONWARDS = range(3)
 
 _SCALARS = np.dtype(
     [
         ("C", "f8"),
-        ("largest", "f8"),  # κ, of K(x, x)
-        ("longest", "f8"),  # of the rows of shared features
-        ("rho", "f8"),  # the weight of AᵀA in the factor
-        ("upper_weight", "f8"),  # Σ c on the upper bound
+        ("largest_diagonal", "f8"),  # κ, of K(x, x)
+        ("longest_row", "f8"),  # of the rows of shared features
+        ("rho", "f8"),  # the multiple of AᵀA in the factor
+        ("upper_cost", "f8"),  # Σ c on the upper bound
         ("noise", "f8"),  # in the slope of a gradient
         ("recorded_noise", "f8"),
         ("fastest", "f8"),  # of the basic variables' slopes
         ("cut", "f8"),  # the slack up to which variables were last taken into the watch
         ("radius", "f8"),  # how far the solution may move before an unwatched variable matters
-        ("size", "i8"),  # of the basis
-        ("watched", "i8"),
+        ("basis_size", "i8"),
+        ("watched", "i8"),  # variables
         ("wanted", "i8"),  # in the watch
         ("widened_until", "i8"),  # the pivot at which a doubled watch shrinks again
         ("pivots", "i8"),
         ("unrefreshed", "i8"),  # pivots
         ("stalls", "i8"),  # steps of length zero in a row
-        ("deletions", "i8"),
+        ("deletions", "i8"),  # from the basis
         ("just_watched", "i8"),  # whether nothing has moved since the watch was chosen
-        ("has_slopes", "i8"),
-        ("started", "i8"),
+        ("has_slopes", "i8"),  # whether they are those of the present basis
+        ("started", "i8"),  # whether the first C has been recorded
         ("overflowed", "i8"),  # whether the basis has outgrown its memory
     ]
 )
@@ -56,56 +59,66 @@ _SCALARS = np.dtype(
 class Factor(NamedTuple):
     """The basis's system, as `dense` or `blockwise` keeps it."""
 
-    members: Integers
-    R: Floats  # blockwise, the swept rows of D
-    W: Floats  # blockwise, those of V
-    small: Floats  # scratch for the system that is left
-    long: Floats  # (2, basis) scratch
-    short: Floats  # (2, small) scratch
+    members: Integers  # (basis,) variables; a position in this list is a *place*
+    R: Floats  # dense, the Cholesky factor; blockwise, the swept rows of D
+    W: Floats  # dense, R⁻ᵀAᵀ; blockwise, the swept rows of V
+    by_member: Floats  # (basis,) q before a solve, and d after it
+    by_threshold: Floats  # (thresholds,) s before a solve, and β after it
+    small: Floats  # scratch for the small system that is left
+    member_scratch: Floats  # (basis,)
+    small_scratch: Floats  # as long as the small system
     # Only blockwise:
-    slots: Indices  # each member's row in R, W, `runs` and `is_spare`
-    runs: Integers  # (basis, 2) its place within its block, and the block's padded size
+    slots: Indices  # each member's row in R, W and the next three
+    block_places: Integers  # by slot: the member's place within its block
+    block_sizes: Integers  # by slot: that block's padded number of members
     is_spare: Flags
     spares: Integers  # scratch for their places
     condensed: Floats  # what the swept blocks add up to in the small system
 
 
 class State(NamedTuple):
+    """The solution at the present C, with its slopes in C."""
+
     scalars: Any  # one record of _SCALARS
-    sides: Floats  # (variables,)
+    sides: Floats  # (variables,) LOWER, BASIS or UPPER
     z: Floats  # (variables,) kept for the basis only
     z_slopes: Floats  # as z
-    function: Floats
+    function: Floats  # f
     function_slope: Floats
     recorded_slope: Floats  # of the last piece
-    b: Floats
+    b: Floats  # (thresholds,)
     b_slopes: Floats
     upper_function: Floats  # Σ c·y·K(x, ·) on the upper bound
     upper_balance: Floats  # Σ c·y there, by threshold
     doubted: Integers  # (variables,) the count of deletions when it last seemed dependent
-    flanks: Integers  # (3, thresholds) basic samples at each, and up to and from it in its block
+    member_counts: Integers  # (AT, UP_TO or ONWARDS, thresholds)
     watch: Indices  # the variables that can reach the margin soon
     slacks: Floats  # (variables,) scratch
     reaches: Floats  # (samples,) the distance moved that can change a gradient by 1
     watched_function: Floats  # when the watch was chosen
     watched_b: Floats
     coefficients: Floats  # (points,) scratch
-    knots: Floats  # (4, 2, thresholds) scratch
+    extremes: Floats  # (START or END, FROM_BELOW or FROM_ABOVE, thresholds) see `midpoints`
+    extreme_slopes: Floats  # as extremes
+    pinning: Floats  # (thresholds,) scratch for counts of samples strictly between their bounds
+
+
+RECORDS, ENTRIES, CHANGES = range(3)
 
 
 class Records(NamedTuple):
     """The solution at the end of each linear piece, for as many as there is room."""
 
-    counts: Integers  # of records, of entries and of changes
-    Cs: Floats
-    thresholds: Floats
+    counts: Integers  # (3,) how many RECORDS, ENTRIES and CHANGES are filled
+    Cs: Floats  # (records,)
+    thresholds: Floats  # (records, thresholds)
     probes: Floats  # w for a primal kernel; otherwise f at the `probed` points
     probed: Indices
     turned: Flags  # whether the piece runs in another direction than the last, as far as f goes
-    entry_ends: Integers
+    entry_ends: Integers  # (records,) into the entries
     members: NDArray[np.int32]  # (entries,) basic variables
-    values: Floats  # (entries,)
-    change_ends: Integers
+    values: Floats  # (entries,) their z
+    change_ends: Integers  # (records,) into the changes
     changes: NDArray[np.int32]  # 1 + a variable that reached its upper bound; negative if it left
 
 
@@ -114,22 +127,29 @@ def zeros(*shape: int) -> Floats:
 
 
 def _factor(kernel: Kernel, samples: Samples) -> Factor:
-    count, points, features = samples.n_thresholds, len(kernel.profiles), kernel.rows.shape[1]
+    n_thresholds, points, features = (
+        samples.n_thresholds,
+        len(kernel.profiles),
+        kernel.rows.shape[1],
+    )
     rank = min(features, points) if kernel.is_primal else points
-    room = padded(min(len(samples.signs) + count, rank + 2 * count) + 2 * LANES)
-    columns, width, spares = room, padded(count), 0
+    room = padded(min(len(samples.signs) + n_thresholds, rank + 2 * n_thresholds) + 2 * LANES)
+    columns, width, spares = room, padded(n_thresholds), 0
     if kernel.linear and not kernel.is_primal:
-        columns = padded(min(features, kernel.own.shape[1]) + count + 2 * LANES)
+        columns = padded(min(features, kernel.within_block.shape[1]) + n_thresholds + 2 * LANES)
         width, spares = features + width, 2 * width + 8 * LANES
     return Factor(
         members=np.zeros(room, dtype=np.int64),
         R=zeros(room + 1, columns)[:room],  # vector loads may run a little past a row's end
         W=zeros(room, width),
         small=zeros(width + spares + 1, width + spares)[:-1],
-        long=zeros(2, room + LANES),
-        short=zeros(2, width + spares + LANES),
+        by_member=zeros(room + LANES),
+        by_threshold=zeros(width + spares + LANES),
+        member_scratch=zeros(room + LANES),
+        small_scratch=zeros(width + spares + LANES),
         slots=np.arange(room, dtype=np.uint32),
-        runs=np.zeros((room, 2), dtype=np.int64),
+        block_places=np.zeros(room, dtype=np.int64),
+        block_sizes=np.zeros(room, dtype=np.int64),
         is_spare=np.zeros(room, dtype=np.bool_),
         spares=np.zeros(spares, dtype=np.int64),
         condensed=zeros(width, width),
@@ -137,14 +157,14 @@ def _factor(kernel: Kernel, samples: Samples) -> Factor:
 
 
 def allocate(kernel: Kernel, samples: Samples, C: float) -> tuple[State, Factor]:
-    count, points = samples.n_thresholds, len(kernel.profiles)
-    variables, own = len(samples.signs) + count - 1, kernel.own.shape[1]
-    length = kernel.rows.shape[1] + (padded(points + own) if own else 0)
+    n_thresholds, points = samples.n_thresholds, len(kernel.profiles)
+    variables, block_width = len(samples.signs) + n_thresholds - 1, kernel.within_block.shape[1]
+    length = kernel.rows.shape[1] + (padded(points + block_width) if block_width else 0)
     diagonal = kernel.diagonal()[samples.points]
     scalars = np.zeros(1, _SCALARS)
-    scalars[["C", "largest", "rho"]] = C, diagonal.max() or 1.0, diagonal.mean() or 1.0
-    if kernel.linear and own:
-        scalars["longest"] = np.linalg.norm(kernel.rows, axis=1).max()
+    scalars[["C", "largest_diagonal", "rho"]] = C, diagonal.max() or 1.0, diagonal.mean() or 1.0
+    if kernel.linear and block_width:
+        scalars["longest_row"] = np.linalg.norm(kernel.rows, axis=1).max()
 
     state = State(
         scalars=scalars,
@@ -154,19 +174,21 @@ def allocate(kernel: Kernel, samples: Samples, C: float) -> tuple[State, Factor]
         function=zeros(length),
         function_slope=zeros(length),
         recorded_slope=zeros(length),
-        b=zeros(count),
-        b_slopes=zeros(count),
+        b=zeros(n_thresholds),
+        b_slopes=zeros(n_thresholds),
         upper_function=zeros(length),
-        upper_balance=zeros(count),
+        upper_balance=zeros(n_thresholds),
         doubted=np.full(variables, -1),
-        flanks=np.zeros((3, count), dtype=np.int64),
+        member_counts=np.zeros((3, n_thresholds), dtype=np.int64),
         watch=np.zeros(variables, dtype=np.uint32),
         slacks=zeros(variables),
-        reaches=1 / np.sqrt(diagonal * kernel.is_primal + 1),
+        reaches=1 / np.sqrt(diagonal + 1) if kernel.is_primal else np.ones(len(diagonal)),
         watched_function=zeros(length),
-        watched_b=zeros(count),
+        watched_b=zeros(n_thresholds),
         coefficients=zeros(points),
-        knots=zeros(4, 2, count),
+        extremes=zeros(2, 2, n_thresholds),
+        extreme_slopes=zeros(2, 2, n_thresholds),
+        pinning=zeros(n_thresholds),
     )
     return state, _factor(kernel, samples)
 
@@ -179,41 +201,54 @@ def clear(values: Floats) -> None:
 
 
 @inlined
+def has_blocks(kernel: Kernel) -> bool:
+    return kernel.within_block.shape[1] > 0
+
+
+@inlined
 def is_blockwise(kernel: Kernel) -> bool:
-    return kernel.linear and kernel.own.shape[1] > 0
+    return kernel.linear and has_blocks(kernel)
 
 
 @inlined
 def value_at(kernel: Kernel, function: Floats, point: int) -> float:
-    if not kernel.own.shape[1]:
+    if not has_blocks(kernel):
         return dot(kernel.rows[point], function) if kernel.linear else function[point]
-    profile, own = kernel.profiles[point], function[np.uint64(kernel.rows.shape[1] + point)]
-    return own + (dot(kernel.rows[profile], function) if kernel.linear else function[profile])
+    profile, within_block = (
+        kernel.profiles[point],
+        function[np.uint64(kernel.rows.shape[1] + point)],
+    )
+    return within_block + (
+        dot(kernel.rows[profile], function) if kernel.linear else function[profile]
+    )
 
 
 @inlined
 def add_point(kernel: Kernel, function: Floats, coefficient: float, point: int) -> None:
     """Add coefficient·K(point, ·)."""
-    shared, own = kernel.rows.shape[1], kernel.own.shape[1]
+    shared, block_width = kernel.rows.shape[1], kernel.within_block.shape[1]
     add_scaled(function[:shared], coefficient, kernel.rows[kernel.profiles[point]])
-    if own:
-        first = shared + kernel.own_firsts[point]
-        add_scaled(function[first : first + own], coefficient, kernel.own[point])
+    if block_width:
+        first = shared + kernel.block_firsts[point]
+        add_scaled(function[first : first + block_width], coefficient, kernel.within_block[point])
 
 
 @inlined
 def between(kernel: Kernel, first: int, second: int) -> float:
+    """K between two points. A linear kernel must have no blocks."""
     if kernel.linear:
         return dot(kernel.rows[first], kernel.rows[second])
     shared = kernel.rows[kernel.profiles[first], kernel.profiles[second]]
-    if kernel.own.shape[1] and kernel.own_firsts[first] == kernel.own_firsts[second]:
-        return shared + kernel.own[first, second - kernel.own_firsts[first]]
+    if has_blocks(kernel) and kernel.block_firsts[first] == kernel.block_firsts[second]:
+        return shared + kernel.within_block[first, second - kernel.block_firsts[first]]
     return shared
 
 
 @inlined
-def level(kernel: Kernel, samples: Samples, function: Floats, b: Floats, variable: int) -> float:
-    """A sample's margin y·(f − b), or the rise between two thresholds. Slopes give its slope."""
+def margin_of(
+    kernel: Kernel, samples: Samples, function: Floats, b: Floats, variable: int
+) -> float:
+    """A sample's margin y·(f − b), or the rise between two thresholds; from slopes, its slope."""
     ordering = variable - len(samples.signs)
     if ordering >= 0:
         return b[ordering + 1] - b[ordering]
@@ -223,9 +258,9 @@ def level(kernel: Kernel, samples: Samples, function: Floats, b: Floats, variabl
 
 @inlined
 def gradient(kernel: Kernel, samples: Samples, state: State, variable: int) -> float:
-    return level(kernel, samples, state.function, state.b, variable) - (
-        variable < len(samples.signs)
-    )
+    """The dual's gradient: a sample's margin less 1, or the rise between two thresholds."""
+    target = 1.0 if variable < len(samples.signs) else 0.0
+    return margin_of(kernel, samples, state.function, state.b, variable) - target
 
 
 @inlined

@@ -35,14 +35,17 @@ def backward(R: Floats, size: int, x: Floats) -> None:
 
 @internal
 def solve_symmetric(matrix: Floats, positive: int, size: int, floor: float, x: Floats) -> None:
-    """Replace x by matrix⁻¹x, and the matrix by its factor.
+    """Replace x by matrix⁻¹x, and the matrix by R in Rᵀ·diag(±1)·R, as in Cholesky's method.
 
     The first `positive` pivots must be positive. The others are made −floor at most.
     """
     end = (size + LANES - 1) // LANES * LANES
     for i in range(size):
-        sign, row = 1.0 if i < positive else -1.0, matrix[i]
-        root = math.sqrt(max(sign * row[i], 1e-300 if i < positive else floor))
+        row = matrix[i]
+        if i < positive:
+            sign, root = 1.0, math.sqrt(max(row[i], 1e-300))
+        else:
+            sign, root = -1.0, math.sqrt(max(-row[i], floor))
         scale = sign / root
         for j in range(end):
             row[j] = row[j] * scale if j > i else 0.0

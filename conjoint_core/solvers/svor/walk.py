@@ -1,4 +1,9 @@
-"""Driving the engine from Python: a start, and then the path in stretches."""
+"""Driving the engine from Python: a start, and then the path in stretches.
+
+`Walk` guesses a feasible solution, lets `settle` make it optimal at the first C, and then calls
+`follow` again and again. Each call gives one *stretch* of records. Between calls it reports
+progress, which is also the chance to cancel, and checks that the engine is not stuck.
+"""
 
 import math
 from collections.abc import Iterator
@@ -53,9 +58,9 @@ class Walk:
         upper, members, values = start or self._guess()
         self._state.sides[upper], self._state.sides[members] = UPPER, BASIS
         self._state.z[members] = values
-        self._factor.members[: len(members)], self._scalars["size"] = members, len(members)
+        self._factor.members[: len(members)], self._scalars["basis_size"] = members, len(members)
         tolerance = max(
-            1e-11, 4 * EPSILON * self._scalars["largest"] * first * samples.weights.sum()
+            1e-11, 4 * EPSILON * self._scalars["largest_diagonal"] * first * samples.costs.sum()
         )
         status = None
         while status != FINISHED:
@@ -68,54 +73,61 @@ class Walk:
         return self.kernel, self.samples, self._state, self._factor
 
     def _likely_errors(self, groups: Integers) -> tuple[Floats, Floats]:
-        """Margins under a rough solution, and the weight in error on each side of a threshold."""
+        """Margins under a rough solution, and the cost in error on each side of a threshold."""
         kernel, samples = self.kernel, self.samples
-        totals = sums(groups, samples.weights)
+        totals = sums(groups, samples.costs)
         lighter = np.minimum(totals[::2], totals[1::2])
-        if (
-            not kernel.is_primal
-            or len(groups) < _PILOT_FROM + 4 * _PILOT_STRIDE * samples.n_thresholds
-        ):
-            pull = samples.signs * samples.weights / totals[groups]
+        is_large = len(groups) >= _PILOT_FROM + 4 * _PILOT_STRIDE * samples.n_thresholds
+        if not (kernel.is_primal and is_large):
+            pull = samples.signs * samples.costs / totals[groups]
             scores = kernel.times(sums(samples.points, pull, len(kernel.profiles)))
             return samples.signs * scores[samples.points], lighter
         # A large problem's pivots are dear, and a solution on some samples spares most of them.
         sizes = np.bincount(groups)
-        few = np.argsort(groups, kind="stable")[ranges(0 * sizes, sizes) % _PILOT_STRIDE == 0]
-        own = samples.points[few], samples.thresholds[few], samples.signs[few]
-        some = Samples(*own, _PILOT_STRIDE * samples.weights[few], samples.n_thresholds)
+        place_in_group = ranges(np.zeros_like(sizes), sizes)
+        few = np.argsort(groups, kind="stable")[place_in_group % _PILOT_STRIDE == 0]
+        some = samples._replace(
+            points=samples.points[few],
+            thresholds=samples.thresholds[few],
+            signs=samples.signs[few],
+            costs=_PILOT_STRIDE * samples.costs[few],
+        )
         pilot = Walk(kernel, some, self._scalars["C"], self._progress)._state
         scores = kernel.rows @ pilot.function
         margins = samples.signs * (scores[samples.points] - pilot.b[samples.thresholds])
-        erring = sums(samples.thresholds, samples.weights * (margins < 1 + 1e-9))
+        erring = sums(samples.thresholds, np.where(margins < 1 + 1e-9, samples.costs, 0.0))
         return margins, np.clip(np.round(erring / 2), np.minimum(lighter, 1), lighter)
 
     def _guess(self) -> Start:
         """A feasible start: on both sides of each threshold, equally many likely errors."""
         samples = self.samples
-        groups = 2 * samples.thresholds.astype(np.int64) + (samples.signs > 0)
+        # Group 2j holds the samples below threshold j, and group 2j + 1 those above it.
+        groups = 2 * samples.thresholds.astype(np.int64) + np.where(samples.signs > 0, 1, 0)
         margins, needed = self._likely_errors(groups)
-        order, totals = np.lexsort([margins, groups]), sums(groups, samples.weights)
-        filled = np.empty(len(order))
+        order, totals = np.lexsort([margins, groups]), sums(groups, samples.costs)
+        filled = np.empty(len(order))  # the group's costs up to each sample, worst margins first
         filled[order] = (
-            np.cumsum(samples.weights[order]) - (np.cumsum(totals) - totals)[groups[order]]
+            np.cumsum(samples.costs[order]) - (np.cumsum(totals) - totals)[groups[order]]
         )
         # The lighter side stops at a whole sample; the other's last one makes up the balance.
         heavier = samples.signs == np.where(totals[1::2] > totals[::2], 1, -1)[samples.thresholds]
-        upper = ~heavier & (filled - samples.weights < needed[samples.thresholds])
-        needed = sums(samples.thresholds, samples.weights * upper)[samples.thresholds]
-        last = np.flatnonzero(heavier & (filled >= needed) & (filled - samples.weights < needed))
-        values = self._scalars["C"] * (needed - filled + samples.weights)[last]
+        upper = ~heavier & (filled - samples.costs < needed[samples.thresholds])
+        needed = sums(samples.thresholds, np.where(upper, samples.costs, 0.0))[samples.thresholds]
+        last = np.flatnonzero(heavier & (filled >= needed) & (filled - samples.costs < needed))
+        values = self._scalars["C"] * (needed - filled + samples.costs)[last]
         return Start(np.flatnonzero(upper | (heavier & (filled < needed))), last, values)
 
     def _pivots_at_once(self) -> int:
-        size, length = self._scalars["size"] + 30, len(self._state.function)
+        """As many pivots as take about `_WORK_AT_ONCE` operations."""
+        size, length = self._scalars["basis_size"] + 30, len(self._state.function)
         rows, columns = self._factor.R.shape
-        row = size + self.samples.n_thresholds**2 if rows == columns else 2 * columns
-        cost = size * (row + self.kernel.rows.shape[1]) + length
-        return int(np.clip(_WORK_AT_ONCE / (cost + 10 * self._scalars["watched"]), 8, _MOST_PIECES))
+        is_dense = rows == columns
+        row = size + self.samples.n_thresholds**2 if is_dense else 2 * columns
+        work = size * (row + self.kernel.rows.shape[1]) + length
+        return int(np.clip(_WORK_AT_ONCE / (work + 10 * self._scalars["watched"]), 8, _MOST_PIECES))
 
     def _judge(self, status: int) -> int:
+        """Pass on the engine's status, or raise ConvergenceError if it is stuck."""
         cycles = self._scalars["pivots"] > 10_000 + 300 * len(self._state.sides)
         if status == FAILED or cycles or self._scalars["overflowed"]:
             raise ConvergenceError(
@@ -132,14 +144,15 @@ class Walk:
         last = float(last)  # a whole number would compile the engine again
         rows, first = _MOST_PIECES + 1, self._scalars["C"]
         entries = min(rows * len(self._factor.members), 2**20)
+        n_probes = len(probed)
+        if self.kernel.is_primal:  # w says more than any scores
+            n_probes, probed = self.kernel.rows.shape[1], probed[:0]
         out = Records(
             counts=np.zeros(3, dtype=np.int64),
             Cs=np.empty(rows),
             thresholds=np.empty((rows, self.samples.n_thresholds)),
-            probes=np.empty(
-                (rows, self.kernel.rows.shape[1] if self.kernel.is_primal else len(probed))
-            ),
-            probed=probed[: 0 if self.kernel.is_primal else None].astype(np.uint32),
+            probes=np.empty((rows, n_probes)),
+            probed=probed.astype(np.uint32),
             turned=np.empty(rows, dtype=np.bool_),
             entry_ends=np.empty(rows, dtype=np.int64),
             members=np.empty(entries, dtype=np.int32),
@@ -152,12 +165,20 @@ class Walk:
             self._progress(math.log(self._scalars["C"] / first) / math.log(last / first))
             status = self._judge(follow(*self._engine, out, last, self._pivots_at_once()))
             count, entries, changes = out.counts
-            cut = {"members": entries, "values": entries, "changes": changes}
-            yield Records(**{name: x[: cut.get(name, count)] for name, x in out._asdict().items()})
-        state, bounds = (
-            self._state,
-            np.append(last * self.samples.weights, np.zeros(self.samples.n_thresholds - 1)),
-        )
-        z = np.where(state.sides == BASIS, state.z, bounds * (state.sides == UPPER))
+            yield out._replace(
+                Cs=out.Cs[:count],
+                thresholds=out.thresholds[:count],
+                probes=out.probes[:count],
+                turned=out.turned[:count],
+                entry_ends=out.entry_ends[:count],
+                members=out.members[:entries],
+                values=out.values[:entries],
+                change_ends=out.change_ends[:count],
+                changes=out.changes[:changes],
+            )
+        sides = self._state.sides
+        z = np.where(sides == BASIS, self._state.z, 0.0)
+        upper = np.flatnonzero(sides == UPPER)
+        z[upper] = last * self.samples.costs[upper]
         b = np.maximum.accumulate(out.thresholds[count - 1])
         self.end = checked(certify(self.kernel, self.samples, last, z, b))

@@ -4,6 +4,8 @@ Under a linear kernel a gradient changes by at most √(K(x, x) + 1) times the d
 moves. So only the few hundred variables nearest the margin are watched, until the solution has
 moved as far as the nearest of the others. With blocks, the distance is instead a bound on how far
 any margin moves. Under any other kernel, all are watched.
+
+A variable's *slack* is the distance that the solution must move before its gradient can be zero.
 """
 
 import math
@@ -27,46 +29,52 @@ def _cut(slacks: Floats, wanted: int, guess: float) -> float:
     for _ in range(80):
         count = 0
         for slack in slacks:
-            count += slack <= guess
+            count += slack <= guess  # without a branch, so that it compiles to vectors
         if wanted <= count <= 2 * wanted:
             return guess
-        low, high = (guess, high) if count < wanted else (low, guess)
+        if count < wanted:
+            low = guess
+        else:
+            high = guess
         if high - low < _TIED:
             break
         stride = max(abs(guess) / 2, 1e-3)
-        guess = (
-            guess + stride
-            if high == math.inf
-            else guess - stride
-            if low == -math.inf
-            else (low + high) / 2
-        )
+        if high == math.inf:
+            guess += stride
+        elif low == -math.inf:
+            guess -= stride
+        else:
+            guess = (low + high) / 2
     return high
 
 
 @internal
 def choose(kernel: Kernel, samples: Samples, state: State, on_path: bool) -> None:
     """Choose the watch afresh; twice as large if the last one was no use."""
-    s, count = state.scalars[0], len(samples.signs)
-    usual = max(_FEWEST, int(2 * math.sqrt(count))) if kernel.linear else count
+    scalars, n_samples = state.scalars[0], len(samples.signs)
+    usual = max(_FEWEST, int(2 * math.sqrt(n_samples))) if kernel.linear else n_samples
     if is_blockwise(kernel):
-        usual += s.size + len(kernel.profiles) // 8
-    s.wanted = 2 * s.wanted if s.just_watched else usual
-    s.widened_until = s.pivots + _WIDENED_FOR if s.just_watched else -1
-    slacks, cut = state.slacks[:count], math.inf
-    if 2 * s.wanted < count:
-        for i in range(count):
+        usual += scalars.basis_size + len(kernel.profiles) // 8
+    if scalars.just_watched:
+        scalars.wanted *= 2
+        scalars.widened_until = scalars.pivots + _WIDENED_FOR
+    else:
+        scalars.wanted = usual
+        scalars.widened_until = -1
+    slacks, cut = state.slacks[:n_samples], math.inf
+    if 2 * scalars.wanted < n_samples:
+        for i in range(n_samples):
             slacks[i] = state.sides[i] * gradient(kernel, samples, state, i) * state.reaches[i]
-        s.cut = _cut(slacks, s.wanted, s.cut)
-        cut = max(s.cut, _TIED) if on_path else s.cut
+        scalars.cut = _cut(slacks, scalars.wanted, scalars.cut)
+        cut = max(scalars.cut, _TIED) if on_path else scalars.cut
     watched, radius = 0, math.inf
     for i in range(len(state.sides)):
-        if i >= count or slacks[i] <= cut:
+        if i >= n_samples or slacks[i] <= cut:
             state.watch[watched] = i
             watched += 1
         else:
             radius = min(radius, slacks[i])
-    s.watched, s.radius, s.just_watched = watched, radius, True
+    scalars.watched, scalars.radius, scalars.just_watched = watched, radius, True
     for j in range(len(state.function)):
         state.watched_function[j] = state.function[j]
     for j in range(len(state.b)):
@@ -84,15 +92,18 @@ def _distance(kernel: Kernel, state: State, step: float) -> float:
         shift = max(shift, abs(state.b[j] - state.watched_b[j] + step * state.b_slopes[j]))
     if not is_blockwise(kernel):
         return math.sqrt(square + shift**2)
-    own = ZERO  # the bits of numbers that are not negative order as they do, and compare as vectors
+    # Numbers that are not negative order as their bits do, whose maximum compiles to vectors.
+    largest_bits = ZERO
     function, slope, watched = function[features:], slope[features:], watched[features:]
     for j in range(len(function)):
-        own = max(own, np.float64(abs(function[j] - watched[j] + step * slope[j])).view(np.int64))
-    return state.scalars[0].longest * math.sqrt(square) + shift + np.int64(own).view(np.float64)
+        moved = np.float64(abs(function[j] - watched[j] + step * slope[j]))
+        largest_bits = max(largest_bits, moved.view(np.int64))
+    within_block = np.int64(largest_bits).view(np.float64)
+    return state.scalars[0].longest_row * math.sqrt(square) + shift + within_block
 
 
 @pasted
-def margin(kernel: Kernel, state: State, step: float) -> float:
+def clearance(kernel: Kernel, state: State, step: float) -> float:
     """How near the margin an unwatched variable can get during this step; negative if past it."""
     radius = state.scalars[0].radius
     if radius == math.inf:

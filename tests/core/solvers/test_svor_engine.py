@@ -65,7 +65,7 @@ def check(seed, most=60):
     assert (np.diff(path.Cs) > 0).all()
     for C in [*rng.choice(path.Cs, 6), *2 ** rng.uniform(-7, 7, 6)]:
         found = path.at(C)
-        signed, bounds = found.alpha * samples.signs, C * samples.weights
+        signed, bounds = found.alpha * samples.signs, C * samples.costs
         scores = gram[:, samples.points] @ signed
         square = signed @ scores[samples.points]
         margins = samples.signs * (scores[samples.points] - found.thresholds[samples.thresholds])
