@@ -61,6 +61,7 @@ def button(key: str = "download-project") -> None:
         key=key,
         on_click=lambda: _await_file(own),
         icon=":material/save:",
+        disabled=not (own.project.choices or own.project.ratings),
         help="Downloads your data, settings, results and scenarios in one file. To carry on "
         "later or on another computer, drop it on the Data page.",
     )

@@ -32,9 +32,15 @@ def _undo_and_redo(own: Tab) -> None:
         disabled=last is None,
         help=widgets.literal(f"Take back {last}" if last else "There is nothing to take back"),
     )
-    if undone:
-        advice = widgets.literal(f"Bring back {undone[-1].decision}")
-        st.button("Redo", icon=":material/redo:", on_click=own.redo, help=advice)
+    st.button(
+        "Redo",
+        icon=":material/redo:",
+        on_click=own.redo,
+        disabled=not undone,
+        help=widgets.literal(
+            f"Bring back {undone[-1].decision}" if undone else "There is nothing to bring back"
+        ),
+    )
 
 
 def _sign(place: DeltaGenerator, own: Tab) -> None:
@@ -58,15 +64,16 @@ def _warn(place: DeltaGenerator, problem: str | None) -> None:
 
 @contextmanager
 def around_the_page() -> Iterator[None]:
-    """The buttons come first, so that they work while the page waits for a fit."""
+    """The buttons come first, so that they work while the page waits for a fit.
+
+    All are always there, so that none moves from under the pointer.
+    """
     own = tab()
     with st.container(key="toolbar", horizontal=True, vertical_alignment="center", width="content"):
         sign = st.container(key="sign", width="content").empty()
         _sign(sign, own)
-        with st.container(horizontal=True, width="content"):
-            _undo_and_redo(own)
-        if own.project.choices or own.project.ratings:
-            saving.button("save-project")
+        _undo_and_redo(own)
+        saving.button("save-project")
         if st.button("Kept work", icon=":material/history:", key="kept-work"):
             kept_list.show()
     warning = st.container().empty()

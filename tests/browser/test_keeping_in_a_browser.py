@@ -64,6 +64,23 @@ def test_a_reload_keeps_the_work_and_its_history_without_asking(server, page, ta
     expect(page.get_by_text("(tuned)")).to_be_visible()
 
 
+@pytest.mark.parametrize("width", [1366, 900])
+def test_undo_stays_under_the_pointer_and_uncovered(server, page, table, width):
+    load(page, server, table)
+    set_theta(page)
+    page.set_viewport_size({"width": width, "height": 768})
+    at_rest(page)
+    undo = page.get_by_role("button", name="Undo").first
+    place = undo.bounding_box()
+    for _ in range(2):  # the slider's move, and opening the file
+        undo.click()
+        at_rest(page)
+        assert undo.bounding_box() == place
+        message = page.get_by_text("Undone:").last.bounding_box()
+        assert message["y"] > place["y"] + place["height"]
+    expect(page.get_by_text("There is no study yet")).to_be_visible()
+
+
 def test_a_killed_server_gives_back_choices_and_ratings(page, table, tmp_path):
     port = free_port()
     with dashboard(tmp_path, port=port) as address:
@@ -197,7 +214,10 @@ def test_a_page_that_ended_early_changes_no_role(server, page, table, way):
 
 def type_a_price(page, price):
     at_rest(page)
-    page.get_by_test_id("stDataFrame").first.click(position={"x": 280, "y": 52})
+    products = page.get_by_test_id("stDataFrame").first
+    products.hover(position={"x": 270, "y": 52})
+    page.wait_for_timeout(300)  # a table takes no click until it has seen the pointer arrive
+    products.click(position={"x": 280, "y": 52})
     page.wait_for_timeout(700)
     if not page.locator(".gdg-input").count():  # a click opens a cell that was selected already
         page.keyboard.press("Enter")
