@@ -2,9 +2,11 @@
 
 import math
 from dataclasses import asdict, fields, replace
+from typing import Any
 
 import msgspec
 
+from conjoint_core.data.study import Study
 from conjoint_core.errors import InputError
 from conjoint_core.evaluation.comparison import CONTENDERS
 from conjoint_core.evaluation.metrics import Rate
@@ -14,8 +16,10 @@ from conjoint_core.market.plan import LEAST_EXPONENT, MOST_EXPONENT, RULES, Plan
 from conjoint_core.models import MODELS, model_name
 from conjoint_core.models.base import Model
 from conjoint_core.models.settings import check_range
+from conjoint_core.ordinal.model import PathRequest
 from conjoint_core.project import schema
 from conjoint_core.project.contents import Project
+from conjoint_core.project.reading import Reading
 from conjoint_core.project.sample import REASONS, Exclusions
 from conjoint_core.project.setups import Search, Setup, Setups
 from conjoint_core.reading.roles.role import Role
@@ -24,10 +28,13 @@ from conjoint_core.reading.roles.role import Role
 def pack(project: Project) -> schema.Work:
     """What is dormant is left out, since the columns that could bring it back are."""
     exclusions, plan, holdout = project.exclusions, project.full_plan, project.asked_holdout
+    clusters = {}
     if project.choices and (roles := project.choices.roles):
         exclusions = exclusions.with_only(project.sample.excluded)
         plan = opening.limited_to(plan, {n for n, role in roles.of.items() if role != Role.IGNORE})
         holdout = None if holdout is None else project.holdout
+        ids = set(project.sample.whole.respondents.tolist())
+        clusters = {name: label for name, label in project.clusters.items() if name in ids}
     return schema.Work(
         excluded={reason: sorted(ids) for reason, ids in exclusions.by_reason.items()},
         random_cut=exclusions.random_cut,
@@ -36,10 +43,22 @@ def pack(project: Project) -> schema.Work:
         tunings=[_pack_tuning(tuning) for tuning in project.setups.tunings.values()],
         compared=list(project.compared),
         plan=plan,
-        clusters=dict(project.clusters),
-        choice_path=project.choice_path,
-        rating_path=project.rating_path,
+        clusters=clusters,
+        choice_path=_pack_path(project.choice_path, project.choices),
+        rating_path=_pack_path(project.rating_path, project.ratings),
     )
+
+
+def _pack_path(path: PathRequest, reading: Reading[Any] | None) -> PathRequest:
+    """Without a group or a person from a column that is no longer used."""
+    if reading is None or reading.roles is None:
+        return path
+    if path.segment and reading.roles.of.get(path.segment[0]) == Role.IGNORE:
+        path = replace(path, segment=None)
+    study = reading.result if isinstance(reading.result, Study) else reading.result.study
+    if path.respondent not in study.respondents:
+        path = replace(path, respondent=None)
+    return path
 
 
 def unpack(stored: schema.Work, project: Project) -> Project:

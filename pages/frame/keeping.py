@@ -4,7 +4,7 @@ A slot has one tab at a time, so no tab overwrites another's work.
 """
 
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from uuid import uuid4
 from weakref import WeakValueDictionary
 
@@ -32,6 +32,8 @@ class Link:
     secret: str | None = None  # None while nothing can be kept
     is_settled: bool = False
     problem: str | None = None  # why nothing can be kept
+    # A click starts a new run at once, while the last one may still be reading the disk.
+    opening: threading.RLock = field(default_factory=threading.RLock)
 
     @property
     def slot(self) -> Slot | None:
@@ -60,11 +62,11 @@ def connect() -> bool:
     if not browser.is_there():
         return True
     own = link()
-    with st.container():
+    with st.container(), own.opening:
         if not own.is_settled:
             _settle(own)
-    if own.secret and own.tab.keeper is None:  # another tab took the slot while this one was away
-        _hold(own, Slot.of(own.secret, uuid4().hex))
+        if own.secret and own.tab.keeper is None:  # it is new, or another tab took its slot
+            _hold(own, Slot.of(own.secret, uuid4().hex))
     if own.tab.keeper and own.tab.keeper.is_due:
         own.tab.keep()
     is_kept = own.tab.keeper is not None and own.tab.keeper.problem() is None
@@ -103,23 +105,28 @@ def _settle(own: Link) -> None:
 def take(own: Link, slot: Slot) -> str | None:
     """Carry on with a slot's work, or with a copy if it is open elsewhere. Say why not."""
     assert own.secret
-    with _HOLDING:
-        holder, is_copy = _HOLDERS.get(slot), is_open(slot)
-        _release(own)
-        if holder and not is_copy:
-            _release(holder)
-        if not is_copy:
-            _HOLDERS[slot] = own
-    if holder:
-        own.tab.carry_on_from(holder.tab)  # it still has the history, and the unused columns
-    else:
-        try:
-            project, unsaved = slot.read()
-        except InputError as error:
-            _HOLDERS.pop(slot, None)
-            return str(error)
-        own.tab.start_with(project, unsaved=unsaved)
-    _hold(own, Slot.of(own.secret, uuid4().hex) if is_copy else slot)
+    if own.tab.has_unsaved_work and own.tab.keeper and own.tab.keeper.problem(patience=None):
+        return (
+            "The work in this tab is not being kept, so it would be lost. Save the project first."
+        )
+    with own.opening:
+        holder = _HOLDERS.get(slot)
+        if holder is None:
+            try:
+                project, unsaved = slot.read()
+            except InputError as error:
+                return str(error)
+        with _HOLDING:
+            holder = _HOLDERS.get(slot, holder)  # another tab may have read it sooner
+            is_copy = is_open(slot)
+            _release(own)
+            if holder is None:
+                own.tab.start_with(project, unsaved=unsaved)
+            else:
+                if not is_copy:
+                    _release(holder)
+                own.tab.carry_on_from(holder.tab)  # it still has the history and unused columns
+            _hold(own, Slot.of(own.secret, uuid4().hex) if is_copy else slot)
     return None
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from conjoint_core.project import Project
 
 _MOST_STEPS = 100
-_MOST_ROWS = 5_000_000  # of all earlier readings, which stay in memory with their files
+_MOST_ROWS = 5_000_000  # of all earlier readings and samples, which stay in memory
 
 
 class Step(NamedTuple):
@@ -52,6 +52,8 @@ def _affordable(steps: tuple[Step, ...]) -> tuple[Step, ...]:
         for reading in (step.project.choices, step.project.ratings):
             if reading and reading.roles:
                 rows[reading] = len(reading.roles.table)
+        if step.project.choices and (sample := step.project.sample).excluded:
+            rows[sample] = len(sample.study.codes)  # a copy without the excluded
         if count == 0:
             allowed = sum(rows.values()) + _MOST_ROWS
         if count == _MOST_STEPS or sum(rows.values()) > allowed:

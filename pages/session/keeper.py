@@ -40,8 +40,8 @@ class Keeper:
         """Whether to write although nothing has changed."""
         return self._problem is not None or time.time() - self._asked > _REFRESH_SECONDS
 
-    def problem(self, patience: float = 0.0) -> str | None:
-        """Why the last write failed, after waiting some seconds for one that is under way."""
+    def problem(self, patience: float | None = 0.0) -> str | None:
+        """Why the last write failed. Waits so many seconds for it, or with None until it ends."""
         if self._latest:
             wait([self._latest], patience)
         return self._problem

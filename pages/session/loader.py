@@ -1,7 +1,8 @@
 """Taking files into a tab's project. Whatever fails or needs an answer waits as a draft."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from pathlib import PurePath
 from typing import Any
 
 from conjoint_core import InputError, QuestionError
@@ -38,15 +39,16 @@ class Loader:
         if saved := lone_project(uploads):
             self._open(saved)
             return
-        alone = self.kind.of(uploads)
+        alone = self.kind.of(_named_apart(uploads))
         failed = self.latest if self.latest and self.latest.problem else None
         for earlier in filter(None, (failed, self.loaded)):
-            if together := _together(earlier, alone):
-                if self.tab.project.continues_with(together):
-                    self._wait(Draft(together, alone=alone))
-                else:
-                    self._take(together)
-                return
+            for new in _ways_to_add(earlier, alone):
+                if together := _together(earlier, new):
+                    if self.tab.project.continues_with(together):
+                        self._wait(Draft(together, alone=new))
+                    else:
+                        self._take(together)
+                    return
         self._take(alone)
 
     def amend(self, **changes: Any) -> None:
@@ -127,6 +129,26 @@ class Loader:
             tab.note_replaceable(
                 tab.project.rating_decisions if rated else tab.project.choice_decisions
             )
+
+
+def _named_apart(uploads: Sequence[Upload], taken: Sequence[str] = ()) -> list[Upload]:
+    """Number files that have one name, as those from two folders can. Names are all we know."""
+    names, renamed = set(taken), []
+    for upload in uploads:
+        path, name, number = PurePath(upload.name), upload.name, 1
+        while name in names:
+            number += 1
+            name = f"{path.stem} ({number}){path.suffix}"
+        names.add(name)
+        renamed.append(Upload(name, upload.content))
+    return renamed
+
+
+def _ways_to_add(earlier: Reading[Any], new: Reading[Any]) -> Iterator[Reading[Any]]:
+    """A file with an earlier one's name replaces it; or else it may belong beside it."""
+    yield new
+    if new.may_complete(earlier) and not set(new.files).isdisjoint(earlier.files):
+        yield new.of(_named_apart(new.uploads, earlier.files))
 
 
 def _together(earlier: Reading[Any], new: Reading[Any]) -> Reading[Any] | None:

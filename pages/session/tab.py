@@ -102,6 +102,7 @@ class Tab:
         with self._lock:
             self.saved, self._replaceable = other.saved, list(other._replaceable)
             self.view = dict(other.view)
+            self.drafts.clear()
             self._move(other.history)
 
     def _move(self, history: History) -> None:

@@ -72,6 +72,22 @@ def test_a_column_that_loses_its_role_leaves_the_disk(slot, table, keep_folder):
     assert BROWSER not in str(slot.folder)
 
 
+def test_no_decision_keeps_a_cell_of_a_column_without_a_role(slot, table):
+    table["household"] = (table.respondent // 2).map("h{}@example.org".format)
+    table["question"] = table.respondent * 100 + table.task
+    table["Region"] = table.Region + "-secret"
+    roles = {"household": "respondent", "question": "task", "respondent": "ignore"}
+    project = started(table.drop(columns="weight"), roles=roles | {"Region": "ignore"})
+    project = project.with_clusters({"h1@example.org": "A"}).with_path(
+        rated=False, respondent="h1@example.org", segment=("Region", table.Region.iloc[0])
+    )
+    roles |= {"household": "ignore", "respondent": "respondent", "Region": "ignore"}
+    slot.write(amended(project, roles=roles), unsaved=True)
+    on_disk = b"".join(path.read_bytes() for path in slot.folder.iterdir())
+    assert b"example.org" not in on_disk
+    assert b"-secret" not in on_disk
+
+
 @pytest.mark.parametrize("writes", range(3))
 def test_an_interrupted_write_leaves_the_earlier_work(slot, table, writes):
     slot.write(project := started(table), unsaved=False)
