@@ -16,7 +16,7 @@ from conjoint_core.arrays import Floats, Integers
 from conjoint_core.models.coding import Pairs, coding_of
 from conjoint_core.models.settings import spell
 from conjoint_core.solvers.svm.linear_svm import Solver
-from conjoint_core.solvers.svm.reference import solve_linear_svm
+from conjoint_core.solvers.svm.reference import solve_with_cvxpy
 
 VALUES = [2.0**power for power in (-7, -3, 0, 3, 7)]
 PASSES = 2_000  # LIBLINEAR is stopped here, short of the optimum, so its time is a lower bound
@@ -32,7 +32,7 @@ def clarabel_seconds(d: Floats, starts: Integers, C: float, theta: float, optimu
     for tol in (1e-3, 1e-4, 1e-5, 1e-6, 1e-8):
         options = {"tol_gap_rel": tol, "tol_feas": tol, "tol_ktratio": tol, "max_threads": 1}
         options["iterative_refinement_enable"] = False  # a tenth faster, and accurate enough
-        seconds, (w, _) = timed(partial(solve_linear_svm, d, starts, C, theta, **options))
+        seconds, (w, _) = timed(partial(solve_with_cvxpy, d, starts, C, theta, **options))
         if objective(d, starts, C, theta, w) <= optimum * (1 + ACCURACY):
             return seconds
     raise RuntimeError(f"Clarabel missed the optimum at C={C}, θ={theta}")

@@ -57,7 +57,7 @@ class LogitFit(AdditiveFit):
 def _fit(study: Study, coding: Coding, start: Floats | None, progress: Progress) -> LogitFit:
     pairs = Pairs(study, coding)
     found = solve_logit(pairs, pairs.task_starts, study.respondent_starts, start, progress)
-    coefficients = np.tile(found.weights, (study.n_respondents, 1))
+    coefficients = np.tile(found.coefficients, (study.n_respondents, 1))
     return LogitFit(study, found.objective, None, coding, coefficients, found)
 
 

@@ -40,7 +40,7 @@ def taste_prior(directions: Directions, tasks: Tasks, skew: float = 0.0) -> Stud
     """
     rows = tasks.differences[:, : directions.count]
     pooled = solve_logit(rows, tasks.starts, tasks.respondent_starts)
-    contrasts, groups = _contrasts(directions.coding, directions.basis @ pooled.weights)
+    contrasts, groups = _contrasts(directions.coding, directions.basis @ pooled.coefficients)
     people = int(np.count_nonzero(np.diff(tasks.respondent_starts)))
     agreement = _agreement(pooled, directions.basis.T @ contrasts, people)
     is_leading = groups % 2 == 0
@@ -77,7 +77,7 @@ def _agreement(pooled: LogitSolution, contrasts: Floats, people: int) -> Floats:
     Tastes that vary make the clustered variance of the pooled estimate exceed the plain one, by
     their own variance over the number of people.
     """
-    solved, mean = np.linalg.solve(pooled.hessian, contrasts), pooled.weights @ contrasts
+    solved, mean = np.linalg.solve(pooled.hessian, contrasts), pooled.coefficients @ contrasts
     plain = (contrasts * solved).sum(axis=0)
     clustered = (pooled.scatter @ solved * solved).sum(axis=0)
     variance = np.maximum(people * (clustered - plain), plain)

@@ -13,7 +13,7 @@ from conjoint_core.data.design import Design
 from conjoint_core.models.fits import Detail, Fit
 from conjoint_core.models.svm.kernels import Averages, profiles_of
 from conjoint_core.results.partworths import Partworths
-from conjoint_core.solvers.svm.kernel_sums import KernelSums, Tables, add_own_sums
+from conjoint_core.solvers.svm.kernel_sums import KernelSums, Tables, add_individual_sums
 
 AVERAGE_EFFECTS = (
     "A kernel model has no additive partworths. Each figure is a level's average effect over all "
@@ -44,7 +44,7 @@ class KernelFit(Fit):
         if len(targets) and self.shared.any():
             values = KernelSums(self.kernel, self.profiles, targets)(self.shared)
         sources = self.profiles[self.shown]
-        add_own_sums(self.kernel, sources, self.own, self._starts, targets, starts, values)
+        add_individual_sums(self.kernel, sources, self.own, self._starts, targets, starts, values)
         return values
 
     def utilities(self, design: Design) -> Floats:

@@ -21,7 +21,7 @@ from conjoint_core.models.settings import (
 )
 from conjoint_core.progress import Progress, part, silent
 from conjoint_core.solvers.svm.linear_svm import CERTIFIED_GAP, DEFAULT_GAP, Solution, Solver
-from conjoint_core.solvers.svm.reference import solve_linear_svm
+from conjoint_core.solvers.svm.reference import solve_with_cvxpy
 
 MOST_REFERENCE_PAIRS = 150_000
 _ROUGH_GAP = 1e-4  # enough for a starting point
@@ -138,7 +138,7 @@ class LinearSVM(SVMSettings):
                 f"The reference solver takes up to {MOST_REFERENCE_PAIRS:,} comparisons, and this "
                 f"study has {pairs.shape[0]:,}. The duality gap certifies the fit at any size."
             )
-        coefficients, objective = solve_linear_svm(
+        coefficients, objective = solve_with_cvxpy(
             pairs[:], pairs.respondent_starts, self.C, self.theta
         )
         return AdditiveFit(study, objective, None, coding, coefficients)

@@ -97,7 +97,7 @@ def likelihood(
 class LogitSolution:
     """The estimate, with the penalised negative log-likelihood and its derivatives there."""
 
-    weights: Floats  # (columns,) the coefficients
+    coefficients: Floats  # (columns,) the coefficients
     objective: float
     hessian: Floats
     scatter: Floats  # Σ g·gᵀ over the respondents' gradients
@@ -146,7 +146,7 @@ def solve_logit(
         step = np.linalg.solve(best.hessian, -gradient)
         if -gradient @ step <= 1e-11 * max(best.objective, 1.0):
             return best
-        trial, trial_gradient = evaluate(best.weights + length * step)
+        trial, trial_gradient = evaluate(best.coefficients + length * step)
         if trial.objective < best.objective:
             best, gradient, length = trial, trial_gradient, 1.0
         else:

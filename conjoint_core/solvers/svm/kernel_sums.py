@@ -82,7 +82,7 @@ def difference_gram(kernel: Tables, winners: Integers, losers: Integers, out: Fl
 
 
 @compiled
-def add_own_sums(
+def add_individual_sums(
     kernel: Tables,
     sources: Integers,
     coefficients: Floats,

@@ -11,7 +11,7 @@ from conjoint_core.arrays import Floats, Integers
 from conjoint_core.errors import ConvergenceError
 
 
-def solve_linear_svm(
+def solve_with_cvxpy(
     differences: Floats, starts: Integers, C: float, theta: float, **clarabel: Any
 ) -> tuple[Floats, float]:
     """Return the partworths, one row a respondent, and the objective that Clarabel reports."""

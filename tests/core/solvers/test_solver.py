@@ -8,7 +8,7 @@ from conjoint_core.errors import ConvergenceError
 from conjoint_core.progress import Cancelled
 from conjoint_core.solvers.svm import batches, linear_svm, newton
 from conjoint_core.solvers.svm.linear_svm import Solver
-from conjoint_core.solvers.svm.reference import solve_linear_svm
+from conjoint_core.solvers.svm.reference import solve_with_cvxpy
 
 
 def problem(seed, people=None):
@@ -68,7 +68,7 @@ def test_agrees_with_cvxpy(seed):
     d, starts = problem(seed)
     C, theta = 2.0 ** np.random.default_rng(seed).integers(-7, 8, 2) * [1, seed % 5 > 0]
     found = Solver(d, starts).solve(C, theta)
-    w, objective = solve_linear_svm(d, starts, C, theta, tol_gap_rel=1e-10, tol_gap_abs=1e-10)
+    w, objective = solve_with_cvxpy(d, starts, C, theta, tol_gap_rel=1e-10, tol_gap_abs=1e-10)
     assert found.objective == pytest.approx(objective, rel=1e-6)
     np.testing.assert_allclose(found.partworths, w, atol=2e-3)
 
