@@ -137,7 +137,7 @@ def test_a_saved_dual_response_keeps_the_meaning_that_it_was_saved_with(table):
     assert read.study.n_tasks < declining.study.n_tasks
     columns = dict(declining.choices.roles.table.columns)
     labels = ["-99" if x == "Never" else x for x in columns["would_buy"].labels]
-    columns["would_buy"] = columns["would_buy"].renamed(labels)
+    columns["would_buy"] = columns["would_buy"].relabelled(labels)
     stored = with_table(declining, columns=columns)
     assert read_study(saved(stored)).n_tasks == declining.study.n_tasks
 
