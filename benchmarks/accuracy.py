@@ -28,7 +28,7 @@ def figures(study: Study, trial: Trial, reference: Reference) -> list[float]:
     """Hit rate, RLH and seconds for both sides; then our lead and its standard error."""
     ours = trial.assessment.honest
     theirs = Predictions(
-        ours.study, score(coding_of(training(study)), ours.study, reference.weights)
+        ours.study, score(coding_of(training(study)), ours.study, reference.coefficients)
     )
     rates, lead = (100 * each.hit_rate().value for each in (ours, theirs)), ours.lead_over(theirs)
     rlh = ours.rlh(), float(np.exp(np.log(reference.predictive).mean()))

@@ -22,6 +22,7 @@ population <- lapply(fit$nmix$compdraw[kept], `[[`, 1)
 save <- function(values, name) writeBin(as.vector(values), name)
 save(seconds, "seconds")
 save(t(rowMeans(fit$betadraw[, , kept], dims = 2)), "weights")
+save(aperm(fit$betadraw[, , kept[seq(1, length(kept), length.out = 10)]], c(2, 1, 3)), "draws")
 save(sapply(population, `[[`, "mu"), "means")
 save(sapply(population, function(draw) solve(tcrossprod(draw$rooti))), "covariances")
 

@@ -20,7 +20,7 @@ from benchmarks.common import arguments, header, row, timed, training
 from conjoint_core import HierarchicalBayes, Study, read_study
 from conjoint_core.arrays import Floats
 from conjoint_core.evaluation.metrics import Predictions
-from conjoint_core.evaluation.splits import holdout_tasks
+from conjoint_core.evaluation.splits import holdout_tasks, training_of
 from conjoint_core.models.coding import coding_of, level_utilities, score
 from conjoint_core.models.mixed_logit.hierarchical_bayes import diagnose
 
@@ -39,13 +39,15 @@ class Reference(NamedTuple):
     """bayesm's chain on the tasks outside the default holdout."""
 
     seconds: float  # of processor time
-    weights: Floats  # posterior means, in our coding
+    coefficients: Floats  # posterior means, in our coding
+    draws: Floats  # (10 draws, respondents, columns) likewise
     population: Floats  # draws of each level's mean, and then of its standard deviation
     predictive: Floats  # each holdout task's probability of its choice, averaged over the draws
 
 
-def run_bayesm(whole: Study, iterations: int) -> Reference:
-    study, people = training(whole), whole.n_respondents
+def run_bayesm(whole: Study, iterations: int, holdout: int | None = None) -> Reference:
+    """With no `holdout`, it predicts the tasks that it was fitted to."""
+    study, people = training_of(whole, holdout), whole.n_respondents
     coding, to_ours = coding_of(study), effects_coding(study)
     if np.ptp(whole.task_sizes):
         raise ValueError("bayesm needs the same number of alternatives in every task.")
@@ -60,7 +62,10 @@ def run_bayesm(whole: Study, iterations: int) -> Reference:
     with tempfile.TemporaryDirectory() as name:
         folder, script = Path(name), Path(__file__).with_suffix(".R")
         write(folder / "design.csv", study)
-        write(folder / "test.csv", whole.select(holdout_tasks(whole, None)))
+        write(
+            folder / "test.csv",
+            whole if holdout == 0 else whole.select(holdout_tasks(whole, holdout)),
+        )
         subprocess.run(["Rscript", script, folder, str(iterations)], check=True)
 
         def read(name: str, *shape: int) -> Floats:
@@ -71,6 +76,7 @@ def run_bayesm(whole: Study, iterations: int) -> Reference:
         return Reference(
             np.fromfile(folder / "seconds").item(),
             read("weights") @ to_ours,
+            read("draws", people) @ to_ours,
             np.hstack([read("means") @ levels, np.sqrt(spreads)]),
             np.fromfile(folder / "predictive"),
         )
@@ -93,7 +99,7 @@ def measure(iterations: int, path: Path) -> list[float]:
         HierarchicalBayes(iterations=200, chains=1).fit(training(study))  # loads compiled code
         model = HierarchicalBayes(iterations=iterations, chains=1)
         seconds, fit = timed(partial(model.fit, training(study)))
-    their_seconds, coefficients, draws, _ = run_bayesm(study, iterations)
+    their_seconds, coefficients, _, draws, _ = run_bayesm(study, iterations)
     population = effective(draws), fit.diagnostics["effective_draws"].to_numpy()
     return [
         *(hit_rate(study, each) for each in (coefficients, fit.coefficients)),

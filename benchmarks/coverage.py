@@ -63,7 +63,7 @@ def measures(market: Market, seed: int) -> dict[str, uncertainty.Measure]:
         "One change's gain, points": lambda m: (shares(m, changed) - shares(m))[::4],
         "Importances, points": uncertainty.importances,
     }
-    if market.plan.price and market.is_additive:
+    if market.plan.price:
         found["Simple willingness to pay, $"] = lambda m: willingness.simple(Contest(m, first, "0"))
     return found
 

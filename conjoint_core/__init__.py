@@ -13,6 +13,7 @@ from conjoint_core.market.contest import Contest
 from conjoint_core.market.market import Market
 from conjoint_core.market.plan import Plan, Product, Scenario
 from conjoint_core.models import (
+    AdaptiveSVM,
     Best,
     ChapelleSVM,
     CovarianceSVM,
@@ -27,6 +28,7 @@ from conjoint_core.ordinal.analysis import ordinal_path
 from conjoint_core.project.loading import read_ratings, read_study
 
 __all__ = [
+    "AdaptiveSVM",
     "Best",
     "ChapelleSVM",
     "ConjointError",

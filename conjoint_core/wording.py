@@ -1,4 +1,6 @@
-"""Numbers in sentences."""
+"""Numbers and lists in sentences."""
+
+from collections.abc import Sequence
 
 
 def counted(count: int, singular: str, plural: str | None = None) -> str:
@@ -6,3 +8,13 @@ def counted(count: int, singular: str, plural: str | None = None) -> str:
     if count == 1:
         return f"1 {singular}"
     return f"{count:,} {plural or singular + 's'}"
+
+
+def listed(words: Sequence[str]) -> str:
+    """“a”, “a and b”, “a, b and c”."""
+    return words[0] if len(words) == 1 else f"{', '.join(words[:-1])} and {words[-1]}"
+
+
+def interactions_sentence(pairs: Sequence[tuple[str, str]]) -> str:
+    effects = [f"the effect of {second} depends on {first}" for first, second in pairs]
+    return f"The model includes {counted(len(pairs), 'interaction')}: {listed(effects)}."

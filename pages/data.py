@@ -11,7 +11,7 @@ from conjoint_core.project.reading import ChoiceReading, RatingReading, Reading
 from conjoint_core.reading.roles.of_ratings import has_scale
 from conjoint_core.samples import SAMPLES, template
 from pages.computing import results, warm_up
-from pages.parts.data import layout_form, reading_form
+from pages.parts.data import layout_form, order_form, reading_form
 from pages.session.loader import Loader
 from pages.session.tab import tab
 from pages.ui import navigation, widgets
@@ -173,6 +173,9 @@ widgets.folded(
 widgets.folded(
     "Rename or reorder levels, or enter real prices",
     partial(layout_form.levels, loader, reading, study),
+)
+widgets.folded(
+    "Say which levels are better, as in “cheaper is better”", partial(order_form.menus, project)
 )
 widgets.folded("Correct how the files are read", partial(show_corrections, loader, reading))
 st.subheader("A task, as the respondent saw it", anchor=False)

@@ -1,83 +1,16 @@
 """Fit: move the settings and watch the answer, or let tuning choose them."""
 
-from collections.abc import Callable
-from functools import partial
-from typing import Any
-
 import streamlit as st
 
 from conjoint_core import LinearSVM
 from conjoint_core.evaluation.metrics import chance
-from conjoint_core.models import MODELS, model_name
-from conjoint_core.models.base import Model
 from conjoint_core.models.fits import AdditiveFit, Fit
-from conjoint_core.models.settings import Option, Setting, spell
 from conjoint_core.project import Project
 from pages.computing import results
 from pages.computing.waiting import compute
-from pages.parts.fit import tuning_form
+from pages.parts.fit import model_form, tuning_form
 from pages.session.tab import tab
 from pages.ui import charts, widgets
-from pages.ui.binding import bound
-from pages.ui.slider import live_slider
-
-
-def set_model(name: str) -> None:
-    tab().decide("the change of model", lambda project: project.with_model(MODELS[name]))
-
-
-def set_option(option: Option, value: object) -> None:
-    decision = f"the change to “{option.label}”"
-    tab().decide(decision, lambda project: project.with_options({option.name: value}))
-
-
-def set_setting(setting: Setting, value: float, gesture: str) -> None:
-    decision = f"moving {setting.symbol}"
-    tab().decide(decision, lambda project: project.with_hand_set({setting.name: value}), gesture)
-
-
-def show_option(option: Option, value: object) -> None:
-    widget: Callable[..., object] = partial(st.number_input, min_value=0, max_value=10**9)
-    more: dict[str, Any] = {"key": f"option-{option.name}", "help": option.advice, "width": 140}
-    if option.choices:
-        widget = partial(st.selectbox, format_func=spell_option)
-        more["options"] = list(dict.fromkeys([*option.choices, value]))
-    bound(widget, option.label, value, partial(set_option, option), **more)
-
-
-def show_model(model: Model) -> None:
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        bound(
-            st.selectbox,
-            "Model",
-            model_name(model),
-            set_model,
-            key="model",
-            options=list(MODELS),
-            format_func=lambda name: MODELS[name].label,
-            width=280,
-        )
-        for option in model.options:
-            show_option(option, getattr(model, option.name))
-        st.caption(model.purpose)
-
-
-def spell_option(value: object) -> str:
-    return f"{value:,}" if isinstance(value, int) else str(value).capitalize()
-
-
-def show_sliders(project: Project) -> None:
-    for setting in project.model.settings:
-        value = project.model.parameters[setting.name]
-        live_slider(
-            f"{setting.symbol}: {setting.meaning}",
-            value,
-            partial(set_setting, setting),
-            key=f"setting-{setting.name}",
-            options=sorted({value, *setting.span, *setting.extremes}),
-            format_func=spell,
-        )
-        st.caption(setting.advice)
 
 
 def show_hit_rates(project: Project) -> None:
@@ -146,19 +79,20 @@ st.title("Fit")
 project = results.require_study(tuned=False)
 heading = st.empty()
 heading.caption(results.summary(project))
-show_model(project.model)
+model_form.model_menu(project.model)
 waiting, body = st.container(), widgets.fresh_container(tab().jobs.turns)
 with waiting:
     project = results.finish_tuning(project)
 heading.caption(results.summary(project))
 controls, picture = body.columns([5, 6], gap="large")
 with controls:
-    show_sliders(project)
+    model_form.sliders(project.model)
     hit_rates = st.container()
     show_tuning(project)
+    model_form.interactions(project)
 with picture:
     fit = results.fit(project)
-    summary = fit.by_level().zero_centred().summary()
+    summary = results.with_spread(project).zero_centred().summary()
     title = f"{fit.measure} (zero-centred diffs)"
     widgets.chart(charts.partworth_plot(summary, [charts.population(summary)], title), "fit")
     for note in fit.notes:

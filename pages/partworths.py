@@ -3,14 +3,16 @@
 from collections.abc import Callable
 from functools import partial
 
+import pandas as pd
 import streamlit as st
 
 from conjoint_core import Study
 from conjoint_core.models.fits import Detail
 from conjoint_core.result_tables.averages import HEADINGS, average_partworths, ranked_importances
 from conjoint_core.results.partworths import Partworths, describe, effective_base
-from conjoint_core.wording import counted
+from conjoint_core.wording import counted, interactions_sentence
 from pages.computing import results
+from pages.parts.data import order_form
 from pages.parts.partworths import interactions
 from pages.parts.segments import segment_views
 from pages.parts.segments.segment_views import file_name, plot_importances, plot_partworths
@@ -55,10 +57,14 @@ def show_respondent(measure: str, shown: Partworths) -> None:
         importances = shown.importances()
         everyone = charts.population(shown.importance_summary())
         plot_importances(importances.columns, [everyone, Dots(name, importances.iloc[person])])
+    table = pd.DataFrame({name: shown.matrix[person]}, pd.Index(shown.names, name="partworth"))
+    st.dataframe(table.round(1 if shown.is_zero_centred else 3), width="content", height=320)
+    widgets.download("Download this table", lambda: table, file_name(shown, "one_respondent"))
 
 
 def show_segments(study: Study, measure: str, shown: Partworths) -> None:
     if members := segment_views.pick_groups(study):
+        segment_views.show_differences(study)
         segment_views.show_partworths(shown, measure, members)
         segment_views.show_bases(study, members)
 
@@ -76,14 +82,14 @@ st.title("Partworths")
 project = results.require_study()
 study, heading = project.study, st.empty()
 estimate = results.require_utilities(project)
-utilities, holdout = estimate.utilities, results.assessment(project).holdout
+utilities = estimate.with_spread
 facts = [results.summary(project), counted(study.n_respondents, "respondent")]
 if study.weights is not None:
     facts.append(f"weighted, effective base {effective_base(study):,.0f}")
-if holdout:
-    unweighted = "" if study.weights is None else " (not weighted)"
-    facts.append(f"holdout hit rate {holdout.hit_rate().value:.1%}{unweighted}")
 heading.caption(" · ".join(facts))
+if project.model.pairs:
+    st.markdown(widgets.literal(interactions_sentence(project.model.pairs)))
+order_form.note(project, estimate)
 for note in estimate.fit.notes:
     st.info(note)
 measure = estimate.fit.measure
@@ -98,9 +104,17 @@ with st.container(horizontal=True, vertical_alignment="bottom", horizontal_align
     view = widgets.views(list(VIEWS), "partworth-view")
     shown = segment_views.scaled(utilities)
     widgets.download("Download individual utilities", shown.frame, file_name(shown, "utilities"))
+    if estimate.fit.has_logit_scale:
+        label, unscaled = "Download them unscaled", estimate.fit.by_level()
+        widgets.download(label, unscaled.frame, "utilities_unscaled.csv")
 VIEWS[view](shown)
 if count := utilities.indifferent().sum():
     st.caption(
         f"Respondents who prefer no level to another, usually because they always chose None: "
         f"{count:,}. They have raw utilities, but no zero-centred diffs or importances."
     )
+# Last, since the partworths need not wait for it.
+if holdout := results.assessment(project).holdout:
+    unweighted = "" if study.weights is None else " (not weighted)"
+    facts.append(f"holdout hit rate {holdout.hit_rate().value:.1%}{unweighted}")
+    heading.caption(" · ".join(facts))

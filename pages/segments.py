@@ -17,12 +17,9 @@ def show_by_column(project: Project, estimate: Estimate) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom", gap="large"):
         members = segment_views.pick_groups(project.study)
         shown = segment_views.scaled(estimate.utilities)
+    segment_views.show_differences(project.study)
     segment_views.show_hit_rates(project.study, members, results.assessment(project))
     segment_views.show_partworths(shown, estimate.fit.measure, members)
-    st.caption(
-        "Models pull each person towards the average of everyone, so gaps between groups tend "
-        "to be understated. For shares within a group, use the Simulator page."
-    )
 
 
 st.title("Segments")

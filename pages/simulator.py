@@ -3,14 +3,16 @@
 import streamlit as st
 
 from conjoint_core import InputError
-from conjoint_core.market.market import Market, usable
+from conjoint_core.market.market import Market
 from conjoint_core.market.plan import is_example
 from conjoint_core.results.partworths import effective_base
 from pages.computing import results
+from pages.parts.data import order_form
 from pages.parts.simulator import (
     best_product,
     certainty,
     editors,
+    files,
     market_form,
     price_views,
     share_views,
@@ -31,7 +33,7 @@ st.title("Simulator")
 project = results.require_study()
 study, facts = project.study, st.empty()
 estimate = results.require_utilities(project)
-place, who, people = market_form.controls(project, estimate)
+place, who, people = market_form.controls(project)
 scenario = project.plan.scenarios[place]
 editors.products(project, place)
 if is_example(scenario, study):
@@ -39,20 +41,24 @@ if is_example(scenario, study):
         "These products are only examples. Double-click a cell to enter yours and its "
         "competitors; the last row adds one."
     )
+with st.expander("Upload or download the scenarios, or the buyers"):
+    files.show(project, estimate)
 try:
-    market = Market(estimate, usable(project.plan, estimate), people)
+    market = Market(estimate, project.plan, people)
     count = study.n_respondents if people is None else people.sum()
     base = f"n = {count:,}"
     if study.weights is not None and project.plan.weighted:
         base += f", effective base {effective_base(study, people):,.0f}"
     facts.caption(f"{results.summary(project)} · {widgets.literal(who)}: {base}")
-    if changed := market_form.unusual(project.plan, additive=market.is_additive):
+    if changed := market_form.unusual(project.plan):
         st.caption(widgets.literal(f"Under More settings: {changed}."))
     shares = market.shares(scenario)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         view = widgets.views([SHARES, BY_SEGMENT, *PRODUCT_VIEWS], "simulator-view")
         if view in PRODUCT_VIEWS:
             market_form.our_product(scenario, place)
+    if view in ("Price", "Willingness to pay"):
+        order_form.note(project, estimate)
     if view == SHARES:
         share_views.scenarios(market, scenario, shares)
     elif view == BY_SEGMENT:

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from conjoint_core.cli import check, fit, path
+from conjoint_core.cli import check, fit, path, simulate
 from conjoint_core.cli.common import add_reading_arguments, flag, say, silence
 from conjoint_core.errors import ConjointError, QuestionError
 from conjoint_core.resources import ROOT
@@ -32,6 +32,7 @@ def _parser() -> argparse.ArgumentParser:
     for name, command, purpose in (
         ("check", check, "say how the files are read, and check the data"),
         ("fit", fit, "tune, fit and test a model"),
+        ("simulate", simulate, "give the shares of the products in a table"),
         ("path", path, "trace the exact path of ordinal regression on ratings or choices"),
     ):
         subparser = commands.add_parser(name, parents=[reading], help=purpose)

@@ -1,21 +1,18 @@
 """`conjoint-lab fit`: tune, fit and test a choice model."""
 
 import argparse
-from collections.abc import Callable
 from pathlib import Path
 
 import pandas as pd
 
 from conjoint_core.checks.design import design_problems
-from conjoint_core.checks.respondents import FLAGS, flag_respondents
-from conjoint_core.cli.common import flag, read, records, report
+from conjoint_core.cli import fitting
+from conjoint_core.cli.common import read, records, report
 from conjoint_core.cli.output import Outputs, checked_folder, csv_files
-from conjoint_core.errors import InputError
 from conjoint_core.evaluation.analysis import Assessment, Estimate, assess, estimate
-from conjoint_core.models import MODELS, model_name
+from conjoint_core.models import model_name
 from conjoint_core.models.fits import Detail
 from conjoint_core.project import FILE_NAME, Project, Results, to_bytes
-from conjoint_core.project.sample import BY_HAND, Exclusions
 from conjoint_core.result_tables.hit_rates import (
     CHANCE,
     FIXED,
@@ -25,116 +22,26 @@ from conjoint_core.result_tables.hit_rates import (
     Accuracy,
     hit_rates,
 )
-from conjoint_core.wording import counted
+from conjoint_core.wording import counted, interactions_sentence
 
 _DETAIL_ROWS = 12
 _OUTPUTS = Outputs(
     "fit",
-    always=("utilities.csv", FILE_NAME, "report.xlsx", "report.html"),
-    sometimes=("excluded.csv", "interactions.csv", "convergence.csv", "standard_errors.csv"),
+    always=("utilities.csv", "buyers.csv", FILE_NAME, "report.xlsx", "report.html"),
+    sometimes=(
+        "excluded.csv",
+        "utilities_unscaled.csv",
+        "interactions.csv",
+        "convergence.csv",
+        "standard_errors.csv",
+    ),
 )
 
 
-def _model_flags() -> dict[str, tuple[Callable[[str], object], str]]:
-    """Every model's settings and options: how to read each, and its help."""
-    option_flags = {}
-    models_by_setting: dict[str, list[str]] = {}
-    for name, kind in MODELS.items():
-        variants = [kind()]  # an option, such as the kernel, can bring further settings
-        for option in kind.options:
-            option_flags[option.name] = (option.parse, f"{name}: {option.advice}")
-            variants += [kind().with_settings({option.name: choice}) for choice in option.choices]
-        settings = (setting.name for variant in variants for setting in variant.settings)
-        for setting in dict.fromkeys(settings):
-            models_by_setting.setdefault(setting, []).append(name)
-    setting_flags = {
-        setting: (float, f"for {', '.join(models)} (default: tuned)")
-        for setting, models in models_by_setting.items()
-    }
-    return {**setting_flags, **option_flags}
-
-
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add("--model", choices=MODELS, help="default: the project's, or svm")
-    for name, (parse, advice) in _model_flags().items():
-        add(flag(name), dest=name, type=parse, metavar="x", help=advice)
-    add(
-        "--holdout",
-        type=int,
-        metavar="N",
-        help="test on everyone's last N tasks (default: the project's, or a fifth)",
-    )
-    add("--exclude", action="append", choices=FLAGS, help="leave out the people with this flag")
-    add("--exclude-ids", type=Path, metavar="FILE", help="and those in this file's first column")
-    add("--out", type=Path, metavar="DIR", help="write the utilities, reports and project here")
-
-
-def _ids_in(path: Path, known: pd.Index) -> list[str]:
-    """The first column of a CSV file. Its first line is a header unless it names a respondent."""
-    try:
-        table = pd.read_csv(
-            path,
-            header=None,
-            dtype=str,
-            keep_default_na=False,
-            encoding="utf-8-sig",
-            sep=r"[,;\t]",
-            engine="python",
-            usecols=[0],
-        )
-    except (OSError, ValueError) as error:
-        raise InputError(f"{path} is no list of respondents, a line each.") from error
-    ids = [text.strip('" ').removeprefix("'") for text in table.iloc[:, 0]]
-    has_header = ids[0] not in known
-    return ids[1:] if has_header else ids
-
-
-def _with_sample(project: Project, options: argparse.Namespace) -> tuple[Project, list[str]]:
-    """Replace the project's holdout and exclusions by those that flags give. Also return notes."""
-    whole, exclusions = project.sample.whole, Exclusions()
-    notes: list[str] = []
-    if options.holdout is not None:
-        project = project.with_holdout(options.holdout)
-    if not (options.exclude or options.exclude_ids):
-        return project, notes
-    if options.exclude_ids:
-        listed = _ids_in(options.exclude_ids, whole.respondents)
-        exclusions = exclusions.with_reason(BY_HAND, listed)
-    if options.exclude:
-        random = "random" in options.exclude
-        flags = flag_respondents(whole, holdout=project.holdout, random=random)
-        for reason in options.exclude:
-            exclusions = exclusions.with_reason(reason, flags.flagged([reason]))
-        if random:
-            notes.append(flags.verdict)
-    return project.with_exclusions(exclusions), notes
-
-
-def _with_model(project: Project, options: argparse.Namespace) -> Project:
-    """The project with the model, options and settings that flags give."""
-    given = {n: value for n in _model_flags() if (value := getattr(options, n)) is not None}
-    if options.model:
-        project = project.with_model(MODELS[options.model])
-    option_names = [option.name for option in project.model.options]
-    project = project.with_options(
-        {name: given.pop(name) for name in option_names if name in given}
-    )
-    model = project.model
-    if unknown := given.keys() - model.parameters.keys():
-        takes = ", ".join(map(flag, [*option_names, *model.parameters])) or "no settings"
-        raise InputError(f"{flag(min(unknown))} does not apply: “{model.title}” takes {takes}.")
-    return project.with_hand_set(given) if given else project
-
-
-def _changes(before: Project, after: Project) -> list[str]:
-    """What flags did to a saved project, beyond what they say."""
-    notes = []
-    if back := before.sample.excluded - after.sample.excluded:
-        notes.append(f"The flags replace the project's exclusions; back in: {len(back):,}.")
-    if before.setups.current.tuned and not after.setups.current.tuned:
-        notes.append("The project's tuning was for other tasks or people, so it was not used.")
-    return notes
+    fitting.add_arguments(parser)
+    advice = "write the utilities, reports and project here"
+    parser.add_argument("--out", type=Path, metavar="DIR", help=advice)
 
 
 def _hand_over(project: Project, estimated: Estimate, assessment: Assessment) -> dict[str, bytes]:
@@ -150,11 +57,8 @@ def _hand_over(project: Project, estimated: Estimate, assessment: Assessment) ->
 
 def run(options: argparse.Namespace) -> None:
     folder = checked_folder(options.out, _OUTPUTS, options.files, options.exclude_ids)
-    opened = read(options)
-    sampled, notes = _with_sample(opened, options)
-    project = _with_model(sampled, options)
-    if project.setups.current.search:
-        project = project.having_searched(project.run_search(), project)
+    project, notes = fitting.decided(read(options), options)
+    project = fitting.tuned(project)
     study, model, excluded = project.sample.study, project.model, sorted(project.sample.excluded)
     assessment, estimated = assess(study, model, project.holdout), estimate(study, model)
     fit, details, tests = estimated.fit, estimated.details, hit_rates(assessment)
@@ -163,6 +67,8 @@ def run(options: argparse.Namespace) -> None:
         "model": model_name(model),
         "options": {option.name: getattr(model, option.name) for option in model.options},
         "parameters": model.parameters,
+        "interacting": model.pairs,
+        "orders": dict(project.sample.orders),
         "objective": fit.objective,
         "duality_gap": fit.duality_gap,
         "hit_rate_in": tests[IN_SAMPLE].rate.value,
@@ -176,6 +82,8 @@ def run(options: argparse.Namespace) -> None:
         **{detail.name: records(detail.table) for detail in details},
     }
     lines = [str(model)]
+    if model.pairs:
+        lines.append(interactions_sentence(model.pairs))
     if excluded:
         lines.append(f"Respondents excluded: {len(excluded):,}")
     if fit.objective is not None:
@@ -183,7 +91,9 @@ def run(options: argparse.Namespace) -> None:
         lines.append(f"Objective on all tasks: {fit.objective:.6g}{gap}")
     lines += [*_hit_rate_lines(tests), *map(_preview, details)]
     if folder:
-        tables = {"utilities": estimated.utilities.frame()}
+        tables = {"utilities": estimated.utilities.frame(), "buyers": estimated.buyers.frame()}
+        if fit.has_logit_scale:
+            tables["utilities_unscaled"] = fit.partworths
         tables |= {detail.name: detail.table for detail in details}
         if excluded:
             tables["excluded"] = pd.DataFrame(
@@ -192,7 +102,6 @@ def run(options: argparse.Namespace) -> None:
         written = folder.write(csv_files(tables) | _hand_over(project, estimated, assessment))
         lines += written.lines
         notes += written.notes
-    lines += _changes(opened, sampled)
     report(
         options,
         result,

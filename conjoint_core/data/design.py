@@ -7,6 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from conjoint_core.arrays import Flags, Integers, starts_of
+from conjoint_core.errors import InputError
 
 NOT_SHOWN = -1  # in place of a level's code
 BLANK_LABEL = "(blank)"
@@ -17,13 +18,15 @@ class Attribute:
     """A product feature, with its levels in natural order.
 
     `values` holds each level's amount when all are numbers. A linear attribute gets one slope
-    on that amount in place of one partworth a level.
+    on that amount in place of one partworth a level. Under the `order` 1, nobody likes a later
+    level less than an earlier one; under −1, nobody likes it more.
     """
 
     name: str
     levels: tuple[str, ...]
     values: tuple[float, ...] | None = None
     linear: bool = False
+    order: int = 0
 
     @property
     def reported_levels(self) -> tuple[str, ...]:
@@ -74,6 +77,12 @@ class Design:
     def respondent_row_starts(self) -> Integers:
         """Each respondent's first row, and then the number of rows."""
         return self.task_starts[self.respondent_starts]
+
+    def attribute_index(self, name: str) -> int:
+        names = [attribute.name for attribute in self.attributes]
+        if name not in names:
+            raise InputError(f"There is no attribute “{name}”; there are {', '.join(names)}.")
+        return names.index(name)
 
     def rows_of(self, tasks: Flags) -> Flags:
         """Flag the rows that belong to the flagged tasks."""

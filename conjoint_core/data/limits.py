@@ -16,6 +16,7 @@ ALL_LEVELS = 1_000
 ALTERNATIVES = 100  # in one task
 ALTERNATIVES_PER_RESPONDENT = 4_000
 KERNEL_AMOUNTS = 2_000  # different values of a linear attribute; memory grows with their square
+PAIRS_OF_VALUES = 1_000_000  # of two attributes that interact
 RANKS = 101
 PATH_SAMPLES = 500_000  # of a linear path: ratings times the thresholds that see them
 KERNEL_PATH_SAMPLES = 60_000  # the same, of any other path

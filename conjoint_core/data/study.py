@@ -138,12 +138,27 @@ class Study(Design):
             weights=None if self.weights is None else self.weights[people],
         )
 
+    def repeated(self, times: int) -> "Study":
+        """Every respondent, then every respondent again, and so on; without their tasks."""
+        people = np.tile(np.arange(self.n_respondents), times)
+        without_tasks = self.select(np.zeros(self.n_tasks, np.bool_)).drawn(people)
+        return replace(without_tasks, respondents=self.respondents[people])
+
+    def with_orders(self, orders: Mapping[str, int]) -> "Study":
+        """Say for some attributes that their later levels are better (1) or worse (−1)."""
+        for name, order in orders.items():
+            self.attribute_index(name)
+            if order not in (-1, 0, 1):
+                raise InputError(f"The order of “{name}” must be 1, -1 or 0; it is {order}.")
+        attributes = tuple(replace(a, order=orders.get(a.name, a.order)) for a in self.attributes)
+        return replace(self, attributes=attributes)
+
     def rows_of_people(self, people: Integers) -> Integers:
         starts = self.respondent_row_starts
         return ranges(starts[people], np.diff(starts)[people])
 
     def has_the_choices_of(self, other: "Study") -> bool:
-        """Whether every model fits both alike; names, orders, segments and weights may differ."""
+        """Whether both have the same tasks and answers, whatever their names for the levels."""
         arrays = ("is_none", "task_starts", "chosen", "respondent_starts")
         if len(self.attributes) != len(other.attributes):
             return False
@@ -152,14 +167,21 @@ class Study(Design):
         for index, (ours, theirs) in enumerate(zip(self.attributes, other.attributes, strict=True)):
             if (ours.linear, len(ours.levels)) != (theirs.linear, len(theirs.levels)):
                 return False
+            if abs(ours.order) != abs(theirs.order) or (ours.linear and ours.order != theirs.order):
+                return False
             if not np.array_equal(self._shown(index), other._shown(index), equal_nan=True):
                 return False
         return True
 
     def _shown(self, index: int) -> Floats:
-        """An attribute's amount in each row, or its level as numbered by first appearance."""
+        """An attribute's amount in each row; or its level, by rank or by first appearance."""
         attribute, codes = self.attributes[index], self.codes[:, index]
-        shown = np.array(attribute.values)[codes] if attribute.linear else pd.factorize(codes)[0]
+        if attribute.linear:
+            shown = np.array(attribute.values)[codes]
+        elif attribute.order:
+            shown = codes if attribute.order > 0 else len(attribute.levels) - 1 - codes
+        else:
+            shown = pd.factorize(codes)[0]
         return np.where(codes == NOT_SHOWN, np.nan, shown)
 
     def summary(self) -> dict[str, Any]:

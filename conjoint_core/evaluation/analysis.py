@@ -6,9 +6,10 @@ from functools import cached_property
 
 from conjoint_core.data.study import Study
 from conjoint_core.evaluation.metrics import Predictions
-from conjoint_core.evaluation.splits import holdout_tasks
+from conjoint_core.evaluation.splits import holdout_tasks, training_of
 from conjoint_core.evaluation.validation import Validation
 from conjoint_core.models.base import Model
+from conjoint_core.models.buyers import buyers_of
 from conjoint_core.models.fits import Detail, Fit
 from conjoint_core.progress import Progress, part, silent
 from conjoint_core.results.partworths import Partworths
@@ -37,10 +38,21 @@ class Estimate:
     scale: float
     validation: Predictions
 
-    @property
+    @cached_property
     def utilities(self) -> Partworths:
         """Partworths on the logit scale."""
         return self.fit.by_level().scaled(self.scale)
+
+    @cached_property
+    def buyers(self) -> Partworths:
+        """Plausible buyers; or the utilities, where there can be none."""
+        buyers = buyers_of(self.fit) if self.scale else None
+        return buyers or self.utilities
+
+    @property
+    def with_spread(self) -> Partworths:
+        """The utilities, with summaries that take the spread of tastes from the buyers."""
+        return replace(self.utilities, buyers=self.buyers)
 
     @cached_property
     def warnings(self) -> tuple[str, ...]:
@@ -97,7 +109,7 @@ def assess(
     """Fit and calibrate without each respondent's last `holdout` tasks, then predict them."""
     started = time.perf_counter()
     held = holdout_tasks(study, holdout)
-    training = study.select(~held)
+    training = training_of(study, holdout)
     trained = estimate(training, model, progress=progress)
     test = trained.predict(study.select(held)) if held.any() else None
     in_sample, fixed = (

@@ -9,6 +9,7 @@ import pandas as pd
 from conjoint_core.arrays import Flags, Floats, Integers, sums
 from conjoint_core.data.study import Study
 from conjoint_core.solvers.compiled.compiling import compiled
+from conjoint_core.wording import counted
 
 _TIE = 1e-9  # of the largest utility
 _CLEARLY = 3  # standard errors, since tuning flatters validation a little
@@ -29,7 +30,7 @@ class Rate(NamedTuple):
         return "no interval" if np.isnan(self.low) else f"{self.low:.1%} to {self.high:.1%}"
 
     def __str__(self) -> str:
-        return f"{self.value:.1%} ({self.interval}) of {self.tasks:,} tasks"
+        return f"{self.value:.1%} ({self.interval}) of {counted(self.tasks, 'task')}"
 
 
 @compiled
@@ -93,6 +94,10 @@ class Predictions:
     def hits(self) -> Floats:
         return task_hits(self.study, self.utilities)
 
+    def probabilities(self) -> Floats:
+        """Of every row, under the logit."""
+        return np.exp(_log_probabilities(self.study, self.scale * self.utilities))
+
     def _totals(self) -> Floats:
         return sums(self.study.task_respondents, self.hits, self.study.n_respondents)
 
@@ -105,11 +110,19 @@ class Predictions:
 
     def p_value(self, other: "Predictions") -> float:
         """Of the two-sided paired t test, across respondents, that the hit rates are equal."""
+        return self._p_value(self.lead_over(other))
+
+    def rlh_p_value(self, other: "Predictions") -> float:
+        """The same, that the RLHs are."""
+        gains = self._log_likelihoods() - other._log_likelihoods()
+        return self._p_value(rate(gains, self.study.pick_counts, floor=-np.inf))
+
+    def _p_value(self, lead: Rate) -> float:
         from scipy.special import stdtr
 
-        lead, people = self.lead_over(other), np.count_nonzero(self.study.pick_counts)
         if lead.error == 0:
-            return float(lead.value == 0)
+            return 1.0 if lead.value == 0 else 0.0
+        people = np.count_nonzero(self.study.pick_counts)
         return float(2 * stdtr(people - 1, -abs(lead.value) / lead.error))
 
     def _log_likelihoods(self) -> Floats:
@@ -121,12 +134,6 @@ class Predictions:
     def rlh(self) -> float:
         """Root likelihood: the geometric mean of the chosen alternatives' probabilities."""
         return float(np.exp(self._log_likelihoods().sum() / self.study.picks.sum()))
-
-    def outdoes(self, other: "Predictions") -> bool:
-        """Whether it is ahead in hit rate and in RLH, and in one of them beyond chance (95%)."""
-        gains = self._log_likelihoods() - other._log_likelihoods()
-        leads = self.lead_over(other), rate(gains, self.study.pick_counts, floor=-np.inf)
-        return all(lead.value > 0 for lead in leads) and any(lead.low > 0 for lead in leads)
 
     def tells_products_apart(self) -> bool:
         """Whether it finds the picked product clearly more often than a guess among products.
@@ -151,7 +158,7 @@ class Predictions:
         study, rows = self.study, self.study.rows_of(self.study.picks)
         observed = np.zeros(len(rows))
         observed[study.chosen_rows] = 1.0
-        gaps = np.exp(_log_probabilities(study, self.scale * self.utilities)) - observed
+        gaps = self.probabilities() - observed
         weights = study.weights_or_ones
         weights = np.repeat(weights[study.task_respondents], study.task_sizes)
         shown = pd.util.hash_pandas_object(pd.DataFrame(study.codes), index=False).to_numpy()

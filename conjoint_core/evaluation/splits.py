@@ -1,13 +1,15 @@
 """Which tasks are kept for testing, and which are left out in turn for validation."""
 
+from weakref import WeakKeyDictionary
+
 import numpy as np
 
 from conjoint_core.arrays import Flags
+from conjoint_core.data.folds import fold_numbers
 from conjoint_core.data.study import Study
 from conjoint_core.errors import InputError
 
-MOST_FOLDS = 30
-_RESPONDENT_FOLDS = 10
+_TRAINING: WeakKeyDictionary[Study, tuple[int, Study]] = WeakKeyDictionary()  # the last one
 
 
 def default_holdout(study: Study) -> int:
@@ -32,15 +34,20 @@ def holdout_tasks(study: Study, holdout: int | None) -> Flags:
     return study.task_numbers >= kept[study.task_respondents]
 
 
-def folds(study: Study) -> list[Flags]:
-    """Leave one question out: fold t flags everyone's t-th task.
+def training_of(study: Study, holdout: int | None) -> Study:
+    """The study without its holdout. It is the same object each time, so fits can share work."""
+    held = holdout_tasks(study, holdout)
+    if not held.any():
+        return study
+    count, training = _TRAINING.get(study, (0, study))
+    if count != held.sum():
+        count, training = _TRAINING[study] = int(held.sum()), study.select(~held)
+    return training
 
-    Past `MOST_FOLDS` tasks a person, folds repeat. With one task each, they split the people.
-    """
+
+def folds(study: Study) -> list[Flags]:
+    """Leave one question out: the tasks of each fold."""
     if study.picks.sum() < 2:
         raise InputError("Validation needs at least two answered tasks outside the holdout.")
-    if study.pick_counts.max() > 1:
-        numbers = study.task_numbers % MOST_FOLDS
-    else:
-        numbers = (np.cumsum(study.picks) - 1) % _RESPONDENT_FOLDS
+    numbers = fold_numbers(study)
     return [numbers == fold for fold in range(numbers.max() + 1)]

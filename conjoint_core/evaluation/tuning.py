@@ -13,9 +13,11 @@ import pandas as pd
 
 from conjoint_core.data.study import Study
 from conjoint_core.errors import InputError
+from conjoint_core.evaluation.interactions import find_interactions
 from conjoint_core.evaluation.metrics import Rate
-from conjoint_core.evaluation.splits import holdout_tasks
+from conjoint_core.evaluation.splits import training_of
 from conjoint_core.evaluation.validation import Validation
+from conjoint_core.models import AdaptiveSVM
 from conjoint_core.models.base import Model
 from conjoint_core.progress import Progress, part, silent
 
@@ -92,14 +94,16 @@ def parse_values(text: str) -> list[float]:
 
 def tune(
     study: Study,
-    model: Model,
+    model: Model | None = None,
     *,
     search: SearchKind = "automatic",
     grid: Grid | None = None,
     holdout: int | None = None,
     progress: Progress = silent,
 ) -> Tuning:
-    """Try other settings of `model`, on the tasks outside the holdout.
+    """Try other settings of a model, by default `AdaptiveSVM`, on the tasks outside the holdout.
+
+    If the model leaves its interactions open, they are found first.
 
     `grid` lists the values to try for some settings; a single value fixes one. The others take
     all the paper's values under the "paper" search. The "automatic" search climbs from a few
@@ -108,7 +112,10 @@ def tune(
     if search not in ("automatic", "paper"):
         raise InputError(f"The search must be “automatic” or “paper”, not “{search}”.")
     started = time.perf_counter()
-    training = study.select(~holdout_tasks(study, holdout))
+    training, model = training_of(study, holdout), model or AdaptiveSVM()
+    if model.leaves_interactions_open:
+        found = find_interactions(training, model.untuned, part(progress, 0, 0.6))
+        model, progress = model.with_interactions(found), part(progress, 0.6, 1)
     axes = {s.name: s.grid if search == "paper" else s.span for s in model.settings}
     for name, values in (grid or {}).items():
         if name not in axes or not len(values):

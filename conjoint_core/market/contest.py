@@ -11,6 +11,7 @@ from conjoint_core.errors import InputError
 from conjoint_core.market import levels
 from conjoint_core.market.market import TIE, Market
 from conjoint_core.market.plan import Scenario
+from conjoint_core.results.offers import along
 
 _AT_ONCE = 200_000  # values, which stay in the processor's cache
 NEARLY = 0.01  # of a peak
@@ -62,14 +63,14 @@ class Contest:
     def price(self) -> tuple[int, Attribute]:
         if (name := self.market.plan.price) is None:
             raise InputError("Say which attribute is the price.")
-        index = levels.attribute_index(self.study, name)
+        index = self.study.attribute_index(name)
         if not levels.has_amounts(attribute := self.study.attributes[index]):
             raise InputError(f"The levels of “{name}” must be amounts in order, to be prices.")
         return index, attribute
 
     def prices(self, offers: Floats) -> Floats:
         index, attribute = self.price
-        return levels.along(attribute.values or (), offers[:, index])
+        return along(attribute.values or (), offers[:, index])
 
     def priced(self, offers: Floats, prices: Floats) -> Floats:
         """The offers at other prices."""
@@ -80,12 +81,13 @@ class Contest:
     def costs(self, offers: Floats) -> Floats:
         """Of one unit. A linear attribute's cost is the line through its two ends' costs."""
         plan = self.market.plan
-        own = [
+        by_level = [
             plan.costs.get(attribute.name, {}).get(level, 0.0)
             for attribute in self.study.attributes
             for level in attribute.reported_levels
         ]
-        return plan.fixed_cost + levels.loadings(self.study, offers)[:, : len(own)] @ own
+        loadings = self.market.partworths.loadings(offers)[:, : len(by_level)]
+        return plan.fixed_cost + loadings @ by_level
 
     def outcomes(self, offers: Floats) -> dict[str, Floats]:
         """The share; and with a price, the revenue and profit for each person in the market."""
@@ -113,7 +115,7 @@ class Contest:
     def price_grid(self, count: int) -> Floats:
         """Evenly spaced prices, with the tested ones and the product's own."""
         attribute = self.price[1]
-        tested = levels.along(attribute.values or (), levels.worth_trying(attribute))
+        tested = along(attribute.values or (), levels.worth_trying(attribute))
         even = (
             np.linspace(tested.min(), tested.max(), count).round(9).clip(min(tested), max(tested))
         )

@@ -1,4 +1,4 @@
-"""Products as positions among the levels, where a fraction is an amount between two of them."""
+"""From products, with named levels and amounts, to the offers of `results.offers`, and back."""
 
 from collections.abc import Sequence
 
@@ -8,6 +8,7 @@ from conjoint_core.arrays import Floats
 from conjoint_core.data.study import Attribute, Study
 from conjoint_core.errors import InputError
 from conjoint_core.market.plan import Level, Product
+from conjoint_core.results.offers import along
 
 
 def has_amounts(attribute: Attribute) -> bool:
@@ -16,14 +17,16 @@ def has_amounts(attribute: Attribute) -> bool:
     return len(steps) > 0 and bool((steps > 0).all() or (steps < 0).all())
 
 
+def cheaper_is_better(attribute: Attribute) -> int:
+    """The `order` under which a lower amount is never liked less."""
+    if not (attribute.values and has_amounts(attribute)):
+        raise InputError(f"The levels of “{attribute.name}” are no amounts in order.")
+    return -1 if attribute.values[0] < attribute.values[-1] else 1
+
+
 def positions_of(attribute: Attribute, amounts: Floats) -> Floats:
     values = np.array(attribute.values)
     return np.interp(amounts, np.sort(values), np.argsort(values))
-
-
-def along(figures: Sequence[float], positions: Floats) -> Floats:
-    """A figure for each level, such as its amount or its cost, at these positions."""
-    return np.interp(positions, np.arange(len(figures)), figures)
 
 
 def position(attribute: Attribute, level: Level) -> float:
@@ -49,48 +52,19 @@ def level_at(attribute: Attribute, place: float) -> Level:
     return float(along(attribute.values or (), np.array([place]))[0])
 
 
-def attribute_index(study: Study, name: str) -> int:
-    names = [attribute.name for attribute in study.attributes]
-    if name not in names:
-        raise InputError(f"There is no attribute “{name}”; there are {', '.join(names)}.")
-    return names.index(name)
-
-
 def offers_of(study: Study, products: Sequence[Product]) -> Floats:
     """(products, attributes) positions"""
     offers = np.full((len(products), len(study.attributes)), np.nan)
     for offer, product in zip(offers, products, strict=True):
         try:
             for name, level in product.levels.items():
-                index = attribute_index(study, name)
+                index = study.attribute_index(name)
                 offer[index] = position(study.attributes[index], level)
             if np.isnan(offer).any():
                 raise InputError(f"It has no “{study.attributes[np.isnan(offer).argmax()].name}”.")
         except InputError as error:
             raise InputError(f"“{product.name}” cannot be simulated. {error}") from error
     return offers
-
-
-def reported_places(attribute: Attribute, places: Floats) -> Floats:
-    """Positions among all the levels, as positions among the reported ones."""
-    if attribute.linear and (values := attribute.values):
-        return (along(values, places) - values[0]) / (values[-1] - values[0])
-    return places
-
-
-def loadings(study: Study, offers: Floats) -> Floats:
-    """(offers, partworths): how much of each partworth goes into an offer's utility."""
-    found = np.zeros(
-        (len(offers), sum(len(a.reported_levels) for a in study.attributes) + study.has_none)
-    )
-    rows, first = np.arange(len(offers)), 0
-    for attribute, own in zip(study.attributes, offers.T, strict=True):
-        places = reported_places(attribute, own)
-        lower, upper = np.floor(places).astype(int), np.ceil(places).astype(int)
-        found[rows, first + upper] = places - lower
-        found[rows, first + lower] += 1 - (places - lower)
-        first += len(attribute.reported_levels)
-    return found
 
 
 def worth_trying(attribute: Attribute, most: int = 9) -> Floats:

@@ -29,13 +29,13 @@ def _doubts(name: str) -> tuple[bool, ...]:
     return bool(_ON_TOP.search(name)), "fee" in name.casefold(), not _PRICE.fullmatch(name)
 
 
-def _likeliest_price(study: Study) -> str | None:
+def likeliest_price(study: Study) -> str | None:
     return min(filter(_PRICE.search, possible_prices(study)), key=_doubts, default=None)
 
 
 def first_plan(study: Study) -> Plan:
     """Example products, and the attribute that seems to be the price."""
-    return Plan((base_case(study),), price=_likeliest_price(study))
+    return Plan((base_case(study),), price=likeliest_price(study))
 
 
 def limited_to(plan: Plan, attributes: Collection[str]) -> Plan:
@@ -47,7 +47,6 @@ def limited_to(plan: Plan, attributes: Collection[str]) -> Plan:
     return replace(
         _with_levels(plan, kept),
         price=plan.price if plan.price in attributes else None,
-        ordered=kept(plan.ordered),
         costs=kept(plan.costs),
         forbidden=tuple(p for p in plan.forbidden if p[0] in attributes and p[2] in attributes),
     )
@@ -91,27 +90,32 @@ def _new_names(old: Study, new: Study) -> dict[tuple[str, Level], str]:
     return names
 
 
+def carried_orders(orders: Mapping[str, int], old: Study, new: Study) -> dict[str, int]:
+    """The orders with the same meaning, although an attribute's levels may now run backwards."""
+    names = _new_names(old, new)
+    before, after = ({a.name: a.levels for a in study.attributes} for study in (old, new))
+    carried = {}
+    for attribute, order in orders.items():
+        now = after.get(attribute, ())
+        labels = (names.get((attribute, level), level) for level in before.get(attribute, ()))
+        places = [now.index(label) for label in labels if label in now]
+        trend = sum((2 * k + 1 - len(places)) * place for k, place in enumerate(places))
+        carried[attribute] = -order if trend < 0 else order
+    return carried
+
+
 def carried_over(plan: Plan, old: Study, new: Study) -> Plan:
     """The plan for the same answers after another reading, which may rename or reorder levels."""
     if plan == first_plan(old):
         return first_plan(new)
     examples = [is_example(each, old) for each in in_use(plan, old).scenarios]
     names = _new_names(old, new)
-    before, after = ({a.name: a.levels for a in study.attributes} for study in (old, new))
 
     def label(attribute: str, level: str) -> str:
         return names.get((attribute, level), level)
 
-    def turn(attribute: str) -> int:
-        """−1 if most of its levels now run the other way."""
-        now = after.get(attribute, ())
-        labels = (label(attribute, x) for x in before.get(attribute, ()))
-        places = [now.index(each) for each in labels if each in now]
-        return -1 if sum((2 * k + 1 - len(places)) * x for k, x in enumerate(places)) < 0 else 1
-
     plan = replace(
         _with_levels(plan, lambda own: {a: names.get((a, x), x) for a, x in own.items()}),
-        ordered={a: sign * turn(a) for a, sign in plan.ordered.items()},
         costs={a: {label(a, x): own[x] for x in own} for a, own in plan.costs.items()},
         forbidden=tuple((a, label(a, x), b, label(b, y)) for a, x, b, y in plan.forbidden),
     )
@@ -119,6 +123,6 @@ def carried_over(plan: Plan, old: Study, new: Study) -> Plan:
         _completed(scenario, new) if was_example else scenario
         for scenario, was_example in zip(plan.scenarios, examples, strict=True)
     )
-    if plan.price is None and _likeliest_price(old) is None:
-        plan = replace(plan, price=_likeliest_price(new))
+    if plan.price is None and likeliest_price(old) is None:
+        plan = replace(plan, price=likeliest_price(new))
     return replace(plan, scenarios=scenarios)

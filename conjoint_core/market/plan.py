@@ -8,6 +8,7 @@ from conjoint_core.data.study import Study
 LEAST_EXPONENT, MOST_EXPONENT = 0.01, 100
 BASE_CASE = "Base case"
 RULES = {
+    "buyers": "Plausible buyers",
     "preference": "Share of preference",
     "first": "First choice",
     "randomised": "Randomised first choice",
@@ -42,10 +43,9 @@ class Plan:
     """Scenarios, of which the first is the base case, and what they share."""
 
     scenarios: tuple[Scenario, ...] = ()
-    rule: str = "preference"  # one of `RULES`
+    rule: str = "buyers"  # one of `RULES`
     exponent: float = 1.0
     weighted: bool = True
-    ordered: Mapping[str, int] = field(default_factory=dict)  # 1: later levels are better; or −1
     price: str | None = None  # the attribute
     costs: Mapping[str, Mapping[str, float]] = field(default_factory=dict)  # by attribute, level
     fixed_cost: float = 0.0  # of every unit, whatever its levels

@@ -17,7 +17,6 @@ from conjoint_core.threads import parallel_map
 
 GOALS = ("share", "revenue", "profit")
 _MOST_VALUES = 1_200_000_000  # products times respondents, in an exhaustive search
-_KERNEL_COST = 500  # of one value, against an additive model's
 _STARTS, _KEPT, _BATCH = 30, 10, 4_000
 
 
@@ -33,7 +32,7 @@ class Found:
 
 def _allowed(contest: Contest, offers: Floats) -> Flags:
     def has(name: str, level: str) -> Flags:
-        index = levels.attribute_index(contest.study, name)
+        index = contest.study.attribute_index(name)
         return np.asarray(
             offers[:, index] == levels.position(contest.study.attributes[index], level)
         )
@@ -47,13 +46,13 @@ def _allowed(contest: Contest, offers: Floats) -> Flags:
 def _every(options: list[Floats], score: Callable[[Floats], Floats], progress: Progress) -> Floats:
     sizes = [len(own) for own in options]
     firsts = range(0, total := math.prod(sizes), _BATCH)
-    shares = SideBySide(progress, len(firsts))
+    steps = SideBySide(progress, len(firsts))
 
     def best_from(first: int) -> Floats:
         picks = np.unravel_index(np.arange(first, min(first + _BATCH, total)), sizes)
         offers = np.column_stack([own[pick] for own, pick in zip(options, picks, strict=True)])
         best = offers[np.argsort(-score(offers), kind="stable")[:_KEPT]]
-        shares.of(first // _BATCH)(1.0)
+        steps.of(first // _BATCH)(1.0)
         return best
 
     return np.concatenate(parallel_map(best_from, firsts))
@@ -61,7 +60,7 @@ def _every(options: list[Floats], score: Callable[[Floats], Floats], progress: P
 
 def _climbs(options: list[Floats], score: Callable[[Floats], Floats], progress: Progress) -> Floats:
     """From seeded random products, make the best change of one level until none helps."""
-    shares = SideBySide(progress, _STARTS)
+    steps = SideBySide(progress, _STARTS)
     columns = np.repeat(np.arange(len(options)), [len(own) for own in options])
 
     def climb(seed: int) -> Floats:
@@ -71,8 +70,9 @@ def _climbs(options: list[Floats], score: Callable[[Floats], Floats], progress: 
             offers = np.tile(offer, (len(columns), 1))
             offers[np.arange(len(columns)), columns] = np.concatenate(options)
             scores = score(offers)
-            shares.of(seed)(float(ended := not scores.max() > best + 1e-12))
-            if ended:
+            has_ended = not scores.max() > best + 1e-12
+            steps.of(seed)(1.0 if has_ended else 0.0)
+            if has_ended:
                 return offers[np.argsort(-scores, kind="stable")[: 2 * _KEPT]]
             offer, best = offers[scores.argmax()], scores.max()
 
@@ -93,15 +93,15 @@ def search(
         raise InputError(f"The goal must be {' or '.join(GOALS)}, not “{goal}”.")
     if goal != "share" and market.plan.price is None:
         raise InputError(f"A search for {goal} needs to know which attribute is the price.")
-    kept = {levels.attribute_index(study, name) for name in fixed}
+    kept = {study.attribute_index(name) for name in fixed}
     options = [
         contest.offer[[index]] if index in kept else levels.worth_trying(attribute)
         for index, attribute in enumerate(study.attributes)
     ]
     possible = math.prod(map(len, options))
     if exhaustive is None:
-        work = possible * len(market.row_weights) * (1 if market.is_additive else _KERNEL_COST)
-        exhaustive = work <= _MOST_VALUES
+        work = len(market.row_weights) + len(market.weights) * market.estimate.fit.offer_cost
+        exhaustive = possible * work <= _MOST_VALUES
 
     def score(offers: Floats) -> Floats:
         return np.where(_allowed(contest, offers), contest.outcomes(offers)[goal], -np.inf)

@@ -1,79 +1,83 @@
 """How far a market's figures would move with other respondents, or other settings."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
 from conjoint_core.arrays import Integers
-from conjoint_core.data import limits
 from conjoint_core.data.study import Study
 from conjoint_core.errors import InputError
 from conjoint_core.evaluation.analysis import Estimate, estimate
-from conjoint_core.evaluation.metrics import Predictions
+from conjoint_core.evaluation.interactions import find_interactions
 from conjoint_core.market.contest import Contest
 from conjoint_core.market.market import TIE, Market
 from conjoint_core.market.plan import Scenario
+from conjoint_core.models import AdaptiveSVM
 from conjoint_core.models.base import Model
-from conjoint_core.models.fits import AdditiveFit, Fit
-from conjoint_core.models.mixed_logit.posterior import Draws, posterior
+from conjoint_core.models.coding import Interactions, as_partworths
+from conjoint_core.models.mixed_logit.population import Population, learn
 from conjoint_core.models.settings import check_range
 from conjoint_core.progress import Progress, SideBySide, part, silent
+from conjoint_core.results.orders import in_order
 from conjoint_core.threads import parallel_map
 
 Measure = Callable[[Market], pd.Series]
 
-_RUNS = 8  # of refits that start from the one before; the number of threads changes no result
+_ITERATIONS = 3_000
 _KEPT_GROUPS = 4
+
+importances: Measure = Market.importances
 
 
 @dataclass(frozen=True, eq=False)
 class Resamples:
-    """Refits, each with the respondents that were drawn for it.
+    """Markets as they might really be.
 
-    Refits show how far a figure moves with other respondents, but all share the model's bias.
-    So each resample is also measured on a draw from the `posterior`, which is not shrunken.
+    Each has one draw of everyone's tastes from the mixed logit's posterior, and gives the people
+    random weights, which stands for drawing another sample of them (the Bayesian bootstrap).
     """
 
     study: Study
-    refits: list[tuple[Integers, Estimate]]
-    _posteriors: dict[bytes, Draws] = field(default_factory=dict)
+    interactions: Interactions
+    count: int
+    _populations: dict[bytes, Population] = field(default_factory=dict)
 
-    def _posterior(self, members: Integers, progress: Progress) -> Draws:
+    def population(self, members: Integers, progress: Progress) -> Population:
         """Of a group alone: with everyone else, its people would be drawn towards them."""
         key = members.tobytes()
-        if (found := self._posteriors.get(key)) is None:
-            found = posterior(self.study.drawn(members), len(self.refits), progress)
-            for old in list(self._posteriors)[_KEPT_GROUPS - 1 :]:
-                self._posteriors.pop(old, None)
-            self._posteriors[key] = found
-        return found
+        if (population := self._populations.get(key)) is None:
+            group = self.study.drawn(members)
+            if group.n_tasks == 0:
+                raise InputError(
+                    "Nobody in this group answered a fitted task, so it has no intervals."
+                )
+            population = learn(group, self.interactions, progress, None, _ITERATIONS, self.count)
+            if population is None:
+                raise InputError("Intervals need a mixed logit, which cannot fit so many levels.")
+            for old in list(self._populations)[_KEPT_GROUPS - 1 :]:
+                self._populations.pop(old, None)
+            self._populations[key] = population
+        return population
 
     def measure(
         self, market: Market, measure: Measure, progress: Progress = silent
-    ) -> tuple[pd.DataFrame, pd.DataFrame]:
-        """The figures under the refits, and under the posterior.
+    ) -> pd.DataFrame:
+        """The figures, with a row for each resample."""
+        members = np.flatnonzero(market.weights)
+        population = self.population(members, part(progress, 0, 0.5))
+        people = members[population.people]
+        study = self.study.repeated(1).drawn(people)
+        steps = SideBySide(part(progress, 0.5, 1), len(population.draws))
 
-        Each has a row for each resample in which somebody of the market's group was drawn.
-        """
-        group = np.ones(len(market.weights), np.bool_) if market.people is None else market.people
-        drawn = self._posterior(np.flatnonzero(group), part(progress, 0, 0.5))
-        places = np.cumsum(group) - 1  # anyone outside the group has no weight, so any place
-        shares = SideBySide(part(progress, 0.5, 1), len(self.refits))
+        def run(index: int) -> pd.Series:
+            steps.of(index)(1.0)
+            drawn = as_partworths(population.coding, study, population.draws[index])
+            luck = np.random.default_rng(index).standard_exponential(len(people))
+            return measure(market.of_others(in_order(drawn), market.weights[people] * luck))
 
-        def run(index: int) -> list[pd.Series]:
-            people, refit = self.refits[index]
-            shares.of(index)(1.0)
-            counted = market.weights[people] > 0
-            if not counted.any():
-                return []
-            fit = drawn.in_place_of(refit.fit, refit.scale, index, places[people])
-            both = refit, replace(refit, fit=fit, scale=1.0)
-            return [measure(Market(each, market.plan, counted)) for each in both]
-
-        rows = [row for pair in parallel_map(run, range(len(self.refits))) for row in pair]
-        return pd.DataFrame(rows[::2]), pd.DataFrame(rows[1::2])
+        return pd.DataFrame(parallel_map(run, range(len(population.draws))))
 
     def intervals(
         self, market: Market, measure: Measure, progress: Progress = silent
@@ -82,54 +86,37 @@ class Resamples:
         return _with_interval(measure(market), self.measure(market, measure, progress))
 
 
-def _with_interval(found: pd.Series, draws: Sequence[pd.DataFrame]) -> pd.DataFrame:
-    """It spans the estimate and the middle 95% of each set of draws: it holds if either does."""
-    quantiles = np.quantile(np.array(draws), [0.025, 0.975], axis=1, method="inverted_cdf")
-    ends = np.vstack([found, *quantiles])
-    return pd.DataFrame({"estimate": found, "low": ends.min(axis=0), "high": ends.max(axis=0)})
+def _with_interval(figures: pd.Series, resampled: pd.DataFrame) -> pd.DataFrame:
+    """The middle 95% of the resamples, and of the same moved so that their median is the figure.
+
+    So it holds if either the mixed logit or the model in use is free of bias.
+    """
+    low, median, high = np.quantile(resampled, [0.025, 0.5, 0.975], axis=0, method="inverted_cdf")
+    with np.errstate(invalid="ignore"):
+        gap = np.nan_to_num(figures.to_numpy() - median, posinf=0, neginf=0)
+    ends = np.vstack([figures, low, high, low + gap, high + gap])
+    return pd.DataFrame({"estimate": figures, "low": ends.min(axis=0), "high": ends.max(axis=0)})
 
 
 def resample(
     estimated: Estimate, model: Model, count: int = 200, *, progress: Progress = silent
 ) -> Resamples:
-    """Draw respondents with replacement and refit, with seeds that are fixed.
+    """Run the mixed logit, with fixed seeds and the model's interactions.
 
-    The settings stay. The logit scale is found anew, from the drawn people's out-of-fold scores.
+    A kernel's interactions have no names, so it gets those that tests find.
     """
     check_range("The number of resamples", count, 20, 2_000, whole=True)
-    study, additive = estimated.fit.study, isinstance(estimated.fit, AdditiveFit)
-    kept = 12 * estimated.utilities.values.size + (0 if additive else 6 * study.codes.nbytes)
-    remedy = "Use fewer resamples or respondents."
-    limits.check(count * kept / 1e6, limits.MODEL_MEGABYTES, "The resampling", "MB", remedy)
-    everyone, first = np.arange(study.n_respondents), 0.3 if model.quick else 0.1
-    drawn = posterior(study, count, part(progress, 0, first))
-    samples = np.sort(np.random.default_rng(0).choice(everyone, (int(count), len(everyone))))
-    runs, shares = np.array_split(samples, _RUNS), SideBySide(part(progress, first, 1), _RUNS)
-
-    def calibrated(people: Integers, fit: Fit) -> tuple[Integers, Estimate]:
-        scores = estimated.validation.utilities[study.rows_of_people(people)]
-        scale = Predictions(study.drawn(people), scores).logit_scale(estimated.scale)
-        if isinstance(fit, AdditiveFit):  # its partworths are enough, without the tasks
-            bare = fit.study.select(np.zeros(fit.study.n_tasks, dtype=np.bool_))
-            fit = AdditiveFit(bare, None, None, fit.coding, fit.coefficients)
-        return people, Estimate(fit, scale, estimated.validation)
-
-    def run(index: int) -> list[tuple[Integers, Estimate]]:
-        own = list(runs[index])
-        return list(map(calibrated, own, model.refits(study, own, shares.of(index))))
-
-    refits = [refit for own in parallel_map(run, range(_RUNS)) for refit in own]
-    return Resamples(study, refits, {everyone.tobytes(): drawn})
-
-
-def importances(market: Market) -> pd.Series:
-    """The weighted mean of each respondent's, in percent."""
-    counted = replace(market.partworths, study=replace(market.study, weights=market.weights))
-    return counted.importance_summary().set_index("attribute")["mean"]
+    study, pairs = estimated.fit.study, model.pairs
+    if not estimated.fit.is_additive:
+        pairs = find_interactions(study, AdaptiveSVM(), part(progress, 0, 0.5))
+        progress = part(progress, 0.5, 1)
+    resamples = Resamples(study, pairs, int(count))
+    resamples.population(np.flatnonzero(study.weights_or_ones), progress)
+    return resamples
 
 
 def offering(scenarios: Iterable[Scenario], product: str) -> list[Scenario]:
-    return [each for each in scenarios if product in [own.name for own in each.products]]
+    return [each for each in scenarios if product in [p.name for p in each.products]]
 
 
 def by_scenario(market: Market, scenarios: Iterable[Scenario], product: str) -> pd.Series:
@@ -140,10 +127,7 @@ def by_scenario(market: Market, scenarios: Iterable[Scenario], product: str) -> 
 def differences(
     resamples: Resamples, market: Market, product: str, progress: Progress = silent
 ) -> pd.DataFrame:
-    """Each scenario's gain in the product's share over the base case, and how often it `wins`.
-
-    Like the interval's low end, `wins` is the lower of the refits' and the posterior's.
-    """
+    """Each scenario's gain in the product's share over the base case, and how often it `wins`."""
     scenarios = offering(market.plan.scenarios, product)
     if len(scenarios) < 2 or scenarios[0] is not market.plan.scenarios[0]:
         raise InputError(f"“{product}” must be in the base case, and in a scenario to compare.")
@@ -152,9 +136,8 @@ def differences(
         shares = by_scenario(market, scenarios, product)
         return shares.iloc[1:] - shares.iloc[0]
 
-    draws = resamples.measure(market, gains, progress)
-    wins = np.min([(own > TIE).mean() for own in draws], axis=0)
-    return _with_interval(gains(market), draws).assign(wins=wins)
+    resampled = resamples.measure(market, gains, progress)
+    return _with_interval(gains(market), resampled).assign(wins=(resampled > TIE).mean())
 
 
 def across_settings(
@@ -165,16 +148,15 @@ def across_settings(
     progress: Progress = silent,
 ) -> pd.DataFrame:
     """A row for each model: the leading product, the best scenario and the best price."""
-    rows, shares = [], SideBySide(progress, len(models))
+    rows, steps = [], SideBySide(progress, len(models))
     for index, model in enumerate(models):
-        own = Market(
-            estimate(market.study, model, progress=shares.of(index)), market.plan, market.people
-        )
-        found = own.shares(scenario).iloc[: len(scenario.products)]
-        row = {"share": found[product], "leading product": found.idxmax()}
+        estimated = estimate(market.study, model, progress=steps.of(index))
+        other = Market(estimated, market.plan, market.people)
+        shares = other.shares(scenario).iloc[: len(scenario.products)]
+        row = {"share": shares[product], "leading product": shares.idxmax()}
         if len(offering(market.plan.scenarios, product)) > 1:
-            row["best scenario"] = by_scenario(own, market.plan.scenarios, product).idxmax()
+            row["best scenario"] = by_scenario(other, market.plan.scenarios, product).idxmax()
         if market.plan.price:
-            row["best price"] = Contest(own, scenario, product).curves()["profit"].idxmax()
+            row["best price"] = Contest(other, scenario, product).curves()["profit"].idxmax()
         rows.append(row)
     return pd.DataFrame(rows, pd.Index([model.describe() for model in models], name="settings"))

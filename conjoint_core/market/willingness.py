@@ -6,14 +6,8 @@ import pandas as pd
 from conjoint_core.arrays import Floats
 from conjoint_core.errors import InputError
 from conjoint_core.market.contest import Contest
-from conjoint_core.market.levels import loadings
 from conjoint_core.market.market import TIE
-from conjoint_core.results.partworths import levels_of
 
-NO_SLOPE = (
-    "Under a kernel model, what a level is worth depends on the rest of the product, so there is "
-    "no simple figure. Use the one against competitors."
-)
 _HALVINGS = 20
 
 
@@ -27,33 +21,37 @@ def _changes(contest: Contest) -> tuple[Floats, pd.MultiIndex]:
 
 
 def price_slopes(contest: Contest) -> Floats:
-    """Each respondent's least-squares line through their price partworths."""
-    if not contest.market.is_additive:
-        raise InputError(NO_SLOPE)
+    """For each of those who choose, the least-squares line through the product's tested prices."""
     attribute = contest.price[1]
     prices = np.array(attribute.values)[[0, -1] if attribute.linear else slice(None)]
-    own = (levels_of(contest.study)["attribute"] == attribute.name).to_numpy()
+    offers = contest.priced(np.tile(contest.offer, (len(prices), 1)), prices)
     centred = prices - prices.mean()
-    utilities = contest.market.partworths.values[:, own]
-    slopes = utilities @ centred / (centred @ centred)
+    slopes = contest.market.utilities(offers) @ centred / (centred @ centred)
     return np.where(np.abs(slopes) * np.ptp(prices) < TIE, 0.0, slopes)
+
+
+def _weights(contest: Contest, slopes: Floats) -> Floats:
+    weights = contest.market.weights
+    return np.tile(weights, len(slopes) // len(weights))
 
 
 def wrong_signed(contest: Contest) -> float:
     """The share of people who are not put off by a higher price."""
-    return float(np.average(price_slopes(contest) >= 0, weights=contest.market.weights))
+    slopes = price_slopes(contest)
+    return float(np.average(slopes >= 0, weights=_weights(contest, slopes)))
 
 
 def simple(contest: Contest) -> pd.Series:
-    """The weighted median, over respondents, of the change in utility ÷ −price slope."""
+    """The weighted median, over people, of the change in utility ÷ −price slope."""
     slopes, (offers, names), market = price_slopes(contest), _changes(contest), contest.market
-    changes = loadings(market.study, offers) - loadings(market.study, contest.offer[None])
-    gains, counted = market.partworths.values @ changes.T, market.weights > 0
+    gains = market.utilities(offers) - market.utilities(contest.offer[None])
+    weights = _weights(contest, slopes)
+    counted = weights > 0
     with np.errstate(divide="ignore", invalid="ignore"):
         worth = np.where(np.abs(gains) < TIE, 0.0, gains / (0.0 - slopes[:, None]))[counted]
         # The middle of the two medians, as a spreadsheet gives it for an even count.
         lower, upper = (
-            np.quantile(x, 0.5, axis=0, weights=market.weights[counted], method="inverted_cdf")
+            np.quantile(x, 0.5, axis=0, weights=weights[counted], method="inverted_cdf")
             for x in (worth, -worth)
         )
         median = (lower - upper) / 2

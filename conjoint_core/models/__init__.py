@@ -5,6 +5,7 @@ from conjoint_core.models.logit.log_het import LogHet
 from conjoint_core.models.logit.pooled_logit import PooledLogit
 from conjoint_core.models.mixed_logit.best import Best
 from conjoint_core.models.mixed_logit.hierarchical_bayes import HierarchicalBayes
+from conjoint_core.models.svm.adaptive_svm import AdaptiveSVM
 from conjoint_core.models.svm.chapelle_svm import ChapelleSVM
 from conjoint_core.models.svm.covariance_svm import CovarianceSVM
 from conjoint_core.models.svm.kernel_svm import KernelSVM
@@ -13,6 +14,7 @@ from conjoint_core.models.svm.two_step_svm import TwoStepSVM
 
 __all__ = [
     "MODELS",
+    "AdaptiveSVM",
     "Best",
     "ChapelleSVM",
     "CovarianceSVM",
@@ -26,6 +28,7 @@ __all__ = [
 ]
 
 MODELS: dict[str, type[Model]] = {
+    "adaptive-svm": AdaptiveSVM,
     "svm": LinearSVM,
     "kernel-svm": KernelSVM,
     "two-step-svm": TwoStepSVM,

@@ -1,15 +1,16 @@
 """What every model offers. A new one needs only a `label`, a `purpose` and `fit`."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
-from conjoint_core.arrays import Flags, Integers
+from conjoint_core.arrays import Flags
 from conjoint_core.data.study import Study
+from conjoint_core.models.coding import Interactions
 from conjoint_core.models.fits import Fit
-from conjoint_core.models.settings import Option, Setting, spell
-from conjoint_core.progress import Progress, SideBySide, silent
+from conjoint_core.models.settings import Option, Setting
+from conjoint_core.progress import Progress, silent
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,11 @@ class Model(ABC):
         return ()
 
     @property
+    def sliders(self) -> tuple[Setting, ...]:
+        """The settings that are numbers, and not choices."""
+        return tuple(setting for setting in self.settings if not setting.words)
+
+    @property
     def climb(self) -> Climb:
         return Climb()
 
@@ -78,12 +84,13 @@ class Model(ABC):
 
     @property
     def untuned(self) -> Self:
-        """The model with its options, and its default settings."""
-        return self.with_settings({name: getattr(type(self), name) for name in self.parameters})
+        """The model with its options, and its default settings and interactions."""
+        names = [*self.parameters, "interactions"] if self.takes_interactions else self.parameters
+        return self.with_settings({name: getattr(type(self), name) for name in names})
 
     def describe(self) -> str:
         """The settings in a line, such as “C = 1/4, θ = 8”."""
-        return ", ".join(f"{s.symbol} = {spell(getattr(self, s.name))}" for s in self.settings)
+        return ", ".join(each.describe(getattr(self, each.name)) for each in self.settings)
 
     def __str__(self) -> str:
         return f"{self.title}: {self.describe()}" if self.settings else self.title
@@ -92,15 +99,28 @@ class Model(ABC):
         return replace(self, **values)
 
     @property
+    def takes_interactions(self) -> bool:
+        """A model does if it has the field `interactions`: pairs of attribute names, or None."""
+        return hasattr(self, "interactions")
+
+    @property
+    def leaves_interactions_open(self) -> bool:
+        """Whether `tune` is to find them."""
+        return getattr(self, "interactions", ()) is None
+
+    @property
+    def pairs(self) -> Interactions:
+        """The interactions that it fits."""
+        return getattr(self, "interactions", None) or ()
+
+    def with_interactions(self, pairs: Iterable[Sequence[str]] | None) -> Self:
+        """A model that takes none stays as it is."""
+        if not self.takes_interactions:
+            return self
+        named = None if pairs is None else tuple((first, second) for first, second in pairs)
+        return self.with_settings({"interactions": named})
+
+    @property
     def rank(self) -> tuple[float, ...]:
         """Sorts the most cautious settings first, and those with similar solutions together."""
         return tuple(self.parameters.values())
-
-    def refits(
-        self, study: Study, samples: Sequence[Integers], progress: Progress
-    ) -> Iterator[Fit]:
-        """Fit to each sample of the respondents in turn. A fit's study may lack the tasks."""
-        steps = SideBySide(progress, len(samples))
-        for index, people in enumerate(samples):
-            yield self.refitter(study.drawn(people)).fit(self, steps.of(index))
-            steps.of(index)(1.0)

@@ -3,6 +3,8 @@
 Every level has a column, holding 1 or 0 less 1/levels. A linear attribute has one standardised
 column. An attribute that is not shown is all zeros, and None is all zeros plus a column of its
 own. No level is a reference, so results do not depend on level order or currency.
+
+An interaction is coded as one more attribute, whose levels are the pairs of its two attributes'.
 """
 
 from collections.abc import Iterator
@@ -12,11 +14,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from conjoint_core.arrays import Flags, Floats, Integers, starts_of
-from conjoint_core.data.design import NOT_SHOWN, Design
+from conjoint_core.data import limits
+from conjoint_core.data.design import NOT_SHOWN, Attribute, Design
 from conjoint_core.data.study import Study
+from conjoint_core.errors import InputError
+from conjoint_core.results.partworths import Partworths
 from conjoint_core.solvers.compiled.compiling import compiled
 from conjoint_core.solvers.compiled.simd import aligned
 from conjoint_core.threads import parallel_map
+
+Interactions = tuple[tuple[str, str], ...]  # pairs of attribute names
 
 _NOISE = 1e-10
 _AT_ONCE, _STRIPES = 20_000, 8
@@ -30,6 +37,7 @@ class Coding(NamedTuple):
     columns: Integers  # (levels,) where each level puts its value
     values: Floats  # (levels,)
     centres: Floats  # (columns,) taken off when the column's attribute is shown
+    pairs: Integers  # (interactions, 2) attributes; the tables above list these after the others
 
     @property
     def width(self) -> int:
@@ -40,8 +48,59 @@ class Coding(NamedTuple):
         return bool(self.width > self.first_columns[-1])
 
 
-def coding_of(design: Design, *, standardise: bool = True) -> Coding:
+class PairCoding(NamedTuple):
+    """The look-up tables of one interaction. Levels a and b are cell a·(levels of b) + b."""
+
+    columns: Integers  # (cells,)
+    values: Floats  # (cells,)
+    contrasts: Floats  # (columns, contrasts) orthonormal, and without the main effects
+
+
+def _contrasts(count: int) -> Floats:
+    """(count, count − 1): orthonormal columns that each sum to zero."""
+    return np.linalg.qr(np.column_stack([np.ones(count), np.eye(count)])).Q[:, 1:]
+
+
+def pair_coding(first: Attribute, second: Attribute) -> PairCoding:
+    """A numeric attribute takes part by its linear trend alone, as in a price slope by brand."""
+
+    def part(attribute: Attribute) -> PairCoding:
+        count = len(attribute.levels)
+        if attribute.values is None or np.ptp(attribute.values) == 0:
+            return PairCoding(np.arange(count), np.ones(count), _contrasts(count))
+        amounts = np.array(attribute.values)
+        trend = (amounts - amounts.mean()) / amounts.std()
+        return PairCoding(np.zeros(count, np.int64), trend, np.ones((1, 1)))
+
+    one, other = part(first), part(second)
+    return PairCoding(
+        np.add.outer(one.columns * len(other.contrasts), other.columns).ravel(),
+        np.outer(one.values, other.values).ravel(),
+        np.asarray(np.kron(one.contrasts, other.contrasts), np.float64),
+    )
+
+
+def pair_indices(design: Design, interactions: Interactions) -> Integers:
+    """(interactions, 2) positions among the attributes; each pair once, in their order."""
+    pairs = [tuple(sorted(map(design.attribute_index, names))) for names in interactions]
+    for first, second in pairs:
+        one, other = design.attributes[first], design.attributes[second]
+        if first == second:
+            raise InputError(f"An interaction needs two attributes, not “{one.name}” twice.")
+        subject, cells = f"“{one.name}” × “{other.name}”", len(one.levels) * len(other.levels)
+        limits.check(cells, limits.PAIRS_OF_VALUES, subject, "pairs of values", "Round them.")
+        columns = len(pair_coding(one, other).contrasts)
+        limits.check(columns, limits.ALL_LEVELS, subject, "pairs of levels", "Leave it out.")
+    return np.array(list(dict.fromkeys(pairs)), np.int64).reshape(-1, 2)
+
+
+def coding_of(
+    design: Design, *, standardise: bool = True, interactions: Interactions = ()
+) -> Coding:
     """The coding of a design, with linear attributes standardised over its own rows."""
+    sizes = [len(attribute.levels) for attribute in design.attributes]
+    widths = [1 if attribute.linear else len(attribute.levels) for attribute in design.attributes]
+    pairs = pair_indices(design, interactions)
     columns: list[int] = []
     values: list[float] = []
     centres: list[float] = []
@@ -61,15 +120,42 @@ def coding_of(design: Design, *, standardise: bool = True) -> Coding:
             columns += range(first, first + count)
             values += [1.0] * count
             centres += [1 / count] * count
-    sizes = np.array([len(attribute.levels) for attribute in design.attributes])
-    linear = np.array([attribute.linear for attribute in design.attributes])
+    for first, second in pairs:
+        pair = pair_coding(design.attributes[first], design.attributes[second])
+        columns += (len(centres) + pair.columns).tolist()
+        values += pair.values.tolist()
+        centres += [0.0] * len(pair.contrasts)
+        sizes.append(len(pair.columns))
+        widths.append(len(pair.contrasts))
     return Coding(
-        first_levels=starts_of(sizes),
-        first_columns=starts_of(np.where(linear, 1, sizes)),
+        first_levels=starts_of(np.array(sizes)),
+        first_columns=starts_of(np.array(widths)),
         columns=np.array(columns, dtype=np.int64),
         values=np.array(values),
-        centres=np.array(centres + [0.0] * design.has_none),
+        centres=np.array([*centres, 0.0] if design.has_none else centres),
+        pairs=pairs,
     )
+
+
+def contrast_blocks(design: Design, coding: Coding) -> Iterator[Floats]:
+    """For each attribute, each interaction and None: what its columns can tell apart."""
+    attributes = design.attributes
+    for attribute in attributes:
+        yield np.ones((1, 1)) if attribute.linear else _contrasts(len(attribute.levels))
+    for first, second in coding.pairs:
+        yield pair_coding(attributes[first], attributes[second]).contrasts
+    if coding.has_none:
+        yield np.ones((1, 1))
+
+
+def _codes(coding: Coding, design: Design) -> NDArray[np.int32]:
+    """Each row's level of each attribute, and then its cell of each interaction."""
+    if len(coding.pairs) == 0:
+        return design.codes
+    first, second = (design.codes[:, side] for side in coding.pairs.T)
+    cells = first * np.diff(coding.first_levels)[coding.pairs[:, 1]] + second
+    cells[(first == NOT_SHOWN) | (second == NOT_SHOWN)] = NOT_SHOWN
+    return np.ascontiguousarray(np.hstack([design.codes, cells]), np.int32)
 
 
 @compiled
@@ -81,7 +167,7 @@ def _subtract(
     losers: Integers,
     out: Floats,
 ) -> None:
-    first_levels, first_columns, columns, values, centres = coding
+    first_levels, first_columns, columns, values, centres, _ = coding
     for pair in range(len(out)):
         winner, loser, row = winners[pair], losers[pair], out[pair]
         for attribute in range(codes.shape[1]):
@@ -137,13 +223,21 @@ def score(coding: Coding, design: Design, coefficients: Floats) -> Floats:
     """Each row's utility under its respondent's coefficients, which have been through `centre`."""
     out = np.empty(len(design.codes))
     starts = design.respondent_row_starts
-    _score(coding, design.codes, design.is_none, starts, np.ascontiguousarray(coefficients), out)
+    _score(
+        coding,
+        _codes(coding, design),
+        design.is_none,
+        starts,
+        np.ascontiguousarray(coefficients),
+        out,
+    )
     return out
 
 
 def coded_rows(coding: Coding, design: Design, rows: Integers) -> Floats:
     """These rows' coded columns: their differences from a row that shows nothing."""
-    codes = np.vstack([design.codes[rows], np.full_like(design.codes[:1], NOT_SHOWN)])
+    codes = _codes(coding, design)
+    codes = np.vstack([codes[rows], np.full_like(codes[:1], NOT_SHOWN)])
     is_none, out = np.append(design.is_none[rows], False), np.zeros((len(rows), coding.width))
     _subtract(coding, codes, is_none, np.arange(len(rows)), np.full(len(rows), len(rows)), out)
     return out
@@ -166,6 +260,24 @@ def level_utilities(coding: Coding, design: Design, coefficients: Floats) -> Flo
     return utilities
 
 
+def as_partworths(coding: Coding, study: Study, coefficients: Floats) -> Partworths:
+    """The same, with the interactions."""
+    attributes, tables = study.attributes, {}
+    for index, (first, second) in enumerate(coding.pairs.tolist(), len(attributes)):
+        numbers = np.arange(*coding.first_levels[index : index + 2])
+        cells = numbers.reshape(len(attributes[first].levels), -1)
+        cells = cells[[0, -1]] if attributes[first].linear else cells
+        cells = cells[:, [0, -1]] if attributes[second].linear else cells
+        tables[first, second] = coefficients[:, coding.columns[cells]] * coding.values[cells]
+    return Partworths(study, level_utilities(coding, study, coefficients)).with_tables(tables)
+
+
+def as_coefficients(coding: Coding, partworths: Partworths) -> Floats:
+    """The reverse of `as_partworths`."""
+    each_column = as_partworths(coding, partworths.study, np.eye(coding.width)).matrix
+    return np.asarray(partworths.matrix @ np.linalg.pinv(each_column))
+
+
 class Pairs:
     """Chosen minus each other alternative, as a matrix whose rows are made when asked for.
 
@@ -173,7 +285,7 @@ class Pairs:
     """
 
     def __init__(self, design: Design, coding: Coding) -> None:
-        self._design, self.coding = design, coding
+        self._design, self.coding, self._codes = design, coding, _codes(coding, design)
         self._sizes = design.task_sizes - 1
         chosen = design.chosen_rows if isinstance(design, Study) else design.task_starts[:-1]
         others = np.ones(len(design.codes), dtype=np.bool_)
@@ -190,7 +302,7 @@ class Pairs:
     def __getitem__(self, rows: slice | Integers, /) -> Floats:
         winners, losers = (np.ascontiguousarray(x[rows]) for x in (self.winners, self.losers))
         out = aligned(len(losers), self.coding.width, zeroed=True)
-        _subtract(self.coding, self._design.codes, self._design.is_none, winners, losers, out)
+        _subtract(self.coding, self._codes, self._design.is_none, winners, losers, out)
         return out
 
     def parts(self) -> Iterator[Floats]:

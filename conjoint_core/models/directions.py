@@ -12,7 +12,7 @@ from conjoint_core.data import limits
 from conjoint_core.data.study import Study
 from conjoint_core.errors import InputError
 from conjoint_core.models.base import Model, Refitter
-from conjoint_core.models.coding import Pairs, coding_of
+from conjoint_core.models.coding import Coding, Pairs, coding_of
 from conjoint_core.models.fits import AdditiveFit
 from conjoint_core.progress import Progress, silent
 from conjoint_core.solvers.compiled.simd import with_padding
@@ -23,22 +23,29 @@ _FINAL_GAP = 1e-10
 _UNSEEN = 1e-11  # of the design's largest eigenvalue
 
 
+def span_of(study: Study, coding: Coding) -> Floats:
+    """(coded columns, directions): an orthonormal basis of the span of all differences."""
+    squares, axes = np.linalg.eigh(Pairs(study, coding).gram())
+    return axes[:, squares > _UNSEEN * squares[-1]]
+
+
 class Directions:
-    """An orthonormal basis of the span of all differences.
+    """A study's differences, in the basis of their span.
 
     It drops what no choice can reveal: each attribute's sum, and confounded contrasts. Lengths
     and angles stay, so a penalty or prior that treats all directions alike is unchanged. The
     span depends on the design alone, so folds may share it.
     """
 
-    def __init__(self, study: Study, title: str) -> None:
-        """`title` names the model in a refusal."""
-        self.study, self.coding = study, coding_of(study)
+    def __init__(
+        self, study: Study, title: str, coding: Coding | None = None, basis: Floats | None = None
+    ) -> None:
+        """`title` names the model in a refusal. The coding and basis are by default the study's."""
+        self.study, self.coding = study, coding or coding_of(study)
         self._pairs = pairs = Pairs(study, self.coding)
         rows, width = pairs.shape
         limits.check_memory(3 * 8 * rows * width, title)
-        squares, axes = np.linalg.eigh(pairs.gram())
-        self.basis = axes[:, squares > _UNSEEN * squares[-1]]  # (coded columns, directions)
+        self.basis = span_of(study, self.coding) if basis is None else basis
         self.count = self.basis.shape[1]
         if not self.count:
             raise InputError(f"{title} needs tasks whose alternatives differ; none here do.")

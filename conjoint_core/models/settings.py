@@ -20,6 +20,10 @@ class Setting:
     grid: tuple[float, ...]  # the usual values: the paper's, where it has any
     span: tuple[float, ...]  # what the automatic search may try
     extremes: tuple[float, ...] = ()  # further values that a slider offers
+    words: tuple[str, ...] = ()  # for the values 0, 1, …, if it is a choice and has no slider
+
+    def describe(self, value: float) -> str:
+        return self.words[int(value)] if self.words else f"{self.symbol} = {spell(value)}"
 
 
 @dataclass(frozen=True)

@@ -4,14 +4,16 @@ A project never changes. Each method returns another, and `Project._with` alone 
 invalidates.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from conjoint_core.data.study import Study
+from conjoint_core.data.traits import trait_values
 from conjoint_core.errors import InputError
 from conjoint_core.evaluation.analysis import Assessment, Estimate
 from conjoint_core.evaluation.metrics import Rate
@@ -20,6 +22,7 @@ from conjoint_core.evaluation.tuning import Tuning, tune
 from conjoint_core.market import opening
 from conjoint_core.market.plan import Plan
 from conjoint_core.models.base import Model
+from conjoint_core.models.coding import pair_indices
 from conjoint_core.ordinal.model import PathRequest
 from conjoint_core.progress import Progress, silent
 from conjoint_core.project.reading import ChoiceReading, RatingReading, Reading
@@ -54,6 +57,7 @@ class Project:
 
     choices: ChoiceReading | None = None
     exclusions: Exclusions = field(default_factory=Exclusions)
+    orders: Mapping[str, int] = field(default_factory=dict)  # by attribute; see `Attribute`
     asked_holdout: int | None = None
     setups: Setups = field(default_factory=Setups)
     compared: tuple[str, ...] = ("best", "logit")  # names of contenders
@@ -109,7 +113,7 @@ class Project:
     def choice_decisions(self) -> tuple[object, ...]:
         """All that was decided about the choices, to compare with later. It holds no data."""
         reading = self.choices.attempt if self.choices else None
-        fitting = self.exclusions, self.asked_holdout, self.setups.used
+        fitting = self.exclusions, self.orders, self.asked_holdout, self.setups.used
         return reading, *fitting, self.full_plan, self.clusters
 
     @property
@@ -130,12 +134,18 @@ class Project:
             return new
         whole, sample = new.choices.result, self._sample
         excluded = new.exclusions.ids.intersection(whole.respondents)
-        if sample is None or sample.whole is not whole or sample.excluded != excluded:
-            new = replace(new, _sample=Sample.of(whole, excluded))
+        names = [attribute.name for attribute in whole.attributes]
+        orders = {name: order for name, order in new.orders.items() if name in names}
+        if sample is None or (sample.whole, sample.excluded, sample.orders) != (
+            whole,
+            excluded,
+            orders,
+        ):
+            new = replace(new, _sample=Sample.of(whole, excluded, orders))
         if sample is None:
             return new
         if not new._has_the_tasks_of(self):
-            new = replace(new, setups=new.setups.for_other_tasks())
+            new = replace(new, setups=new.setups.for_other_tasks(names))
         if (new.sample, new.holdout, new.model) != (sample, self.holdout, self.model):
             new = replace(new, results=None)
         return new
@@ -145,7 +155,11 @@ class Project:
         if self._sample is None or other._sample is None or self.holdout != other.holdout:
             return False
         ours, theirs = self._sample.study, other._sample.study
-        return ours is theirs or ours.has_the_choices_of(theirs)
+        if ours is theirs:
+            return True
+        have_same_traits = np.array_equal(trait_values(ours)[0], trait_values(theirs)[0])
+        names, their_names = ([a.name for a in each.attributes] for each in (ours, theirs))
+        return names == their_names and have_same_traits and ours.has_the_choices_of(theirs)
 
     # The data
 
@@ -168,6 +182,7 @@ class Project:
         return self._with(
             choices=reading,
             exclusions=self.exclusions.renamed(ids),
+            orders=opening.carried_orders(self.orders, self.sample.whole, reading.result),
             clusters={ids.get(name, name): label for name, label in self.clusters.items()},
             full_plan=opening.carried_over(self.full_plan, self.sample.whole, reading.result),
         )
@@ -185,6 +200,14 @@ class Project:
         if unknown := added.difference(self.sample.whole.respondents):
             raise InputError(f"There is no respondent “{min(unknown)}” to exclude.")
         return self._with(exclusions=exclusions)
+
+    def with_order(self, attribute: str, order: int) -> "Project":
+        """Say that its later levels are better (1) or worse (−1); or, with 0, nothing."""
+        self.sample.whole.with_orders({attribute: order})  # refuses what is no attribute or order
+        return self.with_orders({**self.orders, attribute: order})
+
+    def with_orders(self, orders: Mapping[str, int]) -> "Project":
+        return self._with(orders={name: order for name, order in orders.items() if order})
 
     def with_holdout(self, holdout: int) -> "Project":
         holdout_tasks(self.sample.study, holdout)  # refuses one that leaves nothing to fit
@@ -206,6 +229,17 @@ class Project:
     def with_hand_set(self, values: Mapping[str, float]) -> "Project":
         return self.using(self.setups.current.with_hand_set(values))
 
+    def with_interactions(self, pairs: Iterable[Sequence[str]] | None) -> "Project":
+        """Include exactly these pairs of attributes; or, with None, those that the model finds."""
+        if not self.model.takes_interactions:
+            raise InputError(f"“{self.model.title}” takes no interactions.")
+        study, ticked = self.sample.study, None
+        names = [attribute.name for attribute in study.attributes]
+        if pairs is not None:
+            places = pair_indices(study, self.model.with_interactions(pairs).pairs)
+            ticked = tuple((names[first], names[second]) for first, second in places)
+        return self._with(setups=self.setups.with_ticked(ticked, names))
+
     def with_search(self, search: Search | None) -> "Project":
         """Ask for tuning, or with None give it up."""
         return self.using(replace(self.setups.current, search=search))
@@ -217,7 +251,7 @@ class Project:
         grid = {**(search.grid or {}), **{name: [value] for name, value in setup.fixed.items()}}
         return tune(
             self.sample.study,
-            setup.model,
+            setup.model.with_interactions(None) if setup.finds_interactions else setup.model,
             search=search.kind,
             grid=grid,
             holdout=self.holdout,

@@ -57,6 +57,7 @@ def _from_version_1(stored: Fields) -> Fields:
     decisions = {
         "excluded": {"by-hand": old.excluded},
         "random_cut": None,
+        "orders": old.plan.get("ordered", {}),
         "holdout": old.holdout,
         "setups": [_setup_1(old)],
         "tunings": old.tunings,
@@ -96,7 +97,8 @@ def _plan_1(plan: Fields) -> Fields:
             product | {"ours": product.get("name") == first.get("name")}
             for product in scenario.products
         ]
-    return plan | {"scenarios": scenarios}
+    rest = {name: value for name, value in plan.items() if name != "ordered"}
+    return {"rule": "preference", **rest, "scenarios": scenarios}
 
 
 _STEPS: dict[int, Callable[[Fields], Fields]] = {1: _from_version_1}

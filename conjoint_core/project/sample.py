@@ -66,11 +66,13 @@ class Sample:
 
     whole: Study
     excluded: frozenset[str]
-    study: Study  # without them
+    orders: Mapping[str, int]
+    study: Study  # without those people, and with those orders
 
     @staticmethod
-    def of(whole: Study, excluded: frozenset[str]) -> "Sample":
-        return Sample(whole, excluded, whole.without(excluded) if excluded else whole)
+    def of(whole: Study, excluded: frozenset[str], orders: Mapping[str, int]) -> "Sample":
+        study = whole.without(excluded) if excluded else whole
+        return Sample(whole, excluded, orders, study.with_orders(orders) if orders else study)
 
 
 def new_ids(old: ChoiceReading, new: ChoiceReading) -> dict[str, str]:

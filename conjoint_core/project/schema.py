@@ -73,6 +73,7 @@ class Data(Part):
 class Model(Part):
     name: str  # as `--model` takes it
     values: dict[str, int | float | str]
+    interactions: tuple[tuple[str, str], ...] = ()
 
 
 class Rate(Part):
@@ -106,11 +107,13 @@ class Setup(Part):
     by_hand: list[str]
     tuned: bool
     search: Search | None
+    ticked: tuple[tuple[str, str], ...] | None = None
 
 
 class Work(Part):
     excluded: dict[str, list[str]]  # ids, by reason
     random_cut: Share | None
+    orders: dict[str, Literal[1, -1]]
     holdout: Count | None
     setups: Annotated[list[Setup], Meta(min_length=1)]  # the one in use first
     tunings: list[Tuning]

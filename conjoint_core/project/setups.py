@@ -1,11 +1,12 @@
 """The models that the analyst has used, and where each of their settings came from."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 
 from conjoint_core.evaluation.tuning import Grid, SearchKind, Tuning
-from conjoint_core.models import LinearSVM
+from conjoint_core.models import AdaptiveSVM
 from conjoint_core.models.base import Model
+from conjoint_core.models.coding import Interactions
 
 
 @dataclass(frozen=True)
@@ -23,16 +24,19 @@ class Setup:
 
     model: Model
     by_hand: frozenset[str] = frozenset()  # names of settings
-    tuned: bool = False  # whether tuning chose the others
+    tuned: bool = False  # whether tuning chose the rest
     search: Search | None = None  # asked for, and not finished
+    ticked: Interactions | None = None  # the interactions, if they were chosen by hand
 
     @staticmethod
     def new(model: Model) -> "Setup":
-        return Setup(model, search=Search() if model.settings else None)
+        return Setup(
+            model.with_interactions(model.pairs), search=Search() if model.settings else None
+        )
 
-    @staticmethod
-    def by_hand_alone(model: Model) -> "Setup":
-        return Setup(model, frozenset(model.parameters))
+    @property
+    def finds_interactions(self) -> bool:
+        return self.ticked is None and self.model.untuned.leaves_interactions_open
 
     @property
     def fixed(self) -> dict[str, float]:
@@ -43,7 +47,7 @@ class Setup:
 
     @property
     def is_all_by_hand(self) -> bool:
-        return self.by_hand == self.model.parameters.keys()
+        return self.by_hand == self.model.parameters.keys() and not self.finds_interactions
 
     def with_hand_set(self, values: Mapping[str, float]) -> "Setup":
         setup = replace(
@@ -55,22 +59,33 @@ class Setup:
 
     def with_best_of(self, tuning: Tuning) -> "Setup":
         """End the search."""
-        return Setup(tuning.best_with(self.fixed), frozenset(self.fixed), tuned=True)
+        best = tuning.best_with(self.fixed)
+        return replace(self, model=best, by_hand=frozenset(self.fixed), tuned=True, search=None)
 
-    def for_other_tasks(self, known: Tuning | None) -> "Setup":
-        """Tuned settings may have seen the new holdout, so they go. Hand-set ones stay."""
-        if not self.tuned:
-            return self
+    def afresh(self, attributes: Collection[str], known: Tuning | None) -> "Setup":
+        """For other tasks. What was tuned may have seen the new holdout, so it goes.
+
+        What was set by hand stays, and a ticked interaction waits until its attributes are back.
+        """
+        pairs = [pair for pair in self.ticked or () if set(pair) <= set(attributes)]
+        if not self.tuned or self.is_all_by_hand:
+            return replace(self, model=self.model.with_interactions(pairs))
         kept = {name: self.model.parameters[name] for name in self.by_hand}
+        model = self.model.untuned.with_settings(kept).with_interactions(pairs)
         search = self.search or Search(known.search if known else "automatic")
-        return Setup(self.model.untuned.with_settings(kept), self.by_hand, search=search)
+        return replace(self, model=model, tuned=False, search=search)
+
+    def admits(self, tuning: Tuning) -> bool:
+        """Whether the tuning has this setup's interactions, or may yet give it its own."""
+        is_open = self.finds_interactions and (self.search is not None or not self.tuned)
+        return is_open or tuning.best.pairs == self.model.pairs
 
 
 @dataclass(frozen=True)
 class Setups:
     """A setup for each model that was used, and all settings that were tried on today's tasks."""
 
-    used: tuple[Setup, ...] = (Setup.new(LinearSVM()),)  # the one in use first
+    used: tuple[Setup, ...] = (Setup.new(AdaptiveSVM()),)  # the one in use first
     tunings: Mapping[Model, Tuning] = field(default_factory=dict)  # by the untuned model
 
     @property
@@ -91,21 +106,44 @@ class Setups:
         return replace(self, used=(setup, *others))
 
     def resuming(self, model: Model) -> "Setups":
-        """Use this model as it was last used, or else tune it."""
-        earlier = (each for each in self.used if each.model.untuned == model.untuned)
-        return self.using(next(earlier, Setup.new(model.untuned)))
+        """Use this model as it was last used, or else tune it.
+
+        A model that does not look for interactions itself starts with those in use.
+        """
+        setup = self.setup_of(model) or Setup.new(model.untuned)
+        pairs = self.current.model.pairs
+        is_new = setup not in self.used
+        if is_new and pairs and setup.model.takes_interactions and not setup.finds_interactions:
+            setup = replace(setup, model=setup.model.with_interactions(pairs), ticked=pairs)
+        return self.using(setup)
+
+    def setup_of(self, model: Model) -> Setup | None:
+        return next((each for each in self.used if each.model.untuned == model.untuned), None)
+
+    def with_ticked(self, ticked: Interactions | None, attributes: Collection[str]) -> "Setups":
+        """Choose the interactions of the model in use; with None, leave them to the model."""
+        setup, untuned = replace(self.current, ticked=ticked), self.current.model.untuned
+        if ticked == self.current.ticked:
+            return self
+        setup = setup.afresh(attributes, self.tuning)
+        if setup.finds_interactions:
+            setup = replace(setup, search=setup.search or Search())
+        others = {model: tuning for model, tuning in self.tunings.items() if model != untuned}
+        return replace(self, tunings=others).using(setup)
 
     def having_tried(self, *tunings: Tuning) -> "Setups":
         known = dict(self.tunings)
         for tuning in tunings:
-            untuned = tuning.best.untuned
-            known[untuned] = known[untuned].merged(tuning) if untuned in known else tuning
+            untuned, setup = tuning.best.untuned, self.setup_of(tuning.best)
+            if setup and not setup.admits(tuning):
+                continue
+            is_alike = untuned in known and known[untuned].best.pairs == tuning.best.pairs
+            known[untuned] = known[untuned].merged(tuning) if is_alike else tuning
         return replace(self, tunings=known).using(self.current)
 
-    def for_other_tasks(self) -> "Setups":
-        return Setups(
-            tuple(each.for_other_tasks(self.tunings.get(each.model.untuned)) for each in self.used)
-        )
+    def for_other_tasks(self, attributes: Collection[str]) -> "Setups":
+        known = self.tunings
+        return Setups(tuple(s.afresh(attributes, known.get(s.model.untuned)) for s in self.used))
 
     @property
     def is_tuned(self) -> bool:
@@ -120,7 +158,7 @@ class Setups:
         setup, settings = self.current, self.current.model.settings
         if not settings:
             return ""
-        if setup.is_all_by_hand:
+        if setup.by_hand >= {each.name for each in setup.model.sliders}:
             return "set by hand"
         if by_hand := [each.symbol for each in settings if each.name in setup.by_hand]:
             return f"{' and '.join(by_hand)} set by hand"

@@ -29,15 +29,19 @@ def pack(project: Project) -> schema.Work:
     """What is dormant is left out, since the columns that could bring it back are."""
     exclusions, plan, holdout = project.exclusions, project.full_plan, project.asked_holdout
     clusters = {}
+    orders = dict(project.orders)
     if project.choices and (roles := project.choices.roles):
         exclusions = exclusions.with_only(project.sample.excluded)
-        plan = opening.limited_to(plan, {n for n, role in roles.of.items() if role != Role.IGNORE})
+        stored = {n for n, role in roles.of.items() if role != Role.IGNORE}
+        plan = opening.limited_to(plan, stored)
+        orders = {name: order for name, order in orders.items() if name in stored}
         holdout = None if holdout is None else project.holdout
         ids = set(project.sample.whole.respondents.tolist())
         clusters = {name: label for name, label in project.clusters.items() if name in ids}
     return schema.Work(
         excluded={reason: sorted(ids) for reason, ids in exclusions.by_reason.items()},
         random_cut=exclusions.random_cut,
+        orders={name: 1 if order > 0 else -1 for name, order in orders.items()},
         holdout=holdout,
         setups=[_pack_setup(setup) for setup in project.setups.used],
         tunings=[_pack_tuning(tuning) for tuning in project.setups.tunings.values()],
@@ -67,6 +71,7 @@ def unpack(stored: schema.Work, project: Project) -> Project:
     if project.choices is None:
         return project
     project = project.with_exclusions(_unpack_exclusions(stored))
+    project = project.with_orders(stored.orders)
     if stored.holdout is not None:
         project = project.with_holdout(stored.holdout)
     if unknown := set(stored.compared) - CONTENDERS.keys():
@@ -100,7 +105,9 @@ def _pack_setup(setup: Setup) -> schema.Setup:
     search = None
     if asked := setup.search:
         search = schema.Search(asked.kind, _pack_grid(asked.grid), asked.overrules)
-    return schema.Setup(_pack_model(setup.model), sorted(setup.by_hand), setup.tuned, search)
+    return schema.Setup(
+        _pack_model(setup.model), sorted(setup.by_hand), setup.tuned, search, setup.ticked
+    )
 
 
 def _unpack_setup(stored: schema.Setup) -> Setup:
@@ -109,11 +116,12 @@ def _unpack_setup(stored: schema.Setup) -> Setup:
         raise InputError(f"The model “{stored.model.name}” has no setting “{min(unknown)}”.")
     if asked := stored.search:
         search = Search(asked.kind, asked.grid, asked.overrules)
-    return Setup(model, frozenset(stored.by_hand), stored.tuned, search)
+    return Setup(model, frozenset(stored.by_hand), stored.tuned, search, stored.ticked)
 
 
 def _pack_model(model: Model) -> schema.Model:
-    return schema.Model(model_name(model), asdict(model))
+    values = {name: value for name, value in asdict(model).items() if name != "interactions"}
+    return schema.Model(model_name(model), values, model.pairs)
 
 
 def unpack_model(stored: schema.Model) -> Model:
@@ -121,7 +129,9 @@ def unpack_model(stored: schema.Model) -> Model:
         raise InputError(f"There is no model “{stored.name}”.")
     if odd := sorted(stored.values.keys() - {each.name for each in fields(kind)}):
         raise InputError(f"The model “{stored.name}” has no setting “{odd[0]}”.")
-    model = msgspec.convert(stored.values, kind, strict=False)
+    model = msgspec.convert(stored.values, kind, strict=False).with_interactions(
+        stored.interactions
+    )
     if not 0 < getattr(model, "tol", 0.5) < 1:
         raise InputError("The model's “tol” must lie between 0 and 1.")
     return model
@@ -160,5 +170,3 @@ def _check_plan(plan: Plan) -> None:
     if plan.rule not in RULES:
         raise InputError(f"The simulator has no rule “{plan.rule}”.")
     check_range("The simulator's exponent", plan.exponent, LEAST_EXPONENT, MOST_EXPONENT)
-    if not set(plan.ordered.values()) <= {1, -1}:
-        raise InputError("An ordered attribute's direction must be 1 or -1.")

@@ -10,10 +10,10 @@ from conjoint_core.checks.design import design_problems
 from conjoint_core.data.study import Study
 from conjoint_core.errors import InputError
 from conjoint_core.evaluation.analysis import Assessment, Estimate
-from conjoint_core.market.market import Market, usable
+from conjoint_core.evaluation.group_differences import influences
+from conjoint_core.market.market import Market
 from conjoint_core.market.plan import Plan, Scenario, base_case, is_example
 from conjoint_core.models.base import Model
-from conjoint_core.models.fits import AdditiveFit
 from conjoint_core.result_tables.averages import HEADINGS, average_partworths, ranked_importances
 from conjoint_core.result_tables.hit_rates import (
     CHANCE,
@@ -28,6 +28,7 @@ from conjoint_core.result_tables.hit_rates import (
 from conjoint_core.result_tables.segments import (
     Members,
     bases,
+    differences_sentence,
     importances_by_group,
     partworths_by_group,
     with_sizes,
@@ -67,15 +68,11 @@ class Report:
 
     @cached_property
     def raw(self) -> Partworths:
-        return self.estimate.utilities
+        return self.estimate.with_spread
 
     @cached_property
     def centred(self) -> Partworths:
         return self.raw.zero_centred()
-
-    @property
-    def is_additive(self) -> bool:
-        return isinstance(self.estimate.fit, AdditiveFit)
 
     @cached_property
     def warnings(self) -> list[str]:
@@ -113,7 +110,7 @@ class Report:
     def _market(self) -> Market:
         if self.estimate.scale == 0:
             raise InputError(NO_UTILITIES)
-        return Market(self.estimate, usable(self.plan, self.estimate))
+        return Market(self.estimate, self.plan)
 
     def caveat(self, scenario: Scenario) -> str:
         """Says so if the analyst has not entered these products."""
@@ -143,6 +140,12 @@ class Report:
     def segments(self) -> dict[str, dict[str, pd.DataFrame]]:
         """For each segment its tables by title, with a column per group."""
         return {name: self._by_group(members) for name, members in self.groups.items()}
+
+    @cached_property
+    def differences(self) -> dict[str, str]:
+        """For each segment, a sentence on which of its differences are beyond chance."""
+        influence = influences(self.study) if self.groups else {}
+        return {name: differences_sentence(influence, self.study, name) for name in self.groups}
 
     def _by_group(self, members: Members) -> dict[str, pd.DataFrame]:
         members = with_sizes(members)

@@ -6,7 +6,7 @@ from conjoint_core.market.plan import RULES
 from conjoint_core.report.contents import MOST_GROUPS, NOT_MARKET_SHARE, Report
 from conjoint_core.result_tables.hit_rates import CHANCE, FIXED, HOLDOUT, VALIDATION
 from conjoint_core.results.partworths import effective_base
-from conjoint_core.wording import counted
+from conjoint_core.wording import counted, interactions_sentence, listed
 
 
 def method_note(report: Report) -> list[str]:
@@ -44,6 +44,10 @@ def _estimation(report: Report) -> str:
         "an average attribute range of 100. An attribute's importance is its share of a "
         "respondent's summed ranges, averaged over respondents; it depends on the levels tested."
     )
+    if report.model.pairs:
+        text += f" {interactions_sentence(report.model.pairs)}"
+    if held := [each.name for each in report.study.attributes if each.order]:
+        text += f" Each respondent's utilities for {listed(held)} were held in order."
     if count := report.raw.indifferent().sum():
         text += f" Respondents who prefer no level to another have neither: {count:,}."
     return text
@@ -83,9 +87,9 @@ def _shares(report: Report) -> str:
     if report.study.weights is not None:
         text += ", with respondent weights" if plan.weighted else ", without respondent weights"
     text += ". Amounts between tested levels are interpolated on a straight line."
-    if plan.ordered and report.is_additive:
+    if plan.rule == "buyers":
         text += (
-            f" For simulation only, each respondent's utilities for {', '.join(plan.ordered)} "
-            "were forced into order."
+            " Each respondent stands for several plausible buyers, whose tastes vary as far as "
+            "the answers leave them open, and each buyer's choice is divided by the logit rule."
         )
     return f"{text} {NOT_MARKET_SHARE}"

@@ -1,11 +1,12 @@
 """The workbook's simulator, in formulas that every spreadsheet program has.
 
 Four sheets: `Simulator` takes the inputs; `Lists` feeds its drop-downs; `Coding` turns each product
-into a loading on every partworth; `Workings` has a row per respondent. No label is ever part of a
+into a loading on every partworth; `Workings` has a row per buyer. No label is ever part of a
 formula, and labels are compared by EXACT, since MATCH ignores case and expands wildcards. Every
 formula is written with its result, so each has a twin here in NumPy.
 """
 
+import itertools
 from collections.abc import Iterable
 from typing import Any
 
@@ -14,12 +15,13 @@ from xlsxwriter.utility import xl_col_to_name
 
 from conjoint_core.arrays import Floats
 from conjoint_core.data.study import Attribute
-from conjoint_core.market.levels import along, has_amounts, loadings, offers_of, reported_places
+from conjoint_core.market.levels import has_amounts, offers_of
 from conjoint_core.market.market import TIE, Market
 from conjoint_core.market.plan import LEAST_EXPONENT, MOST_EXPONENT, Plan, Product, base_case
 from conjoint_core.report.contents import EVERYONE, NOT_MARKET_SHARE, Report
 from conjoint_core.report.sheets import Book, Sheet
-from conjoint_core.results.partworths import NONE, level_names
+from conjoint_core.results.offers import along, reported_places
+from conjoint_core.results.partworths import NONE
 
 YES, NO, READY, NO_SHARE = "Yes", "No", "OK", "–"
 # Rows of the Simulator sheet.
@@ -61,7 +63,10 @@ class Simulator:
             *scenario.products,
             *(Product(f"Product {number}", scenario.products[0].levels) for number in spare),
         ]
-        self.utilities = Market(report.estimate, self.plan).partworths.values
+        self.partworths = Market(report.estimate, self.plan).partworths
+        self.utilities = self.partworths.matrix
+        self.each = len(self.utilities) // self.study.n_respondents  # rows for one respondent
+        self.none_column = self.partworths.values.shape[1] - 1  # if the study has None
         self.weighted = self.plan.weighted and self.study.weights is not None
 
     def write(self) -> None:
@@ -84,8 +89,8 @@ class Simulator:
     def _notes(self) -> list[str]:
         """What the client must know about the sheet before using it."""
         notes = []
-        if self.plan.ordered:
-            notes.append(f"Utilities for {', '.join(self.plan.ordered)} are forced into order.")
+        if self.each > 1:
+            notes.append(f"Each respondent stands for {self.each} plausible buyers.")
         if not self.is_as_planned:
             notes.append("The base case could not be simulated.")
         if self.caveat:
@@ -205,14 +210,12 @@ class Simulator:
         and is split between two levels for an amount that lies between them.
         """
         sheet, attributes = self.coding, self.study.attributes
-        names = level_names(self.study)
-        if self.study.has_none:
-            names.pop()
+        names = self.partworths.names
         places, amounts = 1 + len(names), 1 + len(names) + len(attributes)
         kinds = [f"{kind} of {each.name}" for kind in ("Place", "Amount") for each in attributes]
         sheet.across(0, 0, ["Product", *names, *kinds], "header")
         offers = offers_of(self.study, self.products)
-        product_loadings = loadings(self.study, offers)[:, : len(names)]
+        product_loadings = self.partworths.loadings(offers)
         for row, offer in enumerate(offers, 1):
             sheet.put(row, 0, row)
             column = 0
@@ -228,6 +231,7 @@ class Simulator:
                     text = f"=MAX(0,1-ABS({sheet.at(row, places + number)}-{rank}))"
                     sheet.formula(row, column + 1, text, product_loadings[row - 1, column])
                     column += 1
+            self._interactions(row, product_loadings[row - 1])
             product_places = sheet.at(row, places, 1, len(attributes))
             titles = self.front.at(LEVELS, 0, len(attributes))
             wrong = f'"Not tested: "&INDEX({titles},MATCH(0,{product_places},0))'
@@ -238,30 +242,46 @@ class Simulator:
             )
         return product_loadings
 
+    def _interactions(self, row: int, loadings: Floats) -> None:
+        """A product's loading on None is 0, and on a pair of levels the product of theirs."""
+        sheet, columns = self.coding, self.partworths.columns
+        column = self.partworths.values.shape[1]
+        if self.study.has_none:
+            sheet.put(row, column, 0)
+        for pair in self.partworths.interactions:
+            for levels in itertools.product(
+                *(range(columns[i].start, columns[i].stop) for i in pair)
+            ):
+                text = "=" + "*".join(sheet.at(row, level + 1) for level in levels)
+                sheet.formula(row, column + 1, text, loadings[column])
+                column += 1
+
     def _respondents(self, coding: Floats) -> tuple[Floats, Floats, Floats]:
         """Write Workings. Return everyone's weight, shares of preference and first choices.
 
         Its columns: id, weight in use, top utility, the two rules' denominators, each product's
         utility, None's, the survey's weight, the partworths, and the group in each segment.
         """
-        sheet, study, count = self.workings, self.study, self.study.n_respondents
+        sheet, study, count = self.workings, self.partworths.study, len(self.utilities)
         given = study.weights_or_ones
         weights = given if self.weighted else np.ones(count)
         totals = np.full((count, self.slots + 1), _ABSENT)
-        totals[:, : self.offered] = self.utilities[:, : coding.shape[1]] @ coding[: self.offered].T
+        totals[:, : self.offered] = self.utilities @ coding[: self.offered].T
         if self.none:
-            totals[:, -1] = self.utilities[:, -1]
+            totals[:, -1] = self.utilities[:, self.none_column]
         top = totals.max(axis=1, keepdims=True)
         odds, wins = np.exp(self.plan.exponent * (totals - top)), totals >= top - TIE
         results = np.column_stack([weights, top, odds.sum(axis=1), wins.sum(axis=1), totals])
         codes = [
-            sum(number * people for number, people in enumerate(members.values(), 1))
+            np.tile(
+                sum(number * people for number, people in enumerate(members.values(), 1)), self.each
+            )
             for members in self.report.groups.values()
         ]
         data = np.column_stack([given, self.utilities, *codes])
         header = ["Respondent", "Weight in use", "Top utility", "Sum of odds", "Tied at the top"]
         header += [f"Utility of product {slot + 1}" for slot in range(self.slots)]
-        header += ["Utility of None", "Weight", *level_names(study), *self.report.groups]
+        header += ["Utility of None", "Weight", *self.partworths.names, *self.report.groups]
         sheet.across(0, 0, header, "header")
         sheet.cells.freeze_panes(1, 1)
         formulas = self._row_formulas(coding.shape[1])
@@ -293,7 +313,8 @@ class Simulator:
             f"SUMPRODUCT({partworths},{self.coding.at(row, 1, 1, levels)}),{_ABSENT:G})"
             for row in range(1, self.slots + 1)
         ]
-        none = f'=IF({self._setting(OFFER_NONE)}="{YES}",{cells(given + 1 + levels)},{_ABSENT:G})'
+        of_none = cells(given + 1 + self.none_column)
+        none = f'=IF({self._setting(OFFER_NONE)}="{YES}",{of_none},{_ABSENT:G})'
         return [
             weight,
             f"=MAX({totals})",
@@ -304,11 +325,12 @@ class Simulator:
         ]
 
     def _shares(self, weights: Floats, preferences: Floats, firsts: Floats) -> None:
-        front, count, exponent = self.front, self.study.n_respondents, self._setting(EXPONENT)
+        front, count, exponent = self.front, len(self.utilities), self._setting(EXPONENT)
         weight, top, odds, tied = (self.workings.at(1, column, count) for column in range(1, 5))
-        front.formula(BASE, 1, f'=COUNTIF({weight},">0")', np.count_nonzero(weights), "base")
-        effective = weights.sum() ** 2 / (weights @ weights)
-        front.formula(EFFECTIVE, 1, f"=SUM({weight})^2/SUMSQ({weight})", effective, "base")
+        base, effective = np.count_nonzero(weights), weights.sum() ** 2 / (weights @ weights)
+        front.formula(BASE, 1, f'=COUNTIF({weight},">0")/{self.each}', base / self.each, "base")
+        text = f"=SUM({weight})^2/SUMSQ({weight})/{self.each}"
+        front.formula(EFFECTIVE, 1, text, effective / self.each, "base")
         on = f'COUNTIF({front.at(SWITCHES, 1, 1, self.slots)},"{YES}")'
         ready = f'COUNTIF({front.at(CHECKS, 1, 1, self.slots)},"{READY}")'
         problems = {

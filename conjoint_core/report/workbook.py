@@ -23,7 +23,7 @@ _WIDE = 120  # characters in a line of a paragraph
 
 def too_large(report: Report) -> str:
     """Why the workbook leaves out individual results; empty if it does not."""
-    people, levels = report.raw.values.shape
+    people, levels = report.raw.matrix.shape
     if people <= MOST_RESPONDENTS and people * levels <= MOST_UTILITIES:
         return ""
     return (
@@ -38,7 +38,7 @@ def without_simulator(report: Report) -> str:
     """Why the workbook has no simulator; empty if it has one."""
     if report.estimate.scale == 0:
         return NO_UTILITIES
-    return too_large(report) or ("" if report.is_additive else _NOT_ADDITIVE)
+    return too_large(report) or ("" if report.estimate.fit.is_additive else _NOT_ADDITIVE)
 
 
 def workbook(report: Report) -> bytes:
@@ -101,6 +101,7 @@ def _summaries(book: Book, report: Report) -> None:
         sheet = Sheet(book, "Segments", width=26)
         for segment, tables in report.segments.items():
             sheet.line(segment, "title")
+            sheet.line(report.differences[segment])
             for title, table in tables.items():
                 sheet.table(table, title, first=2)
 

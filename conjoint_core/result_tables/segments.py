@@ -4,13 +4,17 @@
 `Segmentation.members` give them. Averages use the survey weights.
 """
 
+from collections.abc import Mapping
+
 import numpy as np
 import pandas as pd
 
-from conjoint_core.arrays import Flags
+from conjoint_core.arrays import Flags, Floats
 from conjoint_core.data.study import CLUSTERS, Study
+from conjoint_core.evaluation.group_differences import group_tests
 from conjoint_core.result_tables.averages import average_partworths
 from conjoint_core.results.partworths import Partworths, describe, effective_base, groups
+from conjoint_core.wording import listed
 
 Members = dict[str, Flags]
 
@@ -63,3 +67,17 @@ def make_up(study: Study, members: Members) -> pd.DataFrame:
     index = pd.MultiIndex.from_tuples(list(rows), names=["column", "group"])
     table = pd.DataFrame(list(rows.values()), index, list(members), dtype=float)
     return table / [weights[group].sum() for group in members.values()]
+
+
+def differences_sentence(influence: Mapping[str, Floats], study: Study, segment: str) -> str:
+    """Which of a segment's differences are beyond chance; `influence` is from `influences`."""
+    if segment == CLUSTERS:
+        return "These groups were made to differ in their tastes, so no test applies."
+    tests = group_tests(influence, groups(study, segment))
+    if tests["p_value"].isna().all():
+        return "The groups are too small to test whether they differ beyond chance."
+    if not tests["differs"].any():
+        return "No difference between these groups is beyond chance."
+    differing = tests.index[tests["differs"]].tolist()
+    sentence = f"These groups differ beyond chance on {listed(differing)}."
+    return sentence if tests["differs"].all() else f"{sentence} Other differences could be chance."

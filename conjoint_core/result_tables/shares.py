@@ -6,10 +6,9 @@ from typing import NamedTuple
 import pandas as pd
 
 from conjoint_core.errors import InputError
-from conjoint_core.market.market import Market
+from conjoint_core.market.market import Market, option_names
 from conjoint_core.market.plan import Level, Scenario
 from conjoint_core.result_tables.segments import Members
-from conjoint_core.results.partworths import NONE
 
 
 class Outcome(NamedTuple):
@@ -53,9 +52,7 @@ def shares_by_group(market: Market, scenario: Scenario, members: Members) -> pd.
 
     Everyone in a group counts, even if the market is narrowed to other people.
     """
-    options = [product.name for product in scenario.products]
-    if scenario.none:
-        options.append(NONE)
+    options = option_names(scenario)
     values = market.values_in(scenario)
     columns = {
         name: Market(market.estimate, market.plan, people).split(values)

@@ -1,18 +1,23 @@
 """The results that pages ask for, computed once."""
 
 from collections.abc import Hashable
+from dataclasses import replace
 
 import streamlit as st
 
-from conjoint_core import ConjointError, assess, design_problems
+from conjoint_core import ConjointError, Study, assess, design_problems
+from conjoint_core.arrays import Floats
 from conjoint_core.evaluation.analysis import Assessment, Estimate, calibrate
+from conjoint_core.evaluation.group_differences import influences
 from conjoint_core.evaluation.tuning import Tuning
 from conjoint_core.models.base import Model
+from conjoint_core.models.buyers import buyers_of
 from conjoint_core.models.fits import Fit
 from conjoint_core.progress import Progress
 from conjoint_core.project import Project
 from conjoint_core.project.reading import ChoiceReading
 from conjoint_core.project.setups import Search
+from conjoint_core.results.partworths import Partworths
 from conjoint_core.wording import counted
 from pages.computing import warm_up
 from pages.computing.waiting import compute, wait_for
@@ -117,12 +122,23 @@ def fit(project: Project) -> Fit:
     return compute(tab().jobs, "fit", model, "Fitting the model…", work)
 
 
+def with_spread(project: Project) -> Partworths:
+    """That fit's partworths, with its plausible buyers for the spread of tastes."""
+    found = fit(project)
+
+    def work(progress: Progress) -> Partworths:
+        return replace(found.by_level(), buyers=buyers_of(found, progress))
+
+    return compute(tab().jobs, "buyers", project.model, "Finding how far tastes vary…", work)
+
+
 def estimate(project: Project) -> Estimate:
-    """The current model on all tasks, on the logit scale."""
-    model, fitted = project.model, fit(project)
+    """The current model on all tasks, on the logit scale and with its buyers."""
+    with_spread(project)  # the slow part of finding buyers, which needs a progress bar
+    model, found = project.model, fit(project)
     doing = "Calibrating the utilities…"
     return compute(
-        tab().jobs, "estimate", model, doing, lambda p: calibrate(fitted, model, progress=p)
+        tab().jobs, "estimate", model, doing, lambda p: calibrate(found, model, progress=p)
     )
 
 
@@ -142,6 +158,12 @@ def require_utilities(project: Project) -> Estimate:
         navigation.link("fit")
         end_page()
     return estimated
+
+
+def group_influences(study: Study) -> dict[str, Floats]:
+    """What the tests of differences between any groups need."""
+    doing = "Testing the differences between groups…"
+    return compute(tab().jobs, "influences", None, doing, lambda _: influences(study))
 
 
 def assessment_key(project: Project, model: Model) -> Hashable:

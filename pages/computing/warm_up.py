@@ -3,19 +3,19 @@
 import functools
 import threading
 
-from conjoint_core import LinearSVM, ordinal_path, read_ratings, read_study
+from conjoint_core import AdaptiveSVM, ordinal_path, read_ratings, read_study
 from conjoint_core.evaluation.metrics import Predictions
 from conjoint_core.models.base import Model
 from conjoint_core.ordinal.model import SVOR
 from conjoint_core.rating_simulation import snack_ratings
-from conjoint_core.simulation import camera_study
+from conjoint_core.simulation import streaming_study
 
 PREPARED: set[type] = set()
 
 
 def prepare(kind: type[Model]) -> None:
     """Fit a toy study, so that the model's code is compiled or loaded."""
-    toy, model = read_study(camera_study(respondents=3).table), kind()
+    toy, model = read_study(streaming_study(respondents=24).table), kind()
     fit = model.refitter(toy).without(toy.task_numbers == 0).fit(model)
     Predictions(toy, fit.utilities(toy)).hit_rate()
     PREPARED.add(kind)
@@ -30,4 +30,4 @@ def prepare_paths() -> None:
 @functools.cache
 def compile_in_background() -> None:
     """Have the first model ready by the time a file arrives."""
-    threading.Thread(target=prepare, args=(LinearSVM,), name="compile", daemon=True).start()
+    threading.Thread(target=prepare, args=(AdaptiveSVM,), name="compile", daemon=True).start()

@@ -19,7 +19,14 @@ _FROM_THE_RIDGE = 0.01  # a larger share of a level's precision means that the d
 
 @dataclass(frozen=True, eq=False)
 class LogitFit(AdditiveFit):
+    has_logit_scale = True
+
     solution: LogitSolution
+
+    @property
+    def draws(self) -> Floats:
+        """In this model people do not differ, so neither do its buyers."""
+        return self.coefficients[None]
 
     @property
     def standard_errors(self) -> pd.DataFrame:

@@ -8,10 +8,11 @@ import pandas as pd
 from conjoint_core.arrays import Floats
 from conjoint_core.data.study import Study
 from conjoint_core.models.base import Model, Refitter
+from conjoint_core.models.coding import Interactions
 from conjoint_core.models.directions import DenseRefitter
-from conjoint_core.models.fits import AdditiveFit, Detail
+from conjoint_core.models.fits import AdditiveFit, Detail, PosteriorFit
 from conjoint_core.models.mixed_logit.priors import standard_prior
-from conjoint_core.models.mixed_logit.sampling import MixedLogit, directions_for
+from conjoint_core.models.mixed_logit.sampling import MixedLogit, buyers_per_person, directions_for
 from conjoint_core.models.settings import Option, check_range
 from conjoint_core.progress import Progress, part, silent
 from conjoint_core.results.partworths import levels_of
@@ -41,8 +42,10 @@ def diagnose(draws: Floats) -> pd.DataFrame:
 
 
 @dataclass(frozen=True, eq=False)
-class BayesFit(AdditiveFit):
+class BayesFit(PosteriorFit):
     """Each respondent's posterior mean, with figures that show whether the chains agree."""
+
+    has_logit_scale = True
 
     iterations: int  # of each chain, of which the first half was dropped
     diagnostics: pd.DataFrame  # a row for each level's population mean, and for its spread
@@ -70,7 +73,8 @@ class BayesFit(AdditiveFit):
             f"{self.diagnostics['effective_draws'].min():,.0f}. Estimates are the population's, "
             "before calibration."
         )
-        return (Detail("convergence", "Convergence", explanation, self.diagnostics),)
+        convergence = Detail("convergence", "Convergence", explanation, self.diagnostics)
+        return (*super().details(scale), convergence)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -105,6 +109,7 @@ class HierarchicalBayes(Model):
     iterations: int | str = AUTOMATIC
     chains: int = 4
     seed: int = 0
+    interactions: Interactions = ()
 
     def __post_init__(self) -> None:
         if self.iterations != AUTOMATIC:
@@ -115,15 +120,18 @@ class HierarchicalBayes(Model):
             object.__setattr__(self, name, int(getattr(self, name)))
 
     def fit(self, study: Study, *, progress: Progress = silent) -> BayesFit:
-        directions = directions_for(study, self.title, self.chains)
+        directions = directions_for(study, self.title, self.chains, self.interactions)
         seeds = [(self.seed, chain) for chain in range(self.chains)]
         logit = MixedLogit(directions, standard_prior, seeds, FOR_DRAWS)
         enough = _ENOUGH if self.iterations == AUTOMATIC else {int(self.iterations): _AGREE}
         is_hopeless = not study.product_picks.any()  # nothing then bounds the utility of None
-        done = 0.0
+        done, draws = 0.0, buyers_per_person(study.n_respondents)
         for iterations, largest_r_hat in enough.items():
             then = 1.0 if len(enough) == 1 else done + (1 - done) * 0.4
-            posterior, done = logit.run_to(iterations, part(progress, done, then)), then
+            posterior, done = (
+                logit.run_to(iterations, part(progress, done, then), draws=draws),
+                then,
+            )
             diagnostics = diagnose(posterior.population)
             if is_hopeless or not diagnostics["r_hat"].max() > largest_r_hat:
                 break
@@ -136,13 +144,14 @@ class HierarchicalBayes(Model):
             duality_gap=None,
             coding=directions.coding,
             coefficients=posterior.means,
+            posterior_draws=posterior.draws,
             iterations=iterations,
             diagnostics=diagnostics,
             chains=self.chains,
         )
 
     def refitter(self, study: Study, progress: Progress = silent) -> Refitter:
-        return _ShortChain(directions_for(study, self.title, 1))
+        return _ShortChain(directions_for(study, self.title, 1, self.interactions))
 
 
 class _ShortChain(DenseRefitter):

@@ -7,11 +7,13 @@ import numpy as np
 from scipy.linalg import block_diag
 
 from conjoint_core.arrays import Floats, Integers
-from conjoint_core.models.coding import Coding
+from conjoint_core.data.design import Design
+from conjoint_core.models.coding import Coding, contrast_blocks
 from conjoint_core.models.directions import Directions
 from conjoint_core.solvers.logit.multinomial import LogitSolution, Tasks, solve_logit
 from conjoint_core.solvers.mcmc.prior import Prior
 
+_SKEW = 0.8  # at 1, nobody could go against a crowd that agrees
 _TINY = 1e-12  # a contrast that the design hides has neither mean nor variance
 
 
@@ -33,14 +35,16 @@ def taste_prior(directions: Directions, tasks: Tasks, skew: float = 0.0) -> Stud
 
     People mostly differ in how much an attribute matters, and less in which of its levels they
     like. So each attribute gets two variances: one along the pooled logit's partworths for it, its
-    *leading* contrast, and one for all its other contrasts. None gets its own.
+    *leading* contrast, and one for all its other contrasts. None and each interaction likewise.
 
     A leading contrast may also be skewed: where most people agree, some care far more than the
     rest, and few want the opposite. `skew` is that of a contrast on which everyone agrees.
     """
     rows = tasks.differences[:, : directions.count]
     pooled = solve_logit(rows, tasks.starts, tasks.respondent_starts)
-    contrasts, groups = _contrasts(directions.coding, directions.basis @ pooled.coefficients)
+    contrasts, groups = _contrasts(
+        directions.study, directions.coding, directions.basis @ pooled.coefficients
+    )
     people = int(np.count_nonzero(np.diff(tasks.respondent_starts)))
     agreement = _agreement(pooled, directions.basis.T @ contrasts, people)
     is_leading = groups % 2 == 0
@@ -50,7 +54,11 @@ def taste_prior(directions: Directions, tasks: Tasks, skew: float = 0.0) -> Stud
     return StudyPrior(Prior.learned(groups, skews), contrasts)
 
 
-def _contrasts(coding: Coding, pooled: Floats) -> tuple[Floats, Integers]:
+def skewed_taste_prior(directions: Directions, tasks: Tasks) -> StudyPrior:
+    return taste_prior(directions, tasks, _SKEW)
+
+
+def _contrasts(design: Design, coding: Coding, pooled: Floats) -> tuple[Floats, Integers]:
     """Orthonormal contrasts within each attribute, the leading one first; and their groups.
 
     A leading contrast has an even group, and the rest of its attribute the next odd one.
@@ -58,16 +66,10 @@ def _contrasts(coding: Coding, pooled: Floats) -> tuple[Floats, Integers]:
     blocks: list[Floats] = []
     groups: list[int] = []
     partworths = np.split(pooled, coding.first_columns[1:])
-    centres = np.split(coding.centres, coding.first_columns[1:])
-    for leading, centre in zip(partworths, centres, strict=True):
-        if len(leading) == 0:
-            continue
-        if centre.any():  # the sum of the levels is no contrast
-            block = np.linalg.qr(np.column_stack([centre, leading, np.eye(len(leading))])).Q[:, 1:]
-        else:
-            block = np.ones((1, 1))
-        blocks.append(block)
-        groups += [2 * len(blocks) + min(column, 1) for column in range(block.shape[1])]
+    for leading, contrasts in zip(partworths, contrast_blocks(design, coding), strict=False):
+        turn = np.linalg.qr(np.column_stack([leading @ contrasts, np.eye(contrasts.shape[1])])).Q
+        blocks.append(contrasts @ turn)
+        groups += [2 * len(blocks) + min(column, 1) for column in range(contrasts.shape[1])]
     return block_diag(*blocks), np.array(groups)
 
 

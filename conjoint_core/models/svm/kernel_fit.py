@@ -12,7 +12,7 @@ from conjoint_core.arrays import Floats, Integers
 from conjoint_core.data.design import Design
 from conjoint_core.models.fits import Detail, Fit
 from conjoint_core.models.svm.kernels import Averages, profiles_of
-from conjoint_core.results.partworths import Partworths
+from conjoint_core.results.partworths import PAIR_INDEX, Partworths
 from conjoint_core.solvers.svm.kernel_sums import KernelSums, Tables, add_individual_sums
 
 AVERAGE_EFFECTS = (
@@ -28,6 +28,8 @@ class KernelFit(Fit):
     """Equation (10): a function that everyone shares, plus each respondent's own."""
 
     measure = "Average effect"
+    is_additive = False
+    offer_cost = 500
 
     kernel: Tables
     profiles: Integers  # the distinct ones
@@ -47,7 +49,7 @@ class KernelFit(Fit):
         add_individual_sums(self.kernel, sources, self.own, self._starts, targets, starts, values)
         return values
 
-    def utilities(self, design: Design) -> Floats:
+    def scores(self, design: Design) -> Floats:
         return self._values(profiles_of(design), design.respondent_row_starts)
 
     @cached_property
@@ -75,9 +77,36 @@ class KernelFit(Fit):
         effects[np.abs(effects) < _NOISE * np.abs(effects).max()] = 0.0
         return effects
 
-    def by_level(self) -> Partworths:
+    @cached_property
+    def free_partworths(self) -> Partworths:
         """Each level's average effect, and None's distance from the average product."""
         return Partworths(self.study, self._effects)
+
+    def _at_levels(self, codes: Floats) -> Floats:
+        """(respondents, products): the scores of products that everyone is shown."""
+        people = self.study.n_respondents
+        shown = Design(
+            attributes=self.study.attributes,
+            codes=np.tile(codes.astype(np.int32), (people, 1)),
+            is_none=np.zeros(people * len(codes), np.bool_),
+            has_none=self.study.has_none,
+            task_starts=np.arange(people + 1) * len(codes),
+            respondent_starts=np.arange(people + 1),
+        )
+        return self.scores(shown).reshape(people, -1)
+
+    def beyond_partworths(self, offers: Floats) -> Floats:
+        """An amount between two levels lies on the line through the scores at both."""
+        lower = np.floor(offers)
+        between = np.flatnonzero((offers > lower).any(axis=0))
+        fractions = (offers - lower)[:, between]
+        total = -self.free_partworths.of_offers(offers)
+        for is_upper in product((False, True), repeat=len(between)):
+            codes = lower.copy()
+            codes[:, between] = np.where(is_upper, np.ceil(offers[:, between]), lower[:, between])
+            parts = np.where(is_upper, fractions, 1 - fractions).prod(axis=1)
+            total += parts * self._at_levels(codes)
+        return total
 
     @cached_property
     def interactions(self) -> pd.DataFrame:
@@ -96,9 +125,8 @@ class KernelFit(Fit):
                 (first.name, one, second.name, other, effect)
                 for (one, other), effect in zip(levels, effects.ravel(), strict=True)
             ]
-        names = ["attribute", "level", "other attribute", "other level"]
-        table = pd.DataFrame(rows, columns=[*names, "effect"]).astype({"effect": float})
-        return table.set_index(names).sort_values("effect", key=np.abs, ascending=False)
+        table = pd.DataFrame(rows, columns=[*PAIR_INDEX, "effect"]).astype({"effect": float})
+        return table.set_index(PAIR_INDEX).sort_values("effect", key=np.abs, ascending=False)
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -108,7 +136,7 @@ class KernelFit(Fit):
         explanation = (
             "What two levels add together, beyond their own average effects, for the average "
             "person. A kernel finds small interactions even in noise: trust them if it beats the "
-            "linear SVM on the Hit rates page."
+            "default SVM on the Hit rates page."
         )
         found = Detail("interactions", "Interactions", explanation, scale * self.interactions)
         return (found,) if len(found.table) else ()

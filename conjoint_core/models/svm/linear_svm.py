@@ -1,12 +1,12 @@
 """The linear heterogeneity-controlled SVM."""
 
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
-from conjoint_core.arrays import Flags, Integers
+from conjoint_core.arrays import Flags
 from conjoint_core.data.study import Study
 from conjoint_core.errors import InputError
 from conjoint_core.models.base import Climb, Model, Refitter
@@ -17,9 +17,10 @@ from conjoint_core.models.settings import (
     LARGEST_C,
     SMALLEST_C,
     THETA_SETTING,
+    Setting,
     check_range,
 )
-from conjoint_core.progress import Progress, part, silent
+from conjoint_core.progress import Progress, silent
 from conjoint_core.solvers.svm.linear_svm import CERTIFIED_GAP, DEFAULT_GAP, Solution, Solver
 from conjoint_core.solvers.svm.reference import solve_with_cvxpy
 
@@ -59,7 +60,7 @@ class _WarmSVM(Refitter):
 class SVMSettings(Model):
     """What the models on the linear solver share."""
 
-    settings = (C_SETTING, THETA_SETTING)
+    settings: ClassVar[tuple[Setting, ...]] = (C_SETTING, THETA_SETTING)
     pooling = "theta"
 
     C: float = 1.0
@@ -89,8 +90,8 @@ class LinearSVM(SVMSettings):
     tol : the relative duality gap to aim for; validation folds stop at 1e-6.
     """
 
-    label = "Heterogeneity-controlled SVM"
-    purpose = "The paper's model: individual partworths that borrow from everyone. The fastest."
+    label = "The paper's exact SVM"
+    purpose = "Exactly the paper's model, which pulls every taste and every person alike."
     quick = True
     # A person's freedom is C/(1+θ). The seeds cut across that ridge at three values of θ.
     climb = Climb(
@@ -113,21 +114,6 @@ class LinearSVM(SVMSettings):
         solver = Solver(pairs, pairs.respondent_starts)
         solver.solve(self.C, self.theta, tol=_ROUGH_GAP, progress=progress)
         return _WarmSVM(study, pairs, solver)
-
-    def refits(
-        self, study: Study, samples: Sequence[Integers], progress: Progress
-    ) -> Iterator[AdditiveFit]:
-        """One solver serves all samples, and solves someone who was drawn twice only once."""
-        pairs = Pairs(study, coding_of(study))
-        solver = Solver(pairs, pairs.respondent_starts)
-        bare = study.select(np.zeros(study.n_tasks, dtype=np.bool_))
-        for index, people in enumerate(samples):
-            solver.resample(people)
-            report = part(progress, index / len(samples), (index + 1) / len(samples))
-            fit = _fit(
-                study, pairs, solver.solve(self.C, self.theta, tol=self.tol, progress=report)
-            )
-            yield replace(fit, study=bare.drawn(people), coefficients=fit.coefficients[people])
 
     def reference_fit(self, study: Study) -> AdditiveFit:
         """The same fit by cvxpy and Clarabel: an independent check, hundreds of times slower."""

@@ -1,9 +1,8 @@
 """Separate SVMs, blended afterwards with their mean."""
 
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from conjoint_core.arrays import Flags, Integers
+from conjoint_core.arrays import Flags
 from conjoint_core.data.study import Study
 from conjoint_core.models.base import Climb, Model, Refitter
 from conjoint_core.models.fits import AdditiveFit, Fit
@@ -64,11 +63,6 @@ class TwoStepSVM(Model):
 
     def refitter(self, study: Study, progress: Progress = silent) -> Refitter:
         return _Blending(self.separate.refitter(study, progress))
-
-    def refits(
-        self, study: Study, samples: Sequence[Integers], progress: Progress
-    ) -> Iterator[AdditiveFit]:
-        return map(self.blend, self.separate.refits(study, samples, progress))
 
 
 class _Blending(Refitter):

@@ -152,3 +152,15 @@ def solve_logit(
         else:
             length /= 2
     raise ConvergenceError("The pooled logit did not converge.")
+
+
+def respondent_gradients(
+    differences: Differences, starts: Integers, respondent_starts: Integers, coefficients: Floats
+) -> Floats:
+    """(respondents, columns): of everyone's −ln P(chosen), under the same coefficients."""
+    return np.concatenate(
+        [
+            likelihood(tasks, np.tile(coefficients, (len(tasks.respondent_starts) - 1, 1)))[1]
+            for tasks in _in_parts(differences, starts, respondent_starts)
+        ]
+    )

@@ -8,6 +8,8 @@ An iteration does three things:
 3. Those two are slow to change the overall scale, which a few choices a person hardly pin down. So
    it offers all coefficients, m and Σ^½ one common factor.
 
+The effects of any covariates are drawn after each round of iterations.
+
 The steps learn their shapes and lengths during a warm-up. After it they are fixed, so the draws
 that are kept come from a plain Markov chain.
 """
@@ -22,6 +24,7 @@ import numpy as np
 from conjoint_core.arrays import Floats
 from conjoint_core.progress import Progress, part, silent
 from conjoint_core.solvers.logit.multinomial import likelihood
+from conjoint_core.solvers.mcmc.covariates import Effects
 from conjoint_core.solvers.mcmc.moves import iterate, skewed
 from conjoint_core.solvers.mcmc.prior import VARIANCE_SHAPE
 from conjoint_core.solvers.mcmc.state import Noise, Population, Seating, Singles, singles
@@ -39,7 +42,7 @@ class Pace(NamedTuple):
     parts: int  # of the chain, of which the first is its warm-up
 
 
-FOR_DRAWS, FOR_MEANS = Pace(round=10, parts=2), Pace(round=30, parts=3)
+FOR_DRAWS, FOR_MEANS = Pace(round=10, parts=2), Pace(round=10, parts=3)
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +51,8 @@ class Findings:
 
     tastes: Floats  # (respondents, columns) posterior means, over every iteration
     draws: Singles  # (draws, respondents, columns) of the tastes, evenly spaced
-    covariance: Floats  # (columns, columns) the posterior mean of Σ
+    covariance: Floats  # (columns, columns) Σ, as it shows in the tastes
+    effects: Floats  # (covariates, columns) Γ, likewise
     means: Floats  # (records, outputs) under m
     spreads: Floats  # (records, outputs) standard deviations under Σ
 
@@ -61,6 +65,7 @@ class Chain:
         self._rounds = 0
         self._walkers, self._scratch = seating.new_walkers(), seating.new_scratch()
         prior, people = seating.prior, len(seating.lanes)
+        self._effects = Effects(seating.covariates, prior.columns) if seating.covariates else None
         # Chains start apart, so that comparing them tests convergence.
         self._population = Population(
             people=people,
@@ -97,7 +102,9 @@ class Chain:
         return self._sample(rounds - warm, outputs, draws, report)
 
     def _tastes_and_gains(self) -> tuple[Floats, Floats]:
-        coefficients = self._seating.by_respondent(self._walkers.coefficients)
+        coefficients = self._seating.by_respondent(
+            self._walkers.coefficients + self._walkers.shifts
+        )
         return skewed(coefficients.astype(np.float64), self._seating.choices.skews)
 
     def _curvatures(self) -> Floats:
@@ -142,6 +149,17 @@ class Chain:
         self._walkers.taste_totals[...] = 0.0
         state = self._seating.choices, self._walkers, self._scratch, self._population
         iterate(*state, self._noise(), adapt)
+        if self._effects:
+            self._draw_effects(self._effects)
+
+    def _draw_effects(self, effects: Effects) -> None:
+        """What the shifts gain, the rest of the coefficients loses. So no taste changes."""
+        seating, walkers, population = self._seating, self._walkers, self._population
+        residuals = seating.by_respondent(walkers.coefficients) - population.mean
+        precision = population.precision.astype(np.float64)
+        change = effects.draw(residuals, precision, self._rng)
+        walkers.shifts[seating.blocks, :, seating.lanes] += change
+        walkers.coefficients[seating.blocks, :, seating.lanes] -= change
 
     def _warm_up(self, rounds: int, progress: Progress, *, reshape: bool) -> None:
         """Adapt the step lengths; then shape the steps by the average curvature on the way.
@@ -162,9 +180,10 @@ class Chain:
     def _sample(self, rounds: int, outputs: Floats, count: int, progress: Progress) -> Findings:
         walkers, population = self._walkers, self._population
         recorded = range(0, rounds, ceil(rounds / _MOST_RECORDS))
-        drawn = set(np.linspace(rounds - 1, 0, count, endpoint=False).astype(int))
+        drawn = set(np.linspace(rounds - 1, -1, count, endpoint=False).astype(int))
         totals = np.zeros(walkers.taste_totals.shape)
         mean_covariance = np.zeros(population.precision.shape)
+        mean_effects = np.zeros((len(self._effects.values) if self._effects else 0, len(outputs)))
         draws, means, spreads = [], [], []
         for number in range(rounds):
             progress(number / rounds)
@@ -175,8 +194,18 @@ class Chain:
             if number in recorded:
                 covariance = np.linalg.inv(population.precision)
                 mean_covariance += covariance / len(recorded)
+                if self._effects:
+                    mean_effects += self._effects.values / len(recorded)
                 means.append(population.mean @ outputs)
                 spreads.append(np.sqrt(np.einsum("jk,jk->k", covariance @ outputs, outputs)))
         tastes = self._seating.by_respondent(totals) / (rounds * self._pace.round)
         everyone = np.array(draws, np.float32).reshape(len(draws), *tastes.shape)
-        return Findings(tastes, everyone, mean_covariance, np.array(means), np.array(spreads))
+        gains = self._tastes_and_gains()[1].mean(axis=0)
+        return Findings(
+            tastes=tastes,
+            draws=everyone,
+            covariance=mean_covariance * np.outer(gains, gains),
+            effects=mean_effects * gains,
+            means=np.array(means),
+            spreads=np.array(spreads),
+        )

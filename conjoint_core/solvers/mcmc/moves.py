@@ -29,19 +29,20 @@ _skewed = inlined(skewed)
 
 
 @inlined
-def _taste(w: Singles, skew: float) -> tuple[Any, Any]:
-    return _skewed(load(w), skew) if skew else (load(w), full(w, 1.0))
+def _taste(w: Singles, shift: Singles, skew: float) -> tuple[Any, Any]:
+    shifted = load(w) + load(shift)
+    return _skewed(shifted, skew) if skew else (shifted, full(w, 1.0))
 
 
 @inlined
 def _evaluate(
-    choices: Choices, scratch: Scratch, block: int, w: Singles, gradient: Singles
+    choices: Choices, walkers: Walkers, scratch: Scratch, block: int, w: Singles, gradient: Singles
 ) -> None:
     """Put a block's log-likelihood at w in the scratch, and its gradient in `gradient`."""
     _, others, columns, _ = choices.differences.shape
     odds, tastes, gains = scratch.odds, scratch.tastes, scratch.gains
     for j in range(columns):
-        taste, gain = _taste(w[j], choices.skews[j])
+        taste, gain = _taste(w[j], walkers.shifts[block, j], choices.skews[j])
         store(tastes[j], taste)
         store(gains[j], gain)
         store(gradient[j], full(w, 0.0))
@@ -143,7 +144,7 @@ def _step(
         for k in range(j):
             store(trial[k], load(trial[k]) - move * load(root[j, k]))
         store(trial[j], load(w[j]) + move)
-    _evaluate(choices, scratch, block, trial, trial_gradient)
+    _evaluate(choices, walkers, scratch, block, trial, trial_gradient)
     energy -= _kick(population, scratch, trial, trial_gradient, root, 0.5 * length)
     store(scratch.allowance, 0.5 * (energy - _square(momentum)) + load(allowances))
 
@@ -165,7 +166,7 @@ def _step(
         store(w[j], accepted * load(trial[j]) + rejected * load(w[j]))
         store(gradient[j], accepted * load(trial_gradient[j]) + rejected * load(gradient[j]))
         store(old_momentum[j], accepted * load(momentum[j]) - rejected * load(old_momentum[j]))
-        taste, _ = _taste(w[j], choices.skews[j])
+        taste, _ = _taste(w[j], walkers.shifts[block, j], choices.skews[j])
         store(walkers.taste_totals[block, j], load(walkers.taste_totals[block, j]) + taste)
 
 
@@ -257,7 +258,7 @@ def _try_factor(
     """Note a block's log-likelihoods and gradients under coefficients times `factor`."""
     for j in range(len(choices.skews)):
         store(scratch.trial[j], factor * load(walkers.coefficients[block, j]))
-    _evaluate(choices, scratch, block, scratch.trial, walkers.rescaled_gradients[block])
+    _evaluate(choices, walkers, scratch, block, scratch.trial, walkers.rescaled_gradients[block])
     for lane in range(SINGLES):
         walkers.rescaled_log_likelihoods[block, lane] = scratch.log_likelihood[lane]
 

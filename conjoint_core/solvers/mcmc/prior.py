@@ -6,7 +6,8 @@ Respondent i has the coefficients wᵢ, one for each column of the design:
 
 This is the model of Rossi, Allenby and McCulloch (2005), with two additions. The variances v may be
 learned, each from a Gamma(2, 2) prior. And a column may be skewed: with the skew s, the choices
-follow the *taste* w + s·√(w² + 1) in place of the coefficient w.
+follow the *taste* w + s·√(w² + 1) in place of the coefficient w. `covariates` lets m differ
+between respondents.
 """
 
 from dataclasses import dataclass

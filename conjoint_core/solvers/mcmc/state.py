@@ -13,6 +13,7 @@ from conjoint_core.arrays import Floats, Integers, ranges, starts_of
 from conjoint_core.solvers.compiled.lanes import SINGLES
 from conjoint_core.solvers.compiled.simd import aligned
 from conjoint_core.solvers.logit.multinomial import Tasks
+from conjoint_core.solvers.mcmc.covariates import Covariates
 from conjoint_core.solvers.mcmc.prior import Prior
 from conjoint_core.threads import cores
 
@@ -32,7 +33,8 @@ class Choices(NamedTuple):
 class Walkers(NamedTuple):
     """Where one chain's respondents are, and how they move."""
 
-    coefficients: Singles  # (blocks, columns, lanes)
+    coefficients: Singles  # (blocks, columns, lanes) less their shifts
+    shifts: Singles  # the same shape: what each respondent's covariates add
     gradients: Singles  # the same shape: of the log-likelihood
     log_likelihoods: Floats  # (blocks, lanes)
     roots: Singles  # (blocks, columns, columns, lanes) R, lower triangular, its diagonal inverted
@@ -109,8 +111,8 @@ class Seating:
     Respondent i sits in `blocks[i]`, in the lane `lanes[i]`.
     """
 
-    def __init__(self, tasks: Tasks, prior: Prior) -> None:
-        self.tasks, self.prior = tasks, prior
+    def __init__(self, tasks: Tasks, prior: Prior, covariates: Covariates | None = None) -> None:
+        self.tasks, self.prior, self.covariates = tasks, prior, covariates
         counts, sizes = np.diff(tasks.respondent_starts), np.diff(tasks.starts)
         seats = np.argsort(np.argsort(-counts, kind="stable"))
         self.blocks, self.lanes = np.divmod(seats, SINGLES)
@@ -139,6 +141,7 @@ class Seating:
         blocks, columns = len(self.choices.occupied), self.prior.columns
         return Walkers(
             coefficients=singles(blocks, columns, SINGLES),
+            shifts=singles(blocks, columns, SINGLES),
             gradients=singles(blocks, columns, SINGLES),
             log_likelihoods=np.full((blocks, SINGLES), -np.inf),  # so the first step is accepted
             roots=singles(blocks, columns, columns, SINGLES),

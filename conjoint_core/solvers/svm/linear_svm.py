@@ -122,6 +122,10 @@ class Solver:
         twin._used = self._used & ~rows
         return twin
 
+    def leave_out(self, rows: Flags) -> None:
+        """Leave these rows out from now on."""
+        self._used = self._used & ~rows
+
     def resample(self, people: Integers) -> None:
         """From now on, count each respondent as often as these positions name them.
 

@@ -11,7 +11,7 @@ from conjoint_core.evaluation.tuning import Tuning, parse_values
 from conjoint_core.models.base import Model
 from conjoint_core.models.settings import spell
 from conjoint_core.project import Project
-from conjoint_core.project.setups import Search, Setup
+from conjoint_core.project.setups import Search
 from conjoint_core.wording import counted
 from pages.computing import results
 from pages.parts.fit import setting_charts
@@ -68,10 +68,11 @@ def show(project: Project) -> None:
                 key=f"grid-{setting.name}-{model.title}",
                 persist_state="session",
             )
-            for setting in model.settings
+            for setting in model.sliders
         }
         try:
-            grid = {name: parse_values(text) for name, text in typed.items()}
+            grid = {setting.name: list(setting.grid) for setting in model.settings}
+            grid |= {name: parse_values(text) for name, text in typed.items()}
         except InputError as error:
             st.error(widgets.literal(error))
             return
@@ -96,8 +97,8 @@ def show_map(current: Model, tuning: Tuning, height: int = 380) -> None:
     def adopt() -> None:
         for point in st.session_state[key]["selection"]["points"]:
             if "customdata" in point:
-                picked = Setup.by_hand_alone(cells[int(point["customdata"][0])])
-                tab().decide("the pick on the map", partial(Project.using, setup=picked))
+                picked = cells[int(point["customdata"][0])].parameters
+                tab().decide("the pick on the map", partial(Project.with_hand_set, values=picked))
 
     with st.container(key="validation_map"):
         widgets.chart(figure, "validation_map", key=key, on_select=adopt, selection_mode="points")

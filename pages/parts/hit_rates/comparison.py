@@ -6,7 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from conjoint_core import PooledLogit
-from conjoint_core.evaluation.comparison import CONTENDERS, SIGNIFICANCE, Trial, standings
+from conjoint_core.evaluation.comparison import CONTENDERS, SIGNIFICANCE, Trial, advice, standings
 from conjoint_core.project import Project
 from conjoint_core.result_tables.hit_rates import Accuracy
 from pages.parts.hit_rates import standings_table, trials
@@ -32,39 +32,25 @@ def _choose(project: Project) -> None:
         st.button("All models", on_click=trials.choose, args=(list(CONTENDERS),))
 
 
-def _verdict(compared: list[Trial], table: pd.DataFrame, kind: str) -> str:
-    """How the model in use, which comes first, stands against the best and the pooled logit."""
-    ours, best = table.iloc[0], table[table["is_best"]].iloc[0]
-    lead = f"{100 * (best['hit_rate'] - ours['hit_rate']):.1f} points"
-    if ours["is_best"]:
-        said = f"On {kind} tasks, **the model in use has the highest hit rate** of these."
-    elif ours["is_worse"]:
-        said = f"On {kind} tasks, **{best.name} predicts better** than the model in use, by {lead}."
-    else:
-        said = f"On {kind} tasks, {best.name} leads the model in use by {lead}, "
-        said += "which **could be chance**."
+def _advise(names: list[str], compared: list[Trial], titles: list[str]) -> None:
+    """The model in use comes first in each list."""
+    place, text = advice(compared, titles)
+    if place is None:
+        st.success(text)
+        return
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.warning(text)
+        st.button("Switch", type="primary", on_click=trials.adopt, args=(names[place], names[0]))
+
+
+def _against_pooling(compared: list[Trial]) -> None:
     for pooled in (trial for trial in compared[1:] if isinstance(trial.model, PooledLogit)):
         gain = compared[0].assessment.honest.lead_over(pooled.assessment.honest)
         interval = f" (95% interval {100 * gain.low:+.1f} to {100 * gain.high:+.1f})"
-        said += (
-            f" Against giving everyone the same partworths, the model in use scores "
+        st.markdown(
+            f"Against giving everyone the same partworths, the model in use scores "
             f"{100 * gain.value:+.1f} points{interval if pd.notna(gain.low) else ''}."
         )
-    return said
-
-
-def _advise(project: Project, current: str, trial: Trial) -> None:
-    """Say in a sentence whether to switch to the most accurate model."""
-    if current == "best" or (best := trials.finished(project, "best")) is None:
-        return
-    ours, theirs = trial.assessment.honest, best.assessment.honest
-    if not theirs.outdoes(ours):
-        st.success(f"No need to switch: “{best.model.title}” does not clearly predict better here.")
-        return
-    rates = f"{theirs.hit_rate().value:.1%} of unseen choices against {ours.hit_rate().value:.1%}"
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.warning(f"You would do better to switch to “{best.model.title}”: it predicts {rates}.")
-        st.button("Switch", type="primary", on_click=trials.adopt, args=("best", current))
 
 
 def _title_in_use(name: str, trial: Trial) -> str:
@@ -76,14 +62,12 @@ def _title_in_use(name: str, trial: Trial) -> str:
 
 def show(project: Project, guess: Accuracy) -> None:
     """`guess` is how well chance does on the tasks that the models are compared on."""
-    current, trial = trials.in_use(project)
-    advice = st.container()
+    top = st.container()
     _choose(project)
     with st.container():
+        current, trial = trials.in_use(project)
         trials.run(project)
     project = tab().project  # with what the comparison has found
-    with advice:
-        _advise(project, current, trial)
     others = {
         name: other
         for name in project.compared
@@ -94,12 +78,15 @@ def show(project: Project, guess: Accuracy) -> None:
     table = standings(compared, titles)
     kind = trial.assessment.honest_name
     if others:
-        st.markdown(_verdict(compared, table, kind.lower()))
+        with top:
+            _advise([current, *others], compared, titles)
+        _against_pooling(compared)
     standings_table.show(table, [current, *others], kind, partial(trials.adopt, before=current))
     st.caption(
         f"Chance scores {guess.rate.value:.1%}, with an RLH of {guess.rlh:.3f}. RLH is the "
-        "typical probability that a model gave to the chosen option. Time covers tuning and "
-        f"testing. “Worse” is by a paired t test across respondents, at {SIGNIFICANCE:.0%}. The "
+        "typical probability that a model gave to the chosen option. “New people” is the RLH of "
+        "its shares for people whom it has not seen, which is what a simulator predicts. "
+        f"“Worse” is by a paired t test across respondents, at {SIGNIFICANCE:.0%}. The "
         "winner of many models owes a little of its lead to luck."
     )
     table = table.sort_values("hit_rate", ascending=False, kind="stable")

@@ -10,11 +10,15 @@ import streamlit as st
 
 from conjoint_core import ConjointError, assess, tune
 from conjoint_core.evaluation.comparison import CONTENDERS, Trial
+from conjoint_core.evaluation.metrics import Predictions
+from conjoint_core.evaluation.newcomers import predict_newcomers
 from conjoint_core.evaluation.tuning import Tuning
+from conjoint_core.models.base import Model
+from conjoint_core.progress import Progress
 from conjoint_core.project import Project
 from conjoint_core.project.setups import Setup
 from pages.computing import results
-from pages.computing.waiting import wait_for
+from pages.computing.waiting import compute, wait_for
 from pages.session.tab import tab
 from pages.ui import widgets
 
@@ -39,7 +43,9 @@ def _setup(project: Project, name: str) -> Setup | None:
         return Setup(contender.model)
     if (tuning := _tuning(project, name)) is None:
         return None
-    return Setup(contender.model).with_hand_set(contender.fixed).with_best_of(tuning)
+    earlier = project.setups.setup_of(contender.model) or Setup(contender.model)
+    setup = Setup(contender.model, ticked=earlier.ticked).with_hand_set(contender.fixed)
+    return setup.with_best_of(tuning)
 
 
 def finished(project: Project, name: str) -> Trial | None:
@@ -47,22 +53,33 @@ def finished(project: Project, name: str) -> Trial | None:
     if (setup := _setup(project, name)) is None:
         return None
     assessment = tab().jobs.found(results.assessment_key(project, setup.model))
-    return Trial(setup.model, _tuning(project, name), assessment) if assessment else None
+    newcomers = tab().jobs.found(("newcomers", setup.model))
+    if assessment is None or newcomers is None:
+        return None
+    return Trial(setup.model, _tuning(project, name), assessment, newcomers[0])
+
+
+def _newcomers(project: Project, model: Model, progress: Progress) -> list[Predictions | None]:
+    """In a list, since a job's result of None would mean that there is none yet."""
+    return [predict_newcomers(project.sample.study, model, progress=progress)]
 
 
 def in_use(project: Project) -> tuple[str, Trial]:
     """The model in use, under the name of the contender that it is, if any."""
-    assessment, key = results.assessment(project), results.assessment_key(project, project.model)
-    for name in CONTENDERS:
-        if (setup := _setup(project, name)) and setup.model == project.model:
-            tab().jobs.get(f"test-{name}", key, lambda _: assessment).result()  # outlasts a switch
-            return name, Trial(project.model, _tuning(project, name), assessment)
-    return _CURRENT, Trial(project.model, None, assessment)
+    jobs, model, assessment = tab().jobs, project.model, results.assessment(project)
+    setups = ((name, _setup(project, name)) for name in CONTENDERS)
+    name = next((name for name, setup in setups if setup and setup.model == model), _CURRENT)
+    key = results.assessment_key(project, model)
+    jobs.get(f"test-{name}", key, lambda _: assessment).result()  # outlasts a switch
+    work, doing = partial(_newcomers, project, model), "Predicting people who were left out…"
+    (newcomers,) = compute(jobs, f"newcomers-{name}", ("newcomers", model), doing, work)
+    tuning = _tuning(project, name) if name in CONTENDERS else None
+    return name, Trial(model, tuning, assessment, newcomers)
 
 
 def _cancel(names: Iterable[str]) -> None:
     for name in names:
-        for slot in (f"search-{name}", f"test-{name}"):
+        for slot in (f"search-{name}", f"test-{name}", f"newcomers-{name}"):
             tab().jobs.cancel_unfinished(slot)
 
 
@@ -85,7 +102,10 @@ def _try_out(project: Project, name: str, doing: str, cancel: Callable[[], None]
     if (setup := _setup(project, name)) and finished(project, name) is None:
         test = partial(assess, study, setup.model, holdout)
         key = results.assessment_key(project, setup.model)
-        wait_for(jobs, f"test-{name}", key, doing, lambda p: test(progress=p), cancel)
+        if jobs.found(key) is None:
+            wait_for(jobs, f"test-{name}", key, doing, lambda p: test(progress=p), cancel)
+        work = partial(_newcomers, project, setup.model)
+        wait_for(jobs, f"newcomers-{name}", ("newcomers", setup.model), doing, work, cancel)
 
 
 def run(project: Project) -> None:

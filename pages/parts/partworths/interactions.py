@@ -1,4 +1,4 @@
-"""A kernel model's interactions: what two levels add when a product has both.
+"""Interactions: what two levels add when a product has both.
 
 `effects` is indexed by the first attribute, its level, the second attribute and its level, with
 the strongest first.

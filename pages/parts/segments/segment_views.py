@@ -9,11 +9,13 @@ from conjoint_core.evaluation.metrics import Rate
 from conjoint_core.result_tables.segments import (
     Members,
     bases,
+    differences_sentence,
     importances_by_group,
     partworths_by_group,
     with_sizes,
 )
 from conjoint_core.results.partworths import Partworths, groups
+from pages.computing import results
 from pages.session.tab import tab
 from pages.ui import charts, widgets
 from pages.ui.charts import Dots
@@ -65,6 +67,14 @@ def pick_groups(study: Study) -> Members:
         return {}
     segment = widgets.viewed("Segment", list(study.segments.columns), "segment", width=300)
     return groups(study, segment)
+
+
+def show_differences(study: Study) -> None:
+    """Say which differences are beyond chance, for the column that `pick_groups` shows."""
+    picked = tab().view.get(tab().key("segment"))
+    segment = picked if picked in study.segments else study.segments.columns[0]
+    influence = results.group_influences(study)
+    st.markdown(f"**{widgets.literal(differences_sentence(influence, study, str(segment)))}**")
 
 
 def show_bases(study: Study, members: Members, more: pd.DataFrame | None = None) -> None:

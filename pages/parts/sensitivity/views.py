@@ -65,7 +65,7 @@ def _show_curve(project: Project, model: Model, setting: Setting) -> None:
     tuning = _varied(project, model, (setting,))
     widgets.chart(setting_charts.curve(tuning, setting, model), f"hit_rate_by_{setting.name}")
     held = [
-        f"{other.symbol} = {spell(model.parameters[other.name])}"
+        other.describe(model.parameters[other.name])
         for other in model.settings
         if other is not setting
     ]
@@ -80,13 +80,13 @@ def show_curves(project: Project) -> None:
         "value does not matter."
     )
     model = project.model
-    lacks_sigma = "theta" in model.parameters and len(model.settings) == 2
+    lacks_sigma = "theta" in model.parameters and len(model.sliders) == 2
     with_sigma = lacks_sigma and st.toggle(
         "Add σ, from a tuned Gaussian kernel SVM",
         key=tab().key("sigma"),
         persist_state="session",
     )
-    curves = [(model, setting) for setting in model.settings]
+    curves = [(model, setting) for setting in model.sliders]
     if with_sigma:
         kernel = _tuned_kernel(project)
         curves.append((kernel, kernel.settings[-1]))

@@ -43,7 +43,7 @@ def _across_settings(focus: Focus) -> None:
     widgets.numbers(table, "across_settings.csv")
 
 
-def _against_the_base_case(focus: Focus, refits: uncertainty.Resamples) -> None:
+def _against_the_base_case(focus: Focus, resamples: uncertainty.Resamples) -> None:
     """For each other scenario, how often our product does better there."""
     market, name = focus.market, widgets.literal(focus.product)
     scenarios = market.plan.scenarios
@@ -55,8 +55,8 @@ def _against_the_base_case(focus: Focus, refits: uncertainty.Resamples) -> None:
     gains = focus.compute(
         "gains",
         "Comparing the scenarios…",
-        lambda p: uncertainty.differences(refits, market, focus.product, p),
-        refits,
+        lambda p: uncertainty.differences(resamples, market, focus.product, p),
+        resamples,
     )
     base = widgets.literal(scenarios[0].name)
     for scenario, (gain, low, high, wins) in (100 * gains).iterrows():
@@ -74,17 +74,15 @@ def _plot_intervals(table: pd.DataFrame, title: str, number: str, file_stem: str
 
 
 def show(focus: Focus) -> None:
-    caption = (
-        "Intervals allow for another sample of people, and for the model's pull towards the "
-        "average. If a dot sits near one end, the truth more likely lies towards the other."
+    st.caption(
+        "Intervals allow for another sample of people, for what each person's answers leave open, "
+        "and for the model's own bias. If a dot sits near one end, the truth more likely lies "
+        "towards the other."
     )
-    if not focus.market.is_additive:
-        caption += " A kernel model understates strong interactions, so its intervals can miss."
-    st.caption(caption)
-    if refits := focus.resamples():
-        shares = focus.intervals("shares", lambda market: market.shares(focus.scenario), refits)
-        importances = focus.intervals("importances", uncertainty.importances, refits)
-        _against_the_base_case(focus, refits)
+    if resamples := focus.resamples():
+        shares = focus.intervals("shares", lambda market: market.shares(focus.scenario), resamples)
+        importances = focus.intervals("importances", uncertainty.importances, resamples)
+        _against_the_base_case(focus, resamples)
         left, right = st.columns(2, gap="large")
         with left:
             _plot_intervals(shares, "Share of preference", ".1%", "share_intervals")

@@ -18,8 +18,6 @@ from pages.session.tab import tab
 
 Result = TypeVar("Result")
 
-_RESAMPLES, _SLOW_RESAMPLES = 200, 100
-
 
 @dataclass(frozen=True, eq=False)
 class Focus:
@@ -46,35 +44,33 @@ class Focus:
         return compute(tab().jobs, slot, key, doing, work)
 
     def resamples(self) -> uncertainty.Resamples | None:
-        """The refits, once the analyst has asked for them."""
+        """The resamples, once the analyst has asked for them."""
         jobs, model, estimate = tab().jobs, self.project.model, self.market.estimate
-        count = _RESAMPLES if model.quick else _SLOW_RESAMPLES
-        wait = "" if model.quick else " With this model it can take a minute."
         place = st.empty()
         if not jobs.has("resamples", estimate) and not place.button(
             "Work out intervals",
             on_click=jobs.stopped.clear,
-            help=f"Draws respondents anew and refits, {count} times.{wait}",
+            help="Draws the respondents and their tastes anew, 200 times.",
         ):
             return None
         place.empty()
-        doing = f"Refitting on {count} resamples of the respondents…"
+        doing = "Drawing the respondents and their tastes anew…"
         return compute(
             jobs,
             "resamples",
             estimate,
             doing,
-            lambda p: uncertainty.resample(estimate, model, count, progress=p),
+            lambda p: uncertainty.resample(estimate, model, progress=p),
         )
 
     def intervals(
-        self, name: str, measure: uncertainty.Measure, refits: uncertainty.Resamples | None
+        self, name: str, measure: uncertainty.Measure, resamples: uncertainty.Resamples | None
     ) -> pd.DataFrame:
-        """The measure's `estimate`; and its interval, if there are refits."""
+        """The measure's `estimate`; and its interval, if there are resamples."""
 
         def work(progress: Progress) -> pd.DataFrame:
-            if refits is None:
+            if resamples is None:
                 return measure(self.market).to_frame("estimate")
-            return refits.intervals(self.market, measure, progress)
+            return resamples.intervals(self.market, measure, progress)
 
-        return self.compute(name, "Working out the figures…", work, refits)
+        return self.compute(name, "Working out the figures…", work, resamples)

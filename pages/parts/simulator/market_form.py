@@ -1,22 +1,17 @@
 """The controls that edit the simulator's plan: its scenarios, its rule and its settings."""
 
-import itertools
 from collections.abc import Callable
 from functools import partial
-from textwrap import shorten
 from typing import Any
 
 import streamlit as st
 
 from conjoint_core import InputError
 from conjoint_core.arrays import Flags
-from conjoint_core.evaluation.analysis import Estimate
 from conjoint_core.market import scenarios
-from conjoint_core.market.market import reversals
 from conjoint_core.market.opening import possible_prices
 from conjoint_core.market.plan import LEAST_EXPONENT, MOST_EXPONENT, RULES, Plan, Scenario
 from conjoint_core.market.scenarios import Scenarios
-from conjoint_core.models.fits import AdditiveFit
 from conjoint_core.project import Project
 from pages.parts.segments.people import EVERYONE, segment_groups
 from pages.session.tab import tab
@@ -24,10 +19,11 @@ from pages.ui import widgets
 from pages.ui.binding import bound
 
 _NO_PRICE = "(none)"
-_ORDERS = {0: "As estimated", -1: "Each is worse than the last", 1: "Each is better than the last"}
 _RULE_HELP = (
-    "Share of preference divides each person between the products. First choice gives their whole "
-    "vote to one. Randomised first choice lets similar products take share from each other."
+    "Plausible buyers is the most accurate: each respondent stands for several people who could "
+    "have given their answers. The other rules use the exported utilities. Share of preference "
+    "divides each person between the products, which you can check by hand. First choice gives "
+    "their whole vote to one. Randomised first choice lets similar products compete more."
 )
 
 
@@ -93,38 +89,6 @@ def _people(project: Project) -> tuple[str, Flags | None]:
     return who, members[who].people if who in members else None
 
 
-def _set_order(name: str, sign: int) -> None:
-    ordered = {**tab().project.full_plan.ordered, name: sign}
-    change(f"the order of {name}", ordered={name: sign for name, sign in ordered.items() if sign})
-
-
-def _orders(project: Project, estimate: Estimate) -> None:
-    if not isinstance(estimate.fit, AdditiveFit):
-        st.caption("A kernel model has no partworths to put in order.")
-        return
-    st.caption(
-        "Noise makes some people seem to prefer, say, a higher price. Where the order is beyond "
-        "doubt, you can hold everyone to it."
-    )
-    utilities = estimate.utilities
-    places = itertools.cycle(st.columns(3))
-    for attribute in project.study.attributes:
-        name, labels = attribute.name, attribute.reported_levels
-        broken = {sign: reversals(utilities, name, sign).mean() for sign in (-1, 1)}
-        words = {
-            sign: f"{_ORDERS[sign]} ({share:.0%} break this)" for sign, share in broken.items()
-        }
-        bound(
-            next(places).selectbox,
-            widgets.literal(shorten(f"{name}: {' → '.join(labels)}", 55, placeholder=" …")),
-            project.plan.ordered.get(name, 0),
-            partial(_set_order, name),
-            key=f"order-{name}",
-            options=list(_ORDERS),
-            format_func={**_ORDERS, **words}.__getitem__,
-        )
-
-
 def setting(plan: Plan, widget: Any, label: str, name: str, **options: Any) -> None:
     """A widget for one of the plan's fields."""
 
@@ -134,17 +98,15 @@ def setting(plan: Plan, widget: Any, label: str, name: str, **options: Any) -> N
     bound(widget, label, getattr(plan, name), set_to, key=f"market-{name}", **options)
 
 
-def unusual(plan: Plan, *, additive: bool) -> str:
+def unusual(plan: Plan) -> str:
     """The settings that change every share, which must not be forgotten while hidden."""
     said = [f"the exponent is {plan.exponent:g}"] if plan.exponent != 1 else []
-    held = "is held in order" if additive else "cannot be held in order under a kernel model"
-    said += [f"{name} {held}" for name in plan.ordered]
     if not plan.weighted:
         said.append("weights are off")
     return "; ".join(said)
 
 
-def _more(project: Project, estimate: Estimate) -> None:
+def _more(project: Project) -> None:
     plan = project.plan
     with st.container(horizontal=True, vertical_alignment="bottom"):
         amounts = possible_prices(project.study)
@@ -160,10 +122,9 @@ def _more(project: Project, estimate: Estimate) -> None:
         setting(plan, st.number_input, "Exponent", "exponent", help=advice, **limits)
         if project.study.weights is not None:
             setting(plan, st.toggle, "Use the respondents' weights", "weighted")
-    _orders(project, estimate)
 
 
-def controls(project: Project, estimate: Estimate) -> tuple[int, str, Flags | None]:
+def controls(project: Project) -> tuple[int, str, Flags | None]:
     """The place of the scenario shown; and the name and the members of the group."""
     study, plan = project.study, project.plan
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -183,7 +144,7 @@ def controls(project: Project, estimate: Estimate) -> tuple[int, str, Flags | No
         more = st.toggle("More settings")
     if more:
         with st.container(border=True):
-            _more(project, estimate)
+            _more(project)
     return place, who, people
 
 

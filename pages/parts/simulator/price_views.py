@@ -74,15 +74,16 @@ def willingness_to_pay(focus: Focus) -> None:
     if _needs_price(focus):
         return
     st.markdown(f"What each level is worth, in place of {widgets.literal(focus.product)}'s own.")
-    refits = focus.resamples()
-    measures = {"Against competitors": willingness.against_competitors}
-    if focus.market.is_additive:
-        measures["Simple"] = willingness.simple
+    resamples = focus.resamples()
+    measures = {
+        "Against competitors": willingness.against_competitors,
+        "Simple": willingness.simple,
+    }
 
     def on(find: Callable[[Contest], pd.Series]) -> uncertainty.Measure:
         return lambda market: find(focus.contest(market))
 
-    tables = {name: focus.intervals(name, on(find), refits) for name, find in measures.items()}
+    tables = {name: focus.intervals(name, on(find), resamples) for name, find in measures.items()}
     first = tables["Against competitors"]
     series = [interval_dots(table, name) for name, table in tables.items()]
     title = f"Willingness to pay, in units of {focus.project.plan.price}"
@@ -92,13 +93,9 @@ def willingness_to_pay(focus: Focus) -> None:
         "**Against competitors** is the change of price that would bring the changed product back "
         "to its old share: use it for pricing. A dot or an interval is missing where that price "
         "lies outside the tested range. "
-        + (
-            "**Simple** is the median person's trade-off, ignoring competitors. "
-            f"{willingness.wrong_signed(focus.contest()):.0%} of people do not seem to mind a "
-            "higher price; above a fifth, distrust it."
-            if focus.market.is_additive
-            else willingness.NO_SLOPE
-        )
+        "**Simple** is the median person's trade-off, ignoring competitors. "
+        f"{willingness.wrong_signed(focus.contest()):.0%} of people do not seem to mind a "
+        "higher price; above a fifth, distrust it."
     )
     table = pd.concat([part.add_prefix(f"{name}: ") for name, part in tables.items()], axis=1)
     widgets.numbers(table.where(np.isfinite(table)), "willingness_to_pay.csv")

@@ -6,7 +6,7 @@ import streamlit as st
 from conjoint_core import Study
 from conjoint_core.market.market import Market
 from conjoint_core.market.plan import Scenario
-from conjoint_core.result_tables.segments import with_sizes
+from conjoint_core.result_tables.segments import differences_sentence, with_sizes
 from conjoint_core.result_tables.shares import (
     Outcome,
     outcome_of,
@@ -14,6 +14,7 @@ from conjoint_core.result_tables.shares import (
     shares_by_scenario,
 )
 from conjoint_core.results.partworths import groups
+from pages.computing import results
 from pages.parts.simulator import market_charts
 from pages.parts.simulator.focus import Focus
 from pages.ui import charts, widgets
@@ -56,6 +57,9 @@ def segments(study: Study, market: Market, scenario: Scenario) -> None:
     table = pd.concat(by_segment, names=["Segment", "Group"])
     st.dataframe(table.round(1))
     st.caption("Shares of preference, in percent, of everyone in each group.")
+    influence = results.group_influences(study)
+    for segment in study.segments.columns:
+        st.caption(widgets.literal(f"{segment}: {differences_sentence(influence, study, segment)}"))
     widgets.download("Download this table", lambda: table, "shares_by_segment.csv")
 
 

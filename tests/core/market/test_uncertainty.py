@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from conjoint_core.models.mixed_logit.posterior import Draws, posterior
 
 from conjoint_core import (
     InputError,
@@ -20,7 +21,6 @@ from conjoint_core.market import uncertainty
 from conjoint_core.market.market import Market
 from conjoint_core.market.plan import Plan, Product, Scenario, base_case
 from conjoint_core.models.coding import coding_of
-from conjoint_core.models.mixed_logit.posterior import Draws, posterior
 from conjoint_core.progress import silent
 from conjoint_core.simulation import camera_study, menu_study, simulate, streaming_study
 from tests.support.markets import by_hand
