@@ -21,6 +21,7 @@ from conjoint_core.solvers.individual_path.forms import (
     pivot_of,
     slot_of,
 )
+from conjoint_core.solvers.individual_path.pinned import are_still, crossing_row
 from conjoint_core.solvers.individual_path.state import (
     BASIC,
     BOUND,
@@ -41,7 +42,8 @@ from conjoint_core.solvers.individual_path.watch import (
     choose,
     first_to_expire,
     measure_reaches,
-    review,
+    review_person,
+    review_pinned,
 )
 
 _NO_SLACK = 1e-14
@@ -93,9 +95,14 @@ def _earlier_exit(
     return _earlier(tableau, event, row, UPPER, room, speed - count)
 
 
-@inlined
+@pasted
 def _next_event(rows: Rows, tableau: Tableau, watch: Watch, longest: float) -> _Event:
     """The first event among the watched and the spare rows; NO_ROW if none comes so soon."""
+    if not are_still(rows, tableau, watch.pinned):
+        row, speed = crossing_row(tableau, watch.pinned)
+        if row != NO_ROW:
+            return _Event(0.0, row, BASIC, speed)
+        review_pinned(rows, tableau, watch)
     position, slope, last = tableau.position, tableau.slope, len(watch.levels) - 1
     event = _Event(longest, np.int64(NO_ROW), LOWER, 0.0)
     for listed in watch.lists[last, : watch.levels[last].size]:
@@ -244,7 +251,7 @@ def follow(
             logged += 1
             _note_move(tableau, row)
             solve(rows, tableau)
-            review(rows, tableau, watch, rows.owners[row])
+            review_person(rows, tableau, watch, rows.owners[row])
         else:  # such a row stands still in exact arithmetic, so its speed is rounding
             tableau.noises[row] = 4 * event.speed
     if expired:

@@ -73,6 +73,16 @@ class Tableau(NamedTuple):
     unknowns: Integers  # (width,) scratch
 
 
+class Pinned(NamedTuple):
+    """Rows that the thresholds hold on the margin, and that the watch therefore skips."""
+
+    tally: Any  # one record: their number as `size`, and the `cursor` of the last search
+    rows: Integers
+    places: Integers  # (rows,) in that list, or −1
+    projector: Floats  # (padded thresholds, the same) on the span of their forms
+    scratch: Floats  # (2, padded thresholds)
+
+
 class Watch(NamedTuple):
     """Ever shorter lists of the rows that may have an event soon. Level 0 lists all rows."""
 
@@ -83,7 +93,8 @@ class Watch(NamedTuple):
     depths: NDArray[np.int8]  # (rows,) the last level that lists each row
     reaches: Floats  # (rows,) the most that a value changes when m and the thresholds move by 1
     horizons: Floats  # (2, rows) scratch
-    ends: Floats  # (levels, 2, width) scratch
+    ends: Floats  # (levels, 2, width) each tangent's point now, and at the end of its window
+    pinned: Pinned
 
 
 _SCALARS = np.dtype(
@@ -175,6 +186,14 @@ def new_watch(tableau: Tableau) -> Watch:
     levels["window"], levels["drift"] = 1.0, 1.0
     lists = np.zeros((len(levels), size), dtype=np.uint32)
     lists[0] = np.arange(size)
+    thresholds = padded(tableau.scalars["n_thresholds"][0])
+    pinned = Pinned(
+        tally=np.zeros(1, [("size", "i8"), ("cursor", "i8")]),
+        rows=np.zeros(size, dtype=np.int64),
+        places=np.full(size, -1),
+        projector=aligned(thresholds, thresholds, zeroed=True),
+        scratch=aligned(2, thresholds),
+    )
     return Watch(
         levels=levels,
         lists=lists,
@@ -184,6 +203,7 @@ def new_watch(tableau: Tableau) -> Watch:
         reaches=np.zeros(size),
         horizons=np.zeros((2, size)),
         ends=aligned(len(levels), 2, width),
+        pinned=pinned,
     )
 
 

@@ -14,6 +14,7 @@ import numpy as np
 from conjoint_core.arrays import Floats
 from conjoint_core.solvers.compiled.compiling import inlined, internal
 from conjoint_core.solvers.compiled.simd import add_scaled, dot
+from conjoint_core.solvers.individual_path.pinned import try_to_pin, unpin, unpin_all
 from conjoint_core.solvers.individual_path.state import (
     BASIC,
     BOUND,
@@ -64,6 +65,7 @@ def _reach(tableau: Tableau, row: int) -> float:
 
 @internal
 def measure_reaches(tableau: Tableau, watch: Watch) -> None:
+    unpin_all(watch.pinned)
     for row in range(len(watch.reaches)):
         watch.reaches[row] = _reach(tableau, row)
 
@@ -102,6 +104,9 @@ def choose(rows: Rows, tableau: Tableau, watch: Watch, first_level: int) -> None
         for k in range(len(candidates)):
             # A row's horizon is the longest window that it can stay out of.
             row = candidates[k]
+            if watch.pinned.places[row] >= 0:
+                horizons[k] = untied[k] = math.inf
+                continue
             side, count = tableau.sides[row], rows.counts[row]
             value, speed = dot(position, tableau.forms[row]), dot(slope, tableau.forms[row])
             sway, lenience = level.drift * watch.reaches[row], _lenience(side, c)
@@ -115,6 +120,8 @@ def choose(rows: Rows, tableau: Tableau, watch: Watch, first_level: int) -> None
                 horizons[k] = (slack + lenience) / (max(approach, 0.0) + sway)
             is_tied = slack <= lenience * (_TIED / _LENIENCE) or sway == math.inf
             untied[k] = math.inf if is_tied else horizons[k]
+            if is_tied and try_to_pin(rows, tableau, watch.pinned, row):
+                horizons[k] = math.inf
         longest = 2 * tableau.scalars[0].last - c
         window = _window(untied[: len(candidates)], level.wanted, level.window, longest)
         level.window = max(window, 1e-12 * c)
@@ -132,26 +139,51 @@ def choose(rows: Rows, tableau: Tableau, watch: Watch, first_level: int) -> None
         add_scaled(watch.ends[depth, 1], level.window, slope)
 
 
-@internal
-def review(rows: Rows, tableau: Tableau, watch: Watch, person: int) -> None:
-    """List those of a person's rows that need it, now that their forms have changed."""
-    c = tableau.position[BOUND]
+@inlined
+def _follow_tangents(tableau: Tableau, watch: Watch) -> None:
     for depth in range(1, len(watch.levels)):
         now = watch.ends[depth, 0]
         assign(now, 1.0, watch.origins[depth])
-        add_scaled(now, c - now[BOUND], watch.tangents[depth])
+        add_scaled(now, tableau.position[BOUND] - now[BOUND], watch.tangents[depth])
+
+
+@inlined
+def _list_row(rows: Rows, tableau: Tableau, watch: Watch, row: int) -> None:
+    """Add a row to the further lists that need it."""
+    c, reach = tableau.position[BOUND], watch.reaches[row]
+    form, side, count = tableau.forms[row], tableau.sides[row], rows.counts[row]
+    first = watch.depths[row] + 1
+    for depth in range(first, len(watch.levels)):
+        level, end = watch.levels[depth], watch.ends[depth, 1]
+        slack_now = _slack(side, dot(form, watch.ends[depth, 0]), c * count)
+        slack_at_end = _slack(side, dot(form, end), end[BOUND] * count)
+        slack = min(slack_now, slack_at_end) + _lenience(side, c)
+        if slack > level.drift * level.window * reach:
+            return
+        if depth == first and try_to_pin(rows, tableau, watch.pinned, row):
+            return
+        watch.depths[row], watch.lists[depth, level.size] = depth, row
+        level.size += 1
+
+
+@internal
+def review_person(rows: Rows, tableau: Tableau, watch: Watch, person: int) -> None:
+    """List those of a person's rows that need it, now that their forms have changed."""
+    _follow_tangents(tableau, watch)
     for row in range(np.uint64(rows.starts[person]), np.uint64(rows.starts[person + 1])):
-        form, side, count = tableau.forms[row], tableau.sides[row], rows.counts[row]
-        reach = watch.reaches[row] = _reach(tableau, row)
-        for depth in range(watch.depths[row] + 1, len(watch.levels)):
-            level, end = watch.levels[depth], watch.ends[depth, 1]
-            slack_now = _slack(side, dot(form, watch.ends[depth, 0]), c * count)
-            slack_at_end = _slack(side, dot(form, end), end[BOUND] * count)
-            slack = min(slack_now, slack_at_end) + _lenience(side, c)
-            if slack > level.drift * level.window * reach:
-                break
-            watch.depths[row], watch.lists[depth, level.size] = depth, row
-            level.size += 1
+        unpin(watch.pinned, row)
+        watch.reaches[row] = _reach(tableau, row)
+        _list_row(rows, tableau, watch, row)
+
+
+@internal
+def review_pinned(rows: Rows, tableau: Tableau, watch: Watch) -> None:
+    """List the pinned rows that the thresholds have let go."""
+    _follow_tangents(tableau, watch)
+    for place in range(unpin_all(watch.pinned)):
+        row = watch.pinned.rows[place]
+        if not try_to_pin(rows, tableau, watch.pinned, row):
+            _list_row(rows, tableau, watch, row)
 
 
 @internal
