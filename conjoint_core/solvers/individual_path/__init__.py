@@ -9,6 +9,7 @@ and a small shared system. `docs/ordinal.md` derives the method.
     path.Cs, path.centres, path.means                    # m and the mean of wᵢ; straight between
     solution = path.at(C)                                # .coefficients, .objective, .duality_gap
     solution.counts                                      # rows on, inside and beyond the margin
+    trace(problem, last_C, count_at=Cs).counts           # the same counts at many values of C
     path.of_person(3)                                    # .coefficients at path.Cs, and the events
 
     for solution in solutions_along(problem, Cs): ...    # many values of C in one pass
@@ -20,5 +21,6 @@ raise ConvergenceError in place of an answer that fails its certificate.
 
 `problem` states the problem and checks answers. `path` and `validation` are the calls above. They
 drive `walk`, which gets its first partition from `start` and runs the compiled loop in `events`.
-That loop keeps each person's `forms`, the shared `system` and the `watch`, all held in `state`.
+That loop keeps each person's `forms`, the shared `system` and the `watch` with its `pinned` rows,
+all held in `state`.
 """

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from conjoint_core.arrays import Floats, Integers
-from conjoint_core.solvers.compiled.compiling import compiled, inlined, pasted
+from conjoint_core.solvers.compiled.compiling import compiled, inlined, internal, pasted
 from conjoint_core.solvers.compiled.simd import add_outer, add_scaled, dot, multiply
 from conjoint_core.solvers.individual_path.forms import (
     build_forms,
@@ -95,14 +95,9 @@ def _earlier_exit(
     return _earlier(tableau, event, row, UPPER, room, speed - count)
 
 
-@pasted
-def _next_event(rows: Rows, tableau: Tableau, watch: Watch, longest: float) -> _Event:
+@internal
+def _next_watched_event(rows: Rows, tableau: Tableau, watch: Watch, longest: float) -> _Event:
     """The first event among the watched and the spare rows; NO_ROW if none comes so soon."""
-    if not are_still(rows, tableau, watch.pinned):
-        row, speed = crossing_row(tableau, watch.pinned)
-        if row != NO_ROW:
-            return _Event(0.0, row, BASIC, speed)
-        review_pinned(rows, tableau, watch)
     position, slope, last = tableau.position, tableau.slope, len(watch.levels) - 1
     event = _Event(longest, np.int64(NO_ROW), LOWER, 0.0)
     for listed in watch.lists[last, : watch.levels[last].size]:
@@ -119,6 +114,19 @@ def _next_event(rows: Rows, tableau: Tableau, watch: Watch, longest: float) -> _
         if row != NO_ROW:
             event = _earlier_exit(rows, tableau, event, row, position[place], slope[place])
     return event
+
+
+@pasted
+def _next_event(rows: Rows, tableau: Tableau, watch: Watch, longest: float) -> _Event:
+    """The same among all rows, provided that no list of the watch expires first."""
+    event = _next_watched_event(rows, tableau, watch, longest)
+    if event.step == 0.0 or are_still(rows, tableau, watch.pinned):
+        return event
+    row, speed = crossing_row(tableau, watch.pinned)
+    if row != NO_ROW:
+        return _Event(0.0, row, BASIC, speed)
+    review_pinned(rows, tableau, watch)
+    return _next_watched_event(rows, tableau, watch, longest)
 
 
 @inlined

@@ -1,6 +1,6 @@
 """A stored path. It keeps the events, from which the solution at any C is made afresh."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -10,7 +10,7 @@ import numpy as np
 from conjoint_core.arrays import Floats, Integers
 from conjoint_core.data import limits
 from conjoint_core.progress import Progress, silent
-from conjoint_core.solvers.individual_path.problem import Problem, Solution
+from conjoint_core.solvers.individual_path.problem import Counts, Problem, Solution
 from conjoint_core.solvers.individual_path.state import (
     BASIC,
     BOUND,
@@ -28,7 +28,7 @@ _SAME_C = 1e-11  # events that are closer, relative to their C, share a breakpoi
 
 
 class Events(NamedTuple):
-    """In the order of C. Of tied rows that depend on each other, only some count as on the margin."""
+    """In the order of C. Of tied rows that depend on each other, only some go on the margin."""
 
     Cs: Floats
     rows: Integers
@@ -57,6 +57,7 @@ class Path:
     centres: Floats  # (Cs, columns) m
     thresholds: Floats  # (Cs, thresholds)
     means: Floats  # (Cs, columns) of everyone's coefficients
+    counts: list[Counts]  # at the values of C that `trace` was asked to count at
     is_thinned: bool
 
     @cached_property
@@ -135,9 +136,14 @@ def trace(
     *,
     first_C: float = 0.0,
     weights: Floats | None = None,
+    count_at: Sequence[float] | Floats = (),
     progress: Progress = silent,
 ) -> Path:
-    """The whole path. `weights`, one a person, apply only to its `means`."""
+    """The whole path.
+
+    `weights`, one a person, apply only to its `means`. `count_at` are rising values of C at which
+    the rows on, inside and beyond the margin are counted on the way, at almost no cost.
+    """
     weights = np.ones(problem.n_people) if weights is None else weights
     walk = Walk(problem, first_C, last_C, progress, weights / (weights.sum() or 1.0))
     tableau, columns = walk.tableau, problem.rows.shape[1]
@@ -152,12 +158,15 @@ def trace(
     logs = [Events(np.empty(0), np.empty(0, dtype=np.int64), np.empty(0, dtype=np.int8))]
     records, reached = _Records(), first_C
     records.add(line_at(first_C))
-    for log in walk.events_until(last_C):
-        Cs = log.bounds * (1 + problem.theta)
-        logs.append(Events(Cs, log.rows.copy(), log.sides.copy()))
-        lines = np.column_stack([Cs, log.shared, log.deviations])
-        records.add(lines[_is_inner_and_new(Cs, reached, last_C)])
-        reached = Cs[-1] if len(Cs) else reached
+    counts = []
+    for stop in [*count_at, last_C]:
+        for log in walk.events_until(min(stop, last_C)):
+            Cs = log.bounds * (1 + problem.theta)
+            logs.append(Events(Cs, log.rows.copy(), log.sides.copy()))
+            lines = np.column_stack([Cs, log.shared, log.deviations])
+            records.add(lines[_is_inner_and_new(Cs, reached, last_C)])
+            reached = Cs[-1] if len(Cs) else reached
+        counts.append(walk.counts())
     walk.solution_at(last_C)
     table = np.concatenate([*records.parts, line_at(last_C)])
     records.parts.clear()
@@ -172,6 +181,7 @@ def trace(
         centres=centres,
         thresholds=np.maximum.accumulate(table[:, 1 + padded_columns : 1 + n_shared], axis=1),
         means=means,
+        counts=counts[:-1],
         is_thinned=records.stride > 1,
     )
 

@@ -19,7 +19,7 @@ from conjoint_core.solvers.individual_path.state import (
     clear,
 )
 
-_STILL = 1e-11  # the value, speed and dependence on m of a row that is pinned
+_STILL = 1e-9  # the value, speed and dependence on m of a row that is pinned
 
 
 @inlined

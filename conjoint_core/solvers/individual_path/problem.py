@@ -80,6 +80,16 @@ class Counts(NamedTuple):
     beyond: float
 
 
+def count_sides(problem: Problem, shortfalls: Floats) -> Counts:
+    """From each row's target less its margin."""
+    counts = problem.counts_or_ones
+    return Counts(
+        on=float(counts[np.abs(shortfalls) <= _ON_THE_MARGIN].sum()),
+        inside=float(counts[shortfalls > _ON_THE_MARGIN].sum()),
+        beyond=float(counts[shortfalls < -_ON_THE_MARGIN].sum()),
+    )
+
+
 @dataclass(frozen=True, eq=False)
 class Solution:
     """The optimum at one C, and the proof of it."""
@@ -122,11 +132,7 @@ def certify(problem: Problem, C: float, multipliers: Floats, centre: Floats, b: 
             f"The path could not be proved exact at C = {C:.3g} (duality gap {gap:.1e}). End it "
             "at a smaller C, and keep numbers standardised."
         )
-    tally = Counts(
-        on=float(counts[np.abs(shortfalls) <= _ON_THE_MARGIN].sum()),
-        inside=float(counts[shortfalls > _ON_THE_MARGIN].sum()),
-        beyond=float(counts[shortfalls < -_ON_THE_MARGIN].sum()),
-    )
+    tally = count_sides(problem, shortfalls)
     return Solution(C, coefficients, b, alpha, margins, tally, primal, gap)
 
 

@@ -113,6 +113,7 @@ _LEVEL = np.dtype(
     [
         ("size", "i8"),
         ("wanted", "i8"),
+        ("stale_at", "i8"),  # the event by which the list has gathered too many rows
         ("window", "f8"),  # the stretch of c for which the list holds,
         ("drift", "f8"),  # provided that x stays within drift·window of the tangent
     ]

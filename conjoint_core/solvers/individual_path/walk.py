@@ -8,13 +8,20 @@ from conjoint_core.arrays import Floats
 from conjoint_core.errors import ConvergenceError
 from conjoint_core.progress import Progress
 from conjoint_core.solvers.individual_path.events import Log, follow
-from conjoint_core.solvers.individual_path.problem import Problem, Solution, certify
+from conjoint_core.solvers.individual_path.problem import (
+    Counts,
+    Problem,
+    Solution,
+    certify,
+    count_sides,
+)
 from conjoint_core.solvers.individual_path.start import (
     guessed_margins,
     plain_start,
     start_with_thresholds,
 )
 from conjoint_core.solvers.individual_path.state import (
+    BASIC,
     BOUND,
     IGNORED,
     LOWER,
@@ -124,6 +131,12 @@ class Walk:
                     "keep numbers standardised."
                 )
             yield Log(*(entries[:count] for entries in self._log))
+
+    def counts(self) -> Counts:
+        """Of the rows on each side of the margin, where the walk now stands."""
+        tableau, size = self.tableau, len(self._problem.rows)
+        values = np.einsum("ij,j->i", tableau.forms[:size], tableau.position)
+        return count_sides(self._problem, np.where(tableau.sides[:size] == BASIC, 0.0, -values))
 
     def solution_at(self, C: float) -> Solution:
         """Move on to this C, and certify the solution there."""

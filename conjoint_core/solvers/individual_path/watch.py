@@ -132,7 +132,7 @@ def choose(rows: Rows, tableau: Tableau, watch: Watch, first_level: int) -> None
             if horizons[k] <= level.window:
                 watch.depths[row], watch.lists[depth, size] = depth, row
                 size += 1
-        level.size = size
+        level.size, level.stale_at = size, tableau.scalars[0].events + 3 * level.wanted
         assign(watch.origins[depth], 1.0, position)
         assign(watch.tangents[depth], 1.0, slope)
         assign(watch.ends[depth, 1], 1.0, position)
@@ -207,6 +207,8 @@ def first_to_expire(tableau: Tableau, watch: Watch, step: float) -> tuple[float,
         radius = level.drift * level.window + 1e-13  # rounding alone must not end a list
         if start > radius**2:
             step, expired, next_drift = 0.0, depth, 4 * level.drift
+        elif tableau.scalars[0].events >= level.stale_at:
+            step, expired, next_drift = 0.0, depth, level.drift
         elif square > radius**2:
             exit_at = (math.sqrt(cross**2 + bend * (radius**2 - start)) - cross) / bend
             step, expired = min(exit_at, within), depth

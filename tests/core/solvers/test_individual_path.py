@@ -180,12 +180,26 @@ def test_weights_change_only_the_means():
     assert path.means[middle] == pytest.approx(np.average(coefficients, axis=0, weights=weights))
 
 
+def test_counts_on_the_way_are_those_of_the_solutions():
+    problem, Cs = ratings(2.0, implicit=True), np.geomspace(FIRST_C, 128.0, 20)
+    path = trace(problem, 128.0, first_C=FIRST_C, count_at=Cs)
+    assert path.counts == [path.at(C).counts for C in Cs]
+
+
+@pytest.mark.parametrize("implicit", [False, True])
+def test_many_ratings_tied_on_the_margin_stay_exact(implicit):
+    path = trace(ratings(4.0, implicit=implicit, people=150, ranks=7), 128.0, first_C=FIRST_C)
+    assert path.at(128.0).counts.on > 1.2 * 150 * 5  # a person has five independent rows at most
+    assert_exact(path)
+
+
 def test_a_thinned_path_is_still_exact(monkeypatch):
     problem = choices("amounts", 2.0, people=100)
     whole = trace(problem, 64.0)
     monkeypatch.setattr(limits, "PATH_MEGABYTES", 0.02)
     thinned = trace(problem, 64.0)
-    assert thinned.is_thinned and 8 * thinned.means.size < 20_000 < 8 * whole.means.size
+    assert thinned.is_thinned
+    assert 8 * thinned.means.size < 20_000 < 8 * whole.means.size
     assert np.array_equal(thinned.breakpoints, whole.breakpoints)
     assert np.array_equal(thinned.means, whole.means[np.isin(whole.Cs, thinned.Cs)])
     assert thinned.at(1.234).objective == whole.at(1.234).objective
