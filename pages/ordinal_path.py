@@ -56,7 +56,7 @@ with status:
 with body:
     path_views.verdict(design, selection, who)
     C = ordinal_form.slider(selection, rated=isinstance(source, Ratings))
-    shown = path_views.Shown(drawn, drawn.path.at(C), selection)
+    shown = path_views.Shown(drawn, drawn.path.at(C), selection, who)
     path_views.VIEWS[widgets.views(list(path_views.VIEWS), "path-view")](shown)
     path_views.downloads(shown)
 if selection is None:  # last, so that the whole page can be used meanwhile

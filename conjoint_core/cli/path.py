@@ -23,9 +23,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--order", metavar="LOW|…|HIGH", help="the labels of a text scale, from lowest to highest")
     for name, allowed in CHOICES.items():
         add(flag(name), choices=allowed, type=str.lower, help=f"default: {allowed[0]}")
-    add("--sigma", type=float, metavar="x", help="the Gaussian's width (default: from the data)")
+    add("--sigma", type=float, metavar="x", help="the Gaussian's width (default: tuned)")
     add("--degree", type=int, metavar="n", help="the polynomial's (default: 2)")
-    add("--theta", type=float, metavar="x", help="the individual scope's pull (default: 8)")
+    add("--theta", type=float, metavar="x", help="the individual scope's pull (default: tuned)")
     add("--segment", metavar="COLUMN=GROUP", help="use only these respondents")
     add("--respondent", metavar="ID", help="use only this respondent")
     add("--unscaled", action="store_true", help="do not standardise linear attributes")
@@ -78,7 +78,7 @@ def run(options: argparse.Namespace) -> None:
         "breakpoints": analysis.breakpoints,
         "best_C": analysis.best_C,
         "cv_mae": analysis.cv_mae,
-        **{name: getattr(model, name) for name in (*CHOICES, "sigma")},
+        **{name: getattr(model, name) for name in (*CHOICES, "theta", "sigma")},
         "target": path.ratings.name,
         "labels": path.ratings.labels,
         "comparison": records(selection.table),

@@ -20,8 +20,9 @@ RANKS = 101
 PATH_SAMPLES = 500_000  # of a linear path: ratings times the thresholds that see them
 KERNEL_PATH_SAMPLES = 60_000  # the same, of any other path
 KERNEL_PATH_PROFILES = 5_000
-INDIVIDUAL_PATH_POINTS = 16_000
-INDIVIDUAL_KERNEL_PATH_POINTS = 4_000
+DENSE_INDIVIDUAL_PATH_POINTS = 4_000  # where a kernel has nearly as many profiles as ratings
+INDIVIDUAL_PATH_WORK = 2e10  # samples times the operations of one event: about a minute a path
+INDIVIDUAL_PATH_MEGABYTES = 600  # of the engine's rows, for each thread
 PATH_MEGABYTES = 250  # past this, a stored path keeps only some of its solutions
 MODEL_MEGABYTES = 2_000  # for one fit; the linear and two-step SVMs and the logit need no limit
 

@@ -12,12 +12,12 @@ from conjoint_core.ordinal.model import SVOR
 from conjoint_core.ordinal.path import OrdinalPath, PathPoint
 from conjoint_core.ordinal.selection import Selection, select
 from conjoint_core.progress import Progress, part, silent
-from conjoint_core.results.partworths import groups
+from conjoint_core.results.partworths import Partworths, groups
 
 
 @dataclass(frozen=True, eq=False)
 class OrdinalAnalysis:
-    """The path on all cases, under the scope and constraints that validation chose."""
+    """The path on all cases, under the settings that validation chose."""
 
     path: OrdinalPath
     selection: Selection
@@ -36,6 +36,10 @@ class OrdinalAnalysis:
 
     def at(self, C: float) -> PathPoint:
         return self.path.at(C)
+
+    def partworths(self, C: float | None = None) -> Partworths:
+        """Each respondent's, at this C or the best. Under the pooled scope all are the same."""
+        return self.path.individual_partworths(self.at(C or self.best_C))
 
 
 def in_scope(
@@ -70,5 +74,5 @@ def ordinal_path(
 ) -> OrdinalAnalysis:
     """Validate, then trace the exact path on all ratings or choices. The settings are `SVOR`'s."""
     ratings = in_scope(data, segment, respondent)
-    selection = select(ratings, SVOR(**settings), progress=part(progress, 0, 0.7))
-    return OrdinalAnalysis(OrdinalPath(selection.design, part(progress, 0.7, 1)), selection)
+    selection = select(ratings, SVOR(**settings), progress=part(progress, 0, 0.85))
+    return OrdinalAnalysis(OrdinalPath(selection.design, part(progress, 0.85, 1)), selection)

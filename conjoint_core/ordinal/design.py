@@ -7,7 +7,6 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from conjoint_core.arrays import Flags, Floats, Integers, distinct
-from conjoint_core.data import limits
 from conjoint_core.data.ratings import Ratings
 from conjoint_core.errors import InputError
 from conjoint_core.models.coding import coded_rows, coding_of, level_utilities
@@ -21,24 +20,28 @@ from conjoint_core.solvers.svor.problem import (
     samples_of,
 )
 
-_MOST_BLOCKWISE_COLUMNS = 120  # every pivot costs their cube
-_MOST_A_PERSON = 1_000  # cases; every point keeps its products with so many others
-_FEW_THRESHOLDS = 10  # with more, the pivots of an individual path grow in number and in cost
+BANDS = 9
+FIRST_THETA = 8.0  # where tuning starts
+# An event of the engine that works person by person costs the square of the columns, and one of
+# the dense engine the square of the points.
+_FEW_COLUMNS, _POINTS_A_COLUMN = 120, 5
 
 
-def _is_blockwise(ratings: Ratings, model: SVOR) -> bool:
-    """Whether the individual scope gets the fast factor, which unscaled amounts can upset."""
-    few = coding_of(ratings.study).width <= _MOST_BLOCKWISE_COLUMNS
-    return model.kernel == "linear" and model.standardise and few
+def bands_of(ranks: Integers) -> Integers:
+    """Each case's band, from 0. Bands are narrower where ratings are common.
 
-
-def most_individual_points(ratings: Ratings, model: SVOR) -> int:
-    fast = _is_blockwise(ratings, model) and np.bincount(ratings.owners).max() <= _MOST_A_PERSON
-    return limits.INDIVIDUAL_PATH_POINTS if fast else limits.INDIVIDUAL_KERNEL_PATH_POINTS
+    Their density follows the square root of the ratings', which loses the least absolute error.
+    """
+    _, places, counts = np.unique(ranks, return_inverse=True, return_counts=True)
+    if len(counts) <= BANDS:
+        return places
+    masses = np.sqrt(counts)
+    middles = (np.cumsum(masses) - masses / 2) / masses.sum()
+    return np.unique((BANDS * middles).astype(np.int64), return_inverse=True)[1][places]
 
 
 class Design:
-    """The problem of one scope and kind of constraints. Too large a one is refused at once.
+    """The problem of one scope and kind of constraints. A θ or σ left open gets its first value.
 
     Cases show *profiles*: distinct rows, or pairs of them. A *point* is a profile, or in the
     individual scope a profile and its respondent.
@@ -47,6 +50,7 @@ class Design:
     ----------
     profiles, points : (cases,) each case's profile and point.
     point_owners, point_profiles : (points,) each point's respondent (0 if pooled) and profile.
+    has_cases : (respondents,) who is in the scope.
     """
 
     def __init__(self, ratings: Ratings, model: SVOR) -> None:
@@ -63,66 +67,35 @@ class Design:
         firsts, self.profiles = distinct(pairs)
         self._pairs = pairs[firsts]
         self.individual = model.scope == "individual"
-        # Whether the engine takes features, and no Gram matrix
-        self.has_features = (
-            _is_blockwise(ratings, model) if self.individual else model.kernel == "linear"
-        )
+        self.has_cases = study.task_counts > 0
         owners = ratings.owners if self.individual else np.zeros_like(ratings.owners)
         firsts, self.points = distinct(np.column_stack([owners, self.profiles]))
         self.point_owners, self.point_profiles = owners[firsts], self.profiles[firsts]
         if model.kernel == "gaussian" and model.sigma is None:
             spread = np.sqrt(self._rows[row_kinds].var(axis=0).sum())
             model = replace(model, sigma=float(f"{spread or 1.0:.3g}"))
-        self.model = model
-        self._check_points()
-        self._check_samples()
-
-    @property
-    def _use_less(self) -> str:
-        """How every remedy for a problem that is too large ends."""
-        ratings = self.ratings
-        fewer = "a segment or one respondent." if ratings.has_respondents else "fewer rows."
-        if ratings.against is None:
-            return fewer
-        return f"{fewer} The Fit page and command take the whole study, one C at a time."
-
-    def _check_points(self) -> None:
-        ratings, model = self.ratings, self.model
-        rated, comparisons = ratings.against is None, "comparisons, counted both ways"
-        if self.individual:
-            if len(np.unique(self.point_owners)) < 2:
-                raise InputError(
-                    "The individual scope needs a respondent column and several people."
-                )
-            linear = "" if model.kernel == "linear" else "the linear kernel, "
-            remedy = f"Use {linear}the pooled scope, or {self._use_less}"
-            unit = "different ratings" if rated else comparisons
-            most = most_individual_points(ratings, model)
-            limits.check(len(self.point_owners), most, "The individual path", unit, remedy)
-        elif model.kernel != "linear":
-            remedy = f"Use the linear kernel, or {self._use_less}"
-            unit = "different profiles" if rated else comparisons
-            most = limits.KERNEL_PATH_PROFILES
-            limits.check(len(self._pairs), most, "The kernel path", unit, remedy)
-
-    def _check_samples(self) -> None:
-        ratings, model = self.ratings, self.model
-        thresholds = len(np.unique(ratings.ranks)) - 1
-        if not thresholds:
+        if self.individual and model.theta is None:
+            model = replace(model, theta=FIRST_THETA)
+        self.model, self.theta = model, model.theta or 0.0
+        if self.individual and self.has_cases.sum() < 2:
+            raise InputError("The individual scope needs a respondent column and several people.")
+        if ratings.ranks.min() == ratings.ranks.max():
             raise InputError(
                 f"There is no order to learn: all ratings are “{ratings.labels[ratings.ranks[0]]}”."
             )
-        implicit = model.constraints == "implicit"
-        cases = len(distinct(np.column_stack([self.points, ratings.ranks]))[0])
-        samples = min(
-            cases * (thresholds if implicit else min(thresholds, 2)),
-            2 * thresholds * len(self.point_owners),
-        )
-        fast = self.is_primal or (self.has_features and thresholds <= _FEW_THRESHOLDS)
-        most = limits.PATH_SAMPLES if fast else limits.KERNEL_PATH_SAMPLES
-        explicit = "explicit constraints, or " if implicit else ""
-        remedy = f"Use {explicit}{self._use_less}"
-        limits.check(samples, most, "The path", "pairs of a rating and a threshold", remedy)
+
+    @property
+    def n_columns(self) -> int:
+        """At most so many `coordinates` span the profiles."""
+        if self.model.kernel == "linear":
+            return min(self.coding.width + 1, len(self._pairs))
+        return len(self._pairs)
+
+    @property
+    def is_person_by_person(self) -> bool:
+        """Whether `solvers.individual_path` traces it, and not `solvers.svor`."""
+        most = max(_FEW_COLUMNS, len(self.point_owners) // _POINTS_A_COLUMN)
+        return self.individual and self.n_columns <= most
 
     @property
     def is_primal(self) -> bool:
@@ -160,35 +133,55 @@ class Design:
             return products
         return (products + 1) ** int(model.degree)
 
+    def _profile_gram(self) -> Floats:
+        """K between the profiles; for individual ratings K + 1, which gives each an intercept."""
+        gram = self._gram(self._rows, self._rows)
+        if self.ratings.against is not None:
+            return self._by_profile(self._by_profile(gram).T)
+        return gram + 1 if self.individual else gram
+
     @cached_property
     def kernel(self) -> Kernel:
-        """K; or in the individual scope (K + 1)·([same person] + θ/people)/(1 + θ)."""
-        linear = self.has_features
-        if linear:
-            rows = self.features - self.origin
-        else:
-            rows = self._gram(self._rows, self._rows)
-            if self.ratings.against is not None:
-                rows = self._by_profile(self._by_profile(rows).T)
+        """For `solvers.svor`. The individual scope multiplies by ([same person] + θ/N)/(1 + θ)."""
+        if self.is_primal:
+            return plain_kernel(self.features - self.origin, linear=True)
         if not self.individual:
-            return plain_kernel(rows, linear=linear)
-        if self.ratings.against is None:  # each rater's own intercept
-            rows = np.column_stack([rows, np.ones(len(rows))]) if linear else rows + 1
-        individual, people = 1 / (1 + self.model.theta), len(np.unique(self.point_owners))
-        shared = individual * self.model.theta / people
+            return plain_kernel(self._profile_gram(), linear=False)
+        individual = 1 / (1 + self.theta)
+        shared = individual * self.theta / self.has_cases.sum()
         points = self.point_profiles, self.point_owners
-        return blocked_kernel(rows, *points, shared, individual, linear=linear)
+        return blocked_kernel(self._profile_gram(), *points, shared, individual)
+
+    @cached_property
+    def coordinates(self) -> Floats:
+        """(profiles, rank) orthogonal columns, whose rows' products are the profiles' kernel."""
+        if self.model.kernel != "linear":
+            squares, axes = np.linalg.eigh(self._profile_gram())
+            lengths, smallest = np.sqrt(np.maximum(squares, 0.0)), 1e-7
+        else:
+            features = self.features
+            if self.ratings.against is None:
+                features = np.column_stack([features, np.ones(len(features))])
+            axes, lengths, _ = np.linalg.svd(features, full_matrices=False)
+            smallest = 1e-12
+        return (axes * lengths)[:, lengths >= smallest * lengths.max()]
 
     def forget_kernel(self) -> None:
         """Free the Gram matrix until it is next needed."""
         vars(self).pop("kernel", None)
 
+    def classes(self, cases: Flags) -> Integers:
+        """What the thresholds separate, from 0: these cases' ranks without gaps, or their bands."""
+        if self.model.constraints == "banded":
+            return bands_of(self.ratings.ranks[cases])
+        return np.unique(self.ratings.ranks[cases], return_inverse=True)[1]
+
     def samples(self, cases: Flags) -> tuple[Samples, Integers]:
-        """The problem on these cases, and the ranks among them: an empty one changes nothing."""
-        present, ranks = np.unique(self.ratings.ranks[cases], return_inverse=True)
-        implicit = self.model.constraints == "implicit"
-        samples = samples_of(self.points[cases], ranks, self.ratings.weight, implicit=implicit)
-        return samples, present
+        """The problem on these cases, and the rank that each class predicts: its median."""
+        classes, implicit = self.classes(cases), self.model.constraints != "explicit"
+        samples = samples_of(self.points[cases], classes, self.ratings.weight, implicit=implicit)
+        sizes = np.bincount(classes)
+        return samples, np.sort(self.ratings.ranks[cases])[np.cumsum(sizes) - sizes // 2 - 1]
 
     @cached_property
     def effects(self) -> Floats:
@@ -210,7 +203,7 @@ class Design:
 
     def blend(self, individual: Floats, mean: Floats) -> Floats:
         """wᵢ = (vᵢ + θ·mean v)/(1 + θ), where vᵢ sums over respondent i's own points."""
-        return (individual + self.model.theta * mean) / (1 + self.model.theta)
+        return (individual + self.theta * mean) / (1 + self.theta)
 
     @cached_property
     def mean_effects(self) -> Floats:
@@ -218,10 +211,9 @@ class Design:
         study, effects = self.ratings.study, self.effects[self.point_profiles]
         if not self.individual:
             return effects
-        present = study.task_counts > 0
-        weights = np.where(present, study.weights_or_ones, 0.0)
+        weights = np.where(self.has_cases, study.weights_or_ones, 0.0)
         shares = weights[self.point_owners] / (weights.sum() or 1.0)
-        return effects * self.blend(shares, np.full(1, 1 / present.sum()))[:, None]
+        return effects * self.blend(shares, np.full(1, 1 / self.has_cases.sum()))[:, None]
 
     @cached_property
     def offsets(self) -> Floats:

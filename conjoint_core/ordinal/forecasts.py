@@ -11,8 +11,11 @@ import pandas as pd
 from conjoint_core.arrays import Flags, Floats, Integers
 from conjoint_core.data.ratings import Ratings
 from conjoint_core.ordinal.design import Design
-from conjoint_core.progress import Progress, silent
+from conjoint_core.ordinal.folds import Split
+from conjoint_core.ordinal.individual import individual_crossings
+from conjoint_core.progress import Progress, SideBySide, silent
 from conjoint_core.solvers.svor.crossings import Crossings, crossings
+from conjoint_core.threads import parallel_map
 
 _NARROW = 1e-6  # a piece this short, relative to its C, is rounding
 
@@ -79,6 +82,11 @@ class Forecasts:
         piece = np.argmax(np.where(mae <= mae.min() + 1e-9, np.diff(edges), -1.0))
         return float(np.exp(edges[piece : piece + 2].mean()))
 
+    @property
+    def lowest_mae(self) -> float:
+        """Rounded, so that equally good models tie."""
+        return round(self.errors_at(self.best_C).mae, 9)
+
 
 def confusion(ratings: Ratings, cases: Integers, predicted: Integers) -> pd.DataFrame:
     """Counts, with a row for each actual rating and a column for each predicted one."""
@@ -97,14 +105,30 @@ def forecast(
         nothing = np.empty(0, dtype=np.int64)
         moves = Crossings(np.full(len(cases), ranks[0]), np.empty(0), nothing, nothing, nothing)
     else:
-        samples, present = design.samples(seen)
-        ends = model.first_C, model.last_C
-        moves = crossings(design.kernel, samples, *ends, design.points[cases], progress)
-        # The solver numbers only the ranks that it has seen.
+        samples, predicted = design.samples(seen)
+        points = design.points[cases]
+        if design.is_person_by_person:
+            moves = individual_crossings(design, samples, points, progress)
+        else:
+            moves = crossings(design.kernel, samples, model.first_C, model.last_C, points, progress)
+        # The solvers number only the classes that they have seen.
         moves = moves._replace(
-            first=present[moves.first], before=present[moves.before], after=present[moves.after]
+            first=predicted[moves.first],
+            before=predicted[moves.before],
+            after=predicted[moves.after],
         )
     return joined([Forecasts(design, cases, moves)])
+
+
+def forecast_all(design: Design, splits: Sequence[Split], progress: Progress) -> list[Forecasts]:
+    """A forecast for each split, side by side."""
+    # Built once here, before the threads share it.
+    _ = design.coordinates if design.is_person_by_person else design.kernel
+    steps = SideBySide(progress, len(splits))
+    try:
+        return parallel_map(lambda k: forecast(design, *splits[k], steps.of(k)), range(len(splits)))
+    finally:
+        design.forget_kernel()
 
 
 def joined(folds: Sequence[Forecasts]) -> Forecasts:

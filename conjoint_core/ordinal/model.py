@@ -9,7 +9,7 @@ AUTOMATIC = "automatic"
 CHOICES = {
     "kernel": ("linear", "gaussian", "polynomial"),
     "scope": (AUTOMATIC, "pooled", "individual"),
-    "constraints": (AUTOMATIC, "explicit", "implicit"),
+    "constraints": (AUTOMATIC, "explicit", "implicit", "banded"),
 }
 SMALLEST_C, LARGEST_C = 2.0**-30, 2.0**14
 
@@ -21,11 +21,13 @@ class SVOR:
     Parameters
     ----------
     kernel : "linear", "gaussian" (exp(−‖x − y‖²/2σ²)) or "polynomial" ((x·y + 1) to the degree).
-    sigma : the Gaussian's width; by default the root of the coded columns' total variance.
+    sigma : the Gaussian's width; by default, validation tunes it.
     degree : the polynomial's, from 1 to 5.
-    scope : "pooled", or "individual" partworths drawn together by `theta`.
-    constraints : "explicit", where a threshold sees its two ranks, or "implicit", where it sees
-        all. Validation chooses an "automatic" scope and constraints.
+    scope : "pooled", or "individual" partworths for each person.
+    theta : how strongly individual partworths are drawn together; by default, validation tunes it.
+    constraints : "explicit", where a threshold sees its two ranks; "implicit", where it sees all;
+        or "banded", which is implicit on a long scale cut into nine bands. Validation chooses an
+        "automatic" scope and constraints.
     standardise : whether linear attributes get mean 0 and standard deviation 1.
     first_C, last_C : the ends of the path.
     """
@@ -34,7 +36,7 @@ class SVOR:
     sigma: float | None = None
     degree: int = 2
     scope: str = AUTOMATIC
-    theta: float = 8.0
+    theta: float | None = None
     constraints: str = AUTOMATIC
     standardise: bool = True
     first_C: float = 2.0**-7
@@ -47,14 +49,17 @@ class SVOR:
         if self.sigma is not None:
             check_range("σ (sigma)", self.sigma, 1e-6, 1e6)
         check_range("The degree", self.degree, 1, 5, whole=True)
-        check_range("θ (theta)", self.theta, 0, 2.0**16)
+        if self.theta is not None:
+            check_range("θ (theta)", self.theta, 0, 2.0**16)
         for C in (self.first_C, self.last_C):
             check_range("C", C, SMALLEST_C, LARGEST_C)
         if not self.first_C < self.last_C:
             raise InputError("The path's first C must be below its last.")
 
     def __str__(self) -> str:
-        scope = f"individual (θ = {self.theta:g})" if self.scope == "individual" else self.scope
+        scope = self.scope
+        if self.scope == "individual" and self.theta is not None:
+            scope += f" (θ = {self.theta:g})"
         return f"{scope.capitalize()}, {self.constraints} constraints"
 
 

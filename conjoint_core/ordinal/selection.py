@@ -1,9 +1,9 @@
-"""Choosing the scope, constraints and C by validation, and assessing that choice on a holdout.
+"""Choosing the model and C by validation, and assessing that choice on a holdout.
 
 1. `candidates` lists the designs that the settings leave open and the size limits allow.
-2. `folds_of` sets a holdout aside, and deals the other cases into folds.
-3. `_contest` cross-validates each design along its whole path. The lowest mean absolute error
-   (MAE) at any C wins, and the winner predicts the holdout.
+2. `splits_of` sets a holdout aside, and deals the other cases into folds.
+3. `_contest` tunes θ and σ, and cross-validates each design along its whole path. The lowest mean
+   absolute error (MAE) at any C wins, and the winner predicts the holdout.
 4. The baselines are judged on the same folds and holdout.
 """
 
@@ -12,117 +12,74 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from conjoint_core.arrays import Flags, Integers
+from conjoint_core.arrays import Integers
 from conjoint_core.data.ratings import Ratings
 from conjoint_core.errors import ConvergenceError, InputError
 from conjoint_core.ordinal.baselines import MEDIAN, baselines
-from conjoint_core.ordinal.design import Design, most_individual_points
-from conjoint_core.ordinal.forecasts import Errors, Forecasts, errors_of, forecast, joined
+from conjoint_core.ordinal.design import Design
+from conjoint_core.ordinal.folds import Split, splits_of
+from conjoint_core.ordinal.forecasts import Errors, Forecasts, errors_of, forecast_all, joined
 from conjoint_core.ordinal.model import AUTOMATIC, SVOR
-from conjoint_core.progress import Progress, SideBySide, part, silent
-from conjoint_core.threads import parallel_map
+from conjoint_core.ordinal.size import advice, excess
+from conjoint_core.ordinal.tuning import tuned
+from conjoint_core.progress import Progress, part, silent
 
-Split = tuple[Flags, Integers]  # the cases that are seen, and those that are predicted
-
-FOLDS = 5
-HOLDOUT = -1  # in place of a fold
-_FEWEST_FOR_A_HOLDOUT = 10  # tasks
-_FEWEST_RATERS = 20  # in a sample
-_MOST_VALIDATED = 0.3  # as a share of what the individual path takes; the time is quadratic
-_NOT_TRIED = "Not every scope and kind of constraint was tried."
+LONGEST_UNBANDED = 11  # ranks; the time of implicit constraints grows with their square
 
 
-def folds_of(ratings: Ratings) -> Integers:
-    """Each case's fold. A fifth of the tasks, or the file's own test rows, are the `HOLDOUT`.
-
-    Tasks are dealt out in turn within each respondent, or without those within each rank. They
-    are shuffled first, by a fixed seed and in a way that ignores the order of the file's rows.
-    """
-    study, tasks = ratings.study, ratings.tasks
-    firsts = np.searchsorted(tasks, np.arange(study.n_tasks))
-    owners, ranks = study.task_respondents, ratings.ranks[firsts]
-    shuffled = np.empty(study.n_tasks)
-    by_content = np.lexsort([ranks, *study.codes[ratings.shown[firsts]].T, owners])
-    shuffled[by_content] = np.random.default_rng(0).random(study.n_tasks)
-    several_people = owners[0] != owners[-1]
-    order = np.lexsort([shuffled, owners if several_people else ranks])
-    if ratings.is_test is not None:
-        held = ratings.is_test[firsts][order]
-    elif len(order) >= _FEWEST_FOR_A_HOLDOUT:
-        held = np.arange(len(order)) % FOLDS == FOLDS // 2
-    else:
-        held = np.zeros(len(order), dtype=np.bool_)
-    if (~held).sum() < 2:
-        raise InputError("Validation needs at least two ratings or tasks outside the holdout.")
-    folds = np.empty(len(order), dtype=np.int64)
-    folds[order] = np.where(held, HOLDOUT, np.cumsum(~held) % FOLDS)
-    # The second stage of a dual response shares the fold of the pick before it.
-    pick_of_task = np.flatnonzero(study.picks)[np.cumsum(study.picks) - 1]
-    return folds[pick_of_task][tasks]
-
-
-def _sample(ratings: Ratings, most: int) -> Flags | None:
-    """Random people with this many cases at most; None if that is everyone, or too few to judge."""
-    counts = np.bincount(ratings.owners, minlength=ratings.study.n_respondents)
-    order = np.random.default_rng(0).permutation(np.flatnonzero(counts))
-    taken = order[np.cumsum(counts[order]) <= most]
-    if not _FEWEST_RATERS <= len(taken) < len(order) or ratings.study.n_tasks < FOLDS * len(order):
-        return None
-    return np.isin(np.arange(len(counts)), taken)
-
-
-def _how_many(people: Flags, ratings: Ratings) -> str:
-    return (
-        f"a random {people.sum():,} of the {np.count_nonzero(ratings.study.task_counts):,} people"
-    )
+def _kinds_of_constraints(ratings: Ratings, model: SVOR) -> list[str]:
+    """They depend on the scale alone, so that a smaller study never takes a slower way."""
+    ranks = len(np.unique(ratings.ranks))
+    if model.constraints != AUTOMATIC:
+        return [model.constraints]
+    if ranks > LONGEST_UNBANDED:
+        return ["banded"]
+    if ranks > 2:
+        return ["implicit", "explicit"]
+    return ["explicit"]  # with two ranks, all kinds are the same
 
 
 def candidates(ratings: Ratings, model: SVOR) -> tuple[list[Design], list[str]]:
-    """The designs left open, the likeliest to win first; and why any others are out."""
-    most, notes = most_individual_points(ratings, model), []
-    # Where people differ, a pooled path on everyone predicts far worse than one on some of them.
-    rated = ratings.against is None
-    if model.scope == AUTOMATIC and rated and (people := _sample(ratings, most)) is not None:
-        notes.append(
-            f"People differ, and the individual path takes {most:,} ratings at most, so this one "
-            f"uses {_how_many(people, ratings)}. To cover the others, trace one segment at a time."
-        )
-        ratings = ratings.of_people(people)
+    """The designs left open, the likeliest to win first; and why any others are out.
+
+    Raises InputError, with advice, if all are too large.
+    """
     if model.scope != AUTOMATIC:
         scopes = [model.scope]
     elif ratings.owners[0] != ratings.owners[-1]:
         scopes = ["individual", "pooled"]
     else:
         scopes = ["pooled"]
-    if model.constraints != AUTOMATIC:
-        kinds = [model.constraints]
-    elif len(np.unique(ratings.ranks)) > 2:
-        kinds = ["implicit", "explicit"]
-    else:  # with two ranks, both kinds are the same
-        kinds = ["explicit"]
-    designs, refusals = [], {}
+    designs: list[Design] = []
+    notes = []
     for scope in scopes:
-        for kind in kinds:
-            try:
-                designs.append(Design(ratings, replace(model, scope=scope, constraints=kind)))
-            except InputError as refusal:
-                refusals[str(refusal)] = last_refusal = refusal
-    if not designs:
-        raise last_refusal
-    return designs, [*notes, *(f"{_NOT_TRIED} {why}" for why in refusals)]
+        kinds = _kinds_of_constraints(ratings, model)
+        options = [Design(ratings, replace(model, scope=scope, constraints=k)) for k in kinds]
+        sizes = [excess(design) for design in options]
+        designs += [design for design, size in zip(options, sizes, strict=True) if not size]
+        if size := sizes[-1]:  # of the smallest design, so the whole scope is out
+            if not designs and scope == scopes[-1]:
+                raise InputError(f"{size} {advice(options[-1], size, may_pool=True)}")
+            remedy = advice(options[-1], size, may_pool=False)
+            notes.append(f"The {scope} scope was not tried. {size} {remedy}")
+        elif sizes[0]:
+            notes.append(f"In the {scope} scope, implicit constraints were not tried. {sizes[0]}")
+    return designs, notes
 
 
 @dataclass(frozen=True, eq=False)
 class Selection:
     """The design with the lowest cross-validated MAE, and how it stands beside the others."""
 
-    design: Design  # on all cases that its path can take
-    in_validation: Flags  # (its cases,) whether validation or the holdout used them
     validation: Forecasts
     holdout: Forecasts | None  # from a path on all other cases
     rivals: tuple[Forecasts, ...]  # every candidate's validation
     baselines: dict[str, tuple[Errors, Errors | None]]  # in validation, and on the holdout
     remarks: tuple[str, ...]
+
+    @property
+    def design(self) -> Design:
+        return self.validation.design
 
     @property
     def model(self) -> SVOR:
@@ -133,13 +90,11 @@ class Selection:
         return self.validation.best_C
 
     def held_out_ranks(self, C: float) -> Integers:
-        """Every case's prediction by a path that has not seen it; −1 outside validation."""
-        ranks = np.empty(len(self.validation.design.points), dtype=np.int64)
+        """Every case's prediction by a path that has not seen it."""
+        ranks = np.empty(len(self.design.points), dtype=np.int64)
         for forecasts in filter(None, (self.validation, self.holdout)):
             ranks[forecasts.cases] = forecasts.ranks_at(C)
-        everyone = np.full(len(self.in_validation), -1)
-        everyone[self.in_validation] = ranks
-        return everyone
+        return ranks
 
     @property
     def table(self) -> pd.DataFrame:
@@ -173,103 +128,99 @@ class Selection:
         return (*self.remarks, useless)
 
 
+def _open_settings(design: Design, asked: SVOR) -> list[str]:
+    """The settings of this design that the analyst has left to tuning."""
+    names = []
+    if asked.kernel == "gaussian" and asked.sigma is None:
+        names.append("sigma")
+    if design.individual and asked.theta is None:
+        names.append("theta")
+    return names
+
+
 def _relative_time(design: Design) -> int:
     """Roughly how long its validation takes, for the progress bar."""
     for_scope = 11 if design.individual else 1
-    for_constraints = 3 if design.model.constraints == "implicit" else 1
+    for_constraints = 1 if design.model.constraints == "explicit" else 6
     return for_scope * for_constraints
 
 
 def _contest(
-    designs: list[Design], splits: list[Split], holdout_split: Split | None, progress: Progress
+    designs: list[Design],
+    asked: SVOR,
+    splits: list[Split],
+    holdout_split: Split | None,
+    progress: Progress,
 ) -> tuple[list[Forecasts], Forecasts | None, list[str]]:
     """Each design's validation, the best first; that one's holdout; and why any others failed."""
-
-    def run(design: Design, splits: list[Split], progress: Progress) -> list[Forecasts]:
-        _ = design.kernel  # built once here, before the threads share it
-        steps = SideBySide(progress, len(splits))
-        return parallel_map(lambda k: forecast(design, *splits[k], steps.of(k)), range(len(splits)))
-
     times = [_relative_time(design) for design in designs]
-    marks = 0.9 * np.cumsum([0, *times]) / sum(times)
+    marks = 0.95 * np.cumsum([0, *times]) / sum(times)
+    tuned_models: dict[str, SVOR] = {}  # a scope is tuned once, under its first constraints
     rivals: list[Forecasts] = []
     holdout, failures = None, []
     for index, design in enumerate(designs):
+        share, folds = part(progress, marks[index], marks[index + 1]), []
+        scope, constraints = design.model.scope, design.model.constraints
         # The likeliest winner's holdout runs beside its folds, where a core would otherwise idle.
         extra = [holdout_split] if holdout_split and index == 0 else []
         try:
-            forecasts = run(design, extra + splits, part(progress, marks[index], marks[index + 1]))
+            if scope in tuned_models:
+                model = replace(tuned_models[scope], constraints=constraints)
+                design = Design(design.ratings, model)
+            elif names := _open_settings(design, asked):
+                design, folds, _ = tuned(design, names, splits, part(share, 0, 0.6))
+                tuned_models[scope], share = design.model, part(share, 0.6, 1)
+            folds = folds + forecast_all(design, splits[len(folds) :] + extra, share)
         except ConvergenceError as failure:
-            if design is designs[-1] and not rivals:
+            if index == len(designs) - 1 and not rivals:
                 raise
-            failures.append(f"{_NOT_TRIED} {design.model}: {failure}")
+            failures.append(f"One candidate was dropped. {design.model}: {failure}")
             continue
-        finally:
-            design.forget_kernel()
         if extra:
-            holdout = forecasts.pop(0)
-        rivals.insert(0, joined(forecasts))  # of equals, the simplest wins
-    rivals.sort(key=lambda rival: round(rival.errors_at(rival.best_C).mae, 9))
-    if holdout_split and rivals[0].design is not designs[0]:
-        holdout = forecast(rivals[0].design, *holdout_split, part(progress, 0.9, 1))
+            holdout = folds.pop()
+        rivals.insert(0, joined(folds))  # of equals, the simplest wins
+    rivals.sort(key=lambda rival: rival.lowest_mae)
+    if holdout_split and (holdout is None or holdout.design is not rivals[0].design):
+        (holdout,) = forecast_all(rivals[0].design, [holdout_split], part(progress, 0.95, 1))
     return rivals, holdout, failures
 
 
 def _baseline_errors(design: Design, splits: list[Split]) -> dict[str, Errors]:
     guesses = [dict(baselines(design, *split)) for split in splits]
-    cases = np.concatenate([split[1] for split in splits])
+    cases = np.concatenate([split.left_out for split in splits])
     return {
         name: errors_of(design.ratings, cases, np.concatenate([guess[name] for guess in guesses]))
         for name in guesses[0]
     }
 
 
+def _remarks(best: Design, asked: SVOR) -> list[str]:
+    """On the winner. They suggest only what the size limits allow."""
+    ratings, remarks = best.ratings, []
+    if asked.constraints == AUTOMATIC and best.model.constraints == "banded":
+        remarks.append(
+            f"The scale has over {LONGEST_UNBANDED} points in use, so it was cut into bands, each "
+            "of which predicts its median. Errors are in the scale's own points."
+        )
+    if ratings.study.weights is not None and not best.individual and best.has_cases.sum() > 1:
+        remark = "A pooled path counts every rating alike, whatever the weights."
+        individual = Design(ratings, replace(best.model, scope="individual"))
+        if not excess(individual):
+            remark += " They apply to the mean of individual partworths: set the scope for those."
+        remarks.append(remark)
+    return remarks
+
+
 def select(ratings: Ratings, model: SVOR, *, progress: Progress = silent) -> Selection:
     """Cross-validate every candidate along its whole path, outside the holdout."""
-    full_designs, notes = candidates(ratings, model)
-    traced, designs, sampled = full_designs[0].ratings, full_designs, None
-    if model.scope == AUTOMATIC and full_designs[0].individual:
-        sampled = _sample(traced, int(_MOST_VALIDATED * most_individual_points(traced, model)))
-    if sampled is not None:
-        some = traced.of_people(sampled)
-        designs = [Design(some, design.model) for design in full_designs]
-        notes.append(
-            f"The errors and the best C come from {_how_many(sampled, ratings)}, to save time. "
-            "Set the scope to individual to validate on all."
-        )
-    folds = folds_of(designs[0].ratings)
-    splits = [
-        ((folds != HOLDOUT) & (folds != k), np.flatnonzero(folds == k))
-        for k in np.unique(folds[folds != HOLDOUT])
-    ]
-    holdout_split = (
-        (folds != HOLDOUT, np.flatnonzero(folds == HOLDOUT)) if HOLDOUT in folds else None
-    )
-    rivals, holdout, failures = _contest(designs, splits, holdout_split, progress)
+    designs, skipped = candidates(ratings, model)
+    splits, holdout_split = splits_of(ratings)
+    rivals, holdout, failures = _contest(designs, model, splits, holdout_split, progress)
     best = rivals[0].design
-    if best.ratings is not ratings and not best.individual:
-        # It won on a sample of the people, but a pooled path has room for everyone.
-        return select(ratings, replace(model, scope="pooled"), progress=part(progress, 0.9, 1))
-    if ratings.study.weights is not None and not best.individual:
-        notes.append(
-            "A pooled path counts every rating alike. The weights apply only to the mean of "
-            "individual partworths: for those, set the scope to individual."
-        )
     on_holdout = _baseline_errors(best, [holdout_split]) if holdout_split else {}
     baseline_errors = {
         name: (errors, on_holdout.get(name))
         for name, errors in _baseline_errors(best, splits).items()
     }
-    in_validation = (
-        np.ones(len(traced.ranks), dtype=np.bool_) if sampled is None else sampled[traced.owners]
-    )
-    design = full_designs[designs.index(best)]
-    return Selection(
-        design,
-        in_validation,
-        rivals[0],
-        holdout,
-        tuple(rivals),
-        baseline_errors,
-        (*notes, *failures),
-    )
+    remarks = *skipped, *_remarks(best, model), *failures
+    return Selection(rivals[0], holdout, tuple(rivals), baseline_errors, remarks)

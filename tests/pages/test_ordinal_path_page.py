@@ -32,10 +32,23 @@ def test_the_ordinal_path_from_a_text_scale_to_every_view(app):
     labelled(app.selectbox, "People").set_value("One respondent")
     labelled(checked(app).selectbox, "Kernel").set_value("gaussian")
     assert any("One set of average effects" in text.value for text in checked(app).markdown)
+    legend = app.get("plotly_chart")[0].proto.spec
+    assert "Respondent 1" in legend
+    assert "Everyone" not in legend
+
+
+def test_theta_is_tuned_until_it_is_set(app):
+    content = snack_ratings(respondents=6).table.to_csv(index=False).encode()
+    go(app, "ordinal_path").file_uploader[0].set_value([("snacks.csv", content, "text/csv")])
+    assert project(checked(app)).rating_path.model.theta is None
+    labelled(app.selectbox, "θ: pull").set_value(0.5)
+    assert project(checked(app)).rating_path.model.theta == 0.5
+    labelled(app.selectbox, "θ: pull").set_value(None)
+    assert project(checked(app)).rating_path.model.theta is None
 
 
 def test_the_ordinal_path_of_the_loaded_choices(loaded, monkeypatch):
-    monkeypatch.setattr(limits, "INDIVIDUAL_PATH_POINTS", 100)
+    monkeypatch.setattr(limits, "INDIVIDUAL_PATH_WORK", 1e6)
     go(loaded, "ordinal_path").button_group(key="path-source").set_value("The loaded choice study")
     assert "The individual path has" in checked(loaded).warning[0].value
     assert float(loaded.metric[0].value) < 0.45

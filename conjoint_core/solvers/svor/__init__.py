@@ -21,7 +21,7 @@ Read the modules in this order:
     walk         both drive the compiled engine through this
     state        the engine's memory
     pivots       its two loops: step 1, and steps 2 and 3
-    basis        the linear system, solved by `dense` or `blockwise`, both with `triangles`
+    basis        the linear system, solved by `dense` with `triangles`
     watch        which variables step 3 can ignore for now
     midpoints    which thresholds to report, where several are optimal
 """

@@ -6,12 +6,11 @@ for each member, and β and s one for each threshold.
 
 A variable that depends on the basis has a constant gradient, so it never enters. A *bridge*, whose
 removal would leave some run of tied thresholds without a basic sample, never leaves. Together
-those keep the system regular. `dense` solves it under any kernel, and `blockwise` much faster
-under a linear one with blocks.
+those keep the system regular.
 """
 
 from conjoint_core.solvers.compiled.compiling import inlined, pasted
-from conjoint_core.solvers.svor import blockwise, dense
+from conjoint_core.solvers.svor import dense
 from conjoint_core.solvers.svor.problem import Kernel, Samples
 from conjoint_core.solvers.svor.state import (
     AT,
@@ -24,7 +23,6 @@ from conjoint_core.solvers.svor.state import (
     add_balance,
     add_point,
     clear,
-    is_blockwise,
 )
 
 
@@ -32,9 +30,7 @@ from conjoint_core.solvers.svor.state import (
 def prepare_entry(
     kernel: Kernel, samples: Samples, state: State, factor: Factor, new: int
 ) -> float:
-    """Get ready for a variable to enter. Return its relative pivot, or 0 if that is unknown."""
-    if is_blockwise(kernel):
-        return 0.0
+    """Get ready for a variable to enter. Return its relative pivot."""
     scalars = state.scalars[0]
     factor.members[scalars.basis_size] = new
     return dense.extend(kernel, samples, factor, scalars.basis_size, scalars.rho)
@@ -65,10 +61,7 @@ def move(
     else:
         state.z[variable] = 0.0
     state.sides[variable] = BASIS if enters else side
-    if is_blockwise(kernel):
-        if not blockwise.change(kernel, samples, factor, scalars.basis_size, variable):
-            scalars.overflowed = True
-    elif not enters:
+    if not enters:
         dense.remove(factor, scalars.basis_size, place)
     if enters:
         scalars.basis_size += 1
@@ -82,14 +75,10 @@ def move(
 
 
 @pasted
-def solve(kernel: Kernel, samples: Samples, state: State, factor: Factor) -> None:
+def solve(samples: Samples, state: State, factor: Factor) -> None:
     """Replace q in `by_member` by d, and s in `by_threshold` by β."""
     scalars = state.scalars[0]
-    if is_blockwise(kernel):
-        if not blockwise.solve(kernel, samples, factor, scalars.basis_size, scalars.rho):
-            scalars.overflowed = True
-    else:
-        dense.solve(samples, factor, scalars.basis_size, scalars.rho)
+    dense.solve(samples, factor, scalars.basis_size, scalars.rho)
 
 
 @pasted
@@ -108,11 +97,8 @@ def refresh(kernel: Kernel, samples: Samples, state: State, factor: Factor) -> N
     for point in range(len(state.coefficients)):
         add_point(kernel, state.upper_function, state.coefficients[point], point)
     scalars.upper_cost, scalars.unrefreshed = total, 0
-    if is_blockwise(kernel):
-        blockwise.rebuild(kernel, samples, factor, scalars.basis_size)
-    else:
-        for place in range(scalars.basis_size):
-            dense.extend(kernel, samples, factor, place, scalars.rho)
+    for place in range(scalars.basis_size):
+        dense.extend(kernel, samples, factor, place, scalars.rho)
 
 
 @inlined

@@ -85,7 +85,7 @@ def crossings(
 ) -> Crossings:
     """Exactly how the predictions for these points change along the path, which is not kept."""
     walk = Walk(kernel, samples, first, progress)
-    features = kernel.rows[points] if kernel.is_primal else np.empty((len(points), 0))
+    features = kernel.rows[points] if kernel.linear else np.empty((len(points), 0))
     lengths = np.linalg.norm(features, axis=1)
     tables = [np.empty((0, 4))]
     previous = first_ranks = ranks = None
@@ -97,14 +97,14 @@ def crossings(
             records = [np.concatenate(pair) for pair in zip(previous, records, strict=True)]
         previous = [array[-1:].copy() for array in records]
         Cs, b, probes = records
-        scores = features @ probes[0] if kernel.is_primal else probes[0]
+        scores = features @ probes[0] if kernel.linear else probes[0]
         if ranks is None:
             first_ranks = predict(scores, b[0])
             ranks = first_ranks.copy()
         bounds = np.pad(
             b + PREDICTION_TOLERANCE, ((0, 0), (1, 1)), constant_values=(-np.inf, np.inf)
         )
-        if kernel.is_primal:
+        if kernel.linear:
             # Most points are too far from any threshold to cross it in one stretch.
             w_moves = np.linalg.norm(probes - probes[0], axis=1).max()
             reach = lengths * w_moves + np.abs(b - b[0]).max()

@@ -99,7 +99,7 @@ def solve(samples: Samples, factor: Factor, size: int, rho: float) -> None:
     for k in range(size):
         add_scaled(beta[: len(small)], -x[k], factor.W[k])
         add_outer(small, 1.0, factor.W[k])
-    solve_symmetric(small, n_thresholds, n_thresholds, 0.0, beta)
+    solve_symmetric(small, n_thresholds, beta)
     for k in range(size):
         x[k] += dot(factor.W[k], beta)
     backward(factor.R, size, x)

@@ -54,22 +54,19 @@ from conjoint_core.solvers.svor.state import (
     clear,
     gradient,
     has_blocks,
-    is_blockwise,
     margin_of,
     value_at,
 )
 
 UNFINISHED, FINISHED, FAILED = 0, 1, 2
-_REFRESH_AFTER = 200  # pivots, or the size of a dense basis if that is more
+_REFRESH_AFTER = 200  # pivots, or the size of the basis if that is more
 _DEPENDENT = 1e-10  # a variable with a smaller relative pivot may depend on the basis
 _DOUBT = 1000.0  # and then enters only if its slope is so many times the noise
 
 
 @inlined
-def _refresh_is_due(kernel: Kernel, state: State) -> bool:
+def _refresh_is_due(state: State) -> bool:
     scalars = state.scalars[0]
-    if is_blockwise(kernel):
-        return scalars.unrefreshed >= _REFRESH_AFTER
     return scalars.unrefreshed >= max(_REFRESH_AFTER, scalars.basis_size)
 
 
@@ -193,7 +190,7 @@ def settle(
     for _ in range(most_pivots):
         if scalars.overflowed:
             break
-        if stale or _refresh_is_due(kernel, state):
+        if stale or _refresh_is_due(state):
             stale = False
             _recompute(kernel, samples, state, factor)
         clear(balance)
@@ -203,7 +200,7 @@ def settle(
             variable = factor.members[k]
             factor.by_member[k] = -gradient(kernel, samples, state, variable)
             add_balance(samples, balance, -state.z[variable], variable)
-        solve(kernel, samples, state, factor)
+        solve(samples, state, factor)
         count_members(samples, state, factor)
         for k in range(scalars.basis_size):
             if is_bridge(samples, state, factor.members[k]):
@@ -251,7 +248,7 @@ def _find_slopes(kernel: Kernel, samples: Samples, state: State, factor: Factor)
             residual = max(residual, scalars.largest_diagonal * abs(balance[j]))
         if attempt > 0 and residual <= scalars.noise / 4:
             break
-        solve(kernel, samples, state, factor)
+        solve(samples, state, factor)
         _add_to_slopes(kernel, samples, state, factor)
     count_members(samples, state, factor)
     scalars.has_slopes = True
@@ -333,7 +330,7 @@ def follow(
         if not scalars.has_slopes:
             if 0 <= scalars.widened_until <= scalars.pivots and not scalars.just_watched:
                 watch.choose(kernel, samples, state, YES)
-            if _refresh_is_due(kernel, state):
+            if _refresh_is_due(state):
                 refresh(kernel, samples, state, factor)
             _find_slopes(kernel, samples, state, factor)
         by_index = scalars.stalls > 20 * scalars.basis_size

@@ -29,7 +29,7 @@ class Kernel(NamedTuple):
     """K between points, each of which shows a profile.
 
     It is a shared part that depends on the two profiles, plus a part within *blocks*. A block is
-    one respondent's consecutive points; a pooled problem has none.
+    one respondent's consecutive points; a linear kernel has none.
     """
 
     rows: Floats  # (profiles, padded) their features if linear; otherwise their Gram matrix
@@ -37,11 +37,6 @@ class Kernel(NamedTuple):
     profiles: Indices  # (points,)
     within_block: Floats  # (points, padded) with each point of its block, if any
     block_firsts: Indices  # (points,) the first point of the block
-
-    @property
-    def is_primal(self) -> bool:
-        """Whether one short w is the whole function."""
-        return self.linear and not self.within_block.shape[1]
 
     def times(self, coefficients: Floats) -> Floats:
         """The values at all points of Σ coefficient·K(point, ·)."""
@@ -67,24 +62,17 @@ def plain_kernel(rows: Floats, *, linear: bool) -> Kernel:
 
 
 def blocked_kernel(
-    rows: Floats,
-    profiles: Integers,
-    owners: Integers,
-    shared: float,
-    individual: float,
-    *,
-    linear: bool,
+    gram: Floats, profiles: Integers, owners: Integers, shared: float, individual: float
 ) -> Kernel:
-    """(shared + individual·[same owner]) times a plain kernel, for points sorted by their owner."""
+    """(shared + individual·[same owner]) times a Gram matrix, for points sorted by their owner."""
     firsts = np.searchsorted(owners, owners)
     starts, sizes = np.unique(firsts, return_counts=True)
     blocks = aligned(len(owners), padded(sizes.max()), zeroed=True)
     for start, size in zip(starts, sizes, strict=True):
         shown = profiles[start : start + size]
-        gram = rows[shown] @ rows[shown].T if linear else rows[np.ix_(shown, shown)]
-        blocks[start : start + size, :size] = individual * gram
-    rows = with_padding(rows * (shared**0.5 if linear else shared))
-    return Kernel(rows, linear, profiles.astype(np.uint32), blocks, firsts.astype(np.uint32))
+        blocks[start : start + size, :size] = individual * gram[np.ix_(shown, shown)]
+    rows = with_padding(shared * gram)
+    return Kernel(rows, False, profiles.astype(np.uint32), blocks, firsts.astype(np.uint32))
 
 
 class Samples(NamedTuple):

@@ -21,7 +21,6 @@ EPSILON = 2.2e-16
 # Arguments as NumPy numbers, because numba would compile a callee again for each literal.
 YES: Any = np.True_
 NO: Any = np.False_
-ZERO: Any = np.int64(0)
 START: Any = np.int64(0)  # the two ends of a piece, in `State.extremes`
 END: Any = np.int64(1)
 FROM_BELOW, FROM_ABOVE = 0, 1  # a threshold's two bounds there; the second is kept negated
@@ -32,7 +31,6 @@ _SCALARS = np.dtype(
     [
         ("C", "f8"),
         ("largest_diagonal", "f8"),  # κ, of K(x, x)
-        ("longest_row", "f8"),  # of the rows of shared features
         ("rho", "f8"),  # the multiple of AᵀA in the factor
         ("upper_cost", "f8"),  # Σ c on the upper bound
         ("noise", "f8"),  # in the slope of a gradient
@@ -57,23 +55,16 @@ _SCALARS = np.dtype(
 
 
 class Factor(NamedTuple):
-    """The basis's system, as `dense` or `blockwise` keeps it."""
+    """The basis's system, as `dense` keeps it."""
 
     members: Integers  # (basis,) variables; a position in this list is a *place*
-    R: Floats  # dense, the Cholesky factor; blockwise, the swept rows of D
-    W: Floats  # dense, R⁻ᵀAᵀ; blockwise, the swept rows of V
+    R: Floats  # the Cholesky factor
+    W: Floats  # R⁻ᵀAᵀ
     by_member: Floats  # (basis,) q before a solve, and d after it
     by_threshold: Floats  # (thresholds,) s before a solve, and β after it
     small: Floats  # scratch for the small system that is left
     member_scratch: Floats  # (basis,)
     small_scratch: Floats  # as long as the small system
-    # Only blockwise:
-    slots: Indices  # each member's row in R, W and the next three
-    block_places: Integers  # by slot: the member's place within its block
-    block_sizes: Integers  # by slot: that block's padded number of members
-    is_spare: Flags
-    spares: Integers  # scratch for their places
-    condensed: Floats  # what the swept blocks add up to in the small system
 
 
 class State(NamedTuple):
@@ -112,7 +103,7 @@ class Records(NamedTuple):
     counts: Integers  # (3,) how many RECORDS, ENTRIES and CHANGES are filled
     Cs: Floats  # (records,)
     thresholds: Floats  # (records, thresholds)
-    probes: Floats  # w for a primal kernel; otherwise f at the `probed` points
+    probes: Floats  # w for a linear kernel; otherwise f at the `probed` points
     probed: Indices
     turned: Flags  # whether the piece runs in another direction than the last, as far as f goes
     entry_ends: Integers  # (records,) into the entries
@@ -132,27 +123,18 @@ def _factor(kernel: Kernel, samples: Samples) -> Factor:
         len(kernel.profiles),
         kernel.rows.shape[1],
     )
-    rank = min(features, points) if kernel.is_primal else points
+    rank = min(features, points) if kernel.linear else points
     room = padded(min(len(samples.signs) + n_thresholds, rank + 2 * n_thresholds) + 2 * LANES)
-    columns, width, spares = room, padded(n_thresholds), 0
-    if kernel.linear and not kernel.is_primal:
-        columns = padded(min(features, kernel.within_block.shape[1]) + n_thresholds + 2 * LANES)
-        width, spares = features + width, 2 * width + 8 * LANES
+    width = padded(n_thresholds)
     return Factor(
         members=np.zeros(room, dtype=np.int64),
-        R=zeros(room + 1, columns)[:room],  # vector loads may run a little past a row's end
+        R=zeros(room + 1, room)[:room],  # vector loads may run a little past a row's end
         W=zeros(room, width),
-        small=zeros(width + spares + 1, width + spares)[:-1],
+        small=zeros(width + 1, width)[:-1],
         by_member=zeros(room + LANES),
-        by_threshold=zeros(width + spares + LANES),
+        by_threshold=zeros(width + LANES),
         member_scratch=zeros(room + LANES),
-        small_scratch=zeros(width + spares + LANES),
-        slots=np.arange(room, dtype=np.uint32),
-        block_places=np.zeros(room, dtype=np.int64),
-        block_sizes=np.zeros(room, dtype=np.int64),
-        is_spare=np.zeros(room, dtype=np.bool_),
-        spares=np.zeros(spares, dtype=np.int64),
-        condensed=zeros(width, width),
+        small_scratch=zeros(width + LANES),
     )
 
 
@@ -163,8 +145,6 @@ def allocate(kernel: Kernel, samples: Samples, C: float) -> tuple[State, Factor]
     diagonal = kernel.diagonal()[samples.points]
     scalars = np.zeros(1, _SCALARS)
     scalars[["C", "largest_diagonal", "rho"]] = C, diagonal.max() or 1.0, diagonal.mean() or 1.0
-    if kernel.linear and block_width:
-        scalars["longest_row"] = np.linalg.norm(kernel.rows, axis=1).max()
 
     state = State(
         scalars=scalars,
@@ -182,7 +162,7 @@ def allocate(kernel: Kernel, samples: Samples, C: float) -> tuple[State, Factor]
         member_counts=np.zeros((3, n_thresholds), dtype=np.int64),
         watch=np.zeros(variables, dtype=np.uint32),
         slacks=zeros(variables),
-        reaches=1 / np.sqrt(diagonal + 1) if kernel.is_primal else np.ones(len(diagonal)),
+        reaches=1 / np.sqrt(diagonal + 1) if kernel.linear else np.ones(len(diagonal)),
         watched_function=zeros(length),
         watched_b=zeros(n_thresholds),
         coefficients=zeros(points),
@@ -206,21 +186,11 @@ def has_blocks(kernel: Kernel) -> bool:
 
 
 @inlined
-def is_blockwise(kernel: Kernel) -> bool:
-    return kernel.linear and has_blocks(kernel)
-
-
-@inlined
 def value_at(kernel: Kernel, function: Floats, point: int) -> float:
     if not has_blocks(kernel):
         return dot(kernel.rows[point], function) if kernel.linear else function[point]
-    profile, within_block = (
-        kernel.profiles[point],
-        function[np.uint64(kernel.rows.shape[1] + point)],
-    )
-    return within_block + (
-        dot(kernel.rows[profile], function) if kernel.linear else function[profile]
-    )
+    within_block = function[np.uint64(kernel.rows.shape[1] + point)]
+    return within_block + function[kernel.profiles[point]]
 
 
 @inlined
@@ -235,7 +205,7 @@ def add_point(kernel: Kernel, function: Floats, coefficient: float, point: int) 
 
 @inlined
 def between(kernel: Kernel, first: int, second: int) -> float:
-    """K between two points. A linear kernel must have no blocks."""
+    """K between two points."""
     if kernel.linear:
         return dot(kernel.rows[first], kernel.rows[second])
     shared = kernel.rows[kernel.profiles[first], kernel.profiles[second]]

@@ -34,26 +34,18 @@ def backward(R: Floats, size: int, x: Floats) -> None:
 
 
 @internal
-def solve_symmetric(matrix: Floats, positive: int, size: int, floor: float, x: Floats) -> None:
-    """Replace x by matrix⁻¹x, and the matrix by R in Rᵀ·diag(±1)·R, as in Cholesky's method.
-
-    The first `positive` pivots must be positive. The others are made −floor at most.
-    """
+def solve_symmetric(matrix: Floats, size: int, x: Floats) -> None:
+    """Replace x by matrix⁻¹x, and the positive definite matrix by its Cholesky factor."""
     end = (size + LANES - 1) // LANES * LANES
     for i in range(size):
         row = matrix[i]
-        if i < positive:
-            sign, root = 1.0, math.sqrt(max(row[i], 1e-300))
-        else:
-            sign, root = -1.0, math.sqrt(max(-row[i], floor))
-        scale = sign / root
+        root = math.sqrt(max(row[i], 1e-300))
+        scale = 1.0 / root
         for j in range(end):
             row[j] = row[j] * scale if j > i else 0.0
         row[i] = root
         for k in range(i + 1, size):
             first = k - k % LANES
-            add_scaled(matrix[k, first:end], -sign * row[k], row[first:])
+            add_scaled(matrix[k, first:end], -row[k], row[first:])
     forward(matrix, size, x)
-    for i in range(positive, size):
-        x[i] = -x[i]
     backward(matrix, size, x)

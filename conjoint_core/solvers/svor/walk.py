@@ -37,7 +37,7 @@ class Start(NamedTuple):
     """A feasible solution."""
 
     upper: Integers  # the variables on their upper bound
-    members: Integers  # the basis; in rising order if the kernel has blocks
+    members: Integers  # the basis
     values: Floats  # its multipliers
 
 
@@ -78,7 +78,7 @@ class Walk:
         totals = sums(groups, samples.costs)
         lighter = np.minimum(totals[::2], totals[1::2])
         is_large = len(groups) >= _PILOT_FROM + 4 * _PILOT_STRIDE * samples.n_thresholds
-        if not (kernel.is_primal and is_large):
+        if not (kernel.linear and is_large):
             pull = samples.signs * samples.costs / totals[groups]
             scores = kernel.times(sums(samples.points, pull, len(kernel.profiles)))
             return samples.signs * scores[samples.points], lighter
@@ -120,9 +120,7 @@ class Walk:
     def _pivots_at_once(self) -> int:
         """As many pivots as take about `_WORK_AT_ONCE` operations."""
         size, length = self._scalars["basis_size"] + 30, len(self._state.function)
-        rows, columns = self._factor.R.shape
-        is_dense = rows == columns
-        row = size + self.samples.n_thresholds**2 if is_dense else 2 * columns
+        row = size + self.samples.n_thresholds**2
         work = size * (row + self.kernel.rows.shape[1]) + length
         return int(np.clip(_WORK_AT_ONCE / (work + 10 * self._scalars["watched"]), 8, _MOST_PIECES))
 
@@ -145,7 +143,7 @@ class Walk:
         rows, first = _MOST_PIECES + 1, self._scalars["C"]
         entries = min(rows * len(self._factor.members), 2**20)
         n_probes = len(probed)
-        if self.kernel.is_primal:  # w says more than any scores
+        if self.kernel.linear:  # w says more than any scores
             n_probes, probed = self.kernel.rows.shape[1], probed[:0]
         out = Records(
             counts=np.zeros(3, dtype=np.int64),

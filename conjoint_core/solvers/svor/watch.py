@@ -2,20 +2,17 @@
 
 Under a linear kernel a gradient changes by at most √(K(x, x) + 1) times the distance that (w, b)
 moves. So only the few hundred variables nearest the margin are watched, until the solution has
-moved as far as the nearest of the others. With blocks, the distance is instead a bound on how far
-any margin moves. Under any other kernel, all are watched.
+moved as far as the nearest of the others. Under any other kernel, all are watched.
 
 A variable's *slack* is the distance that the solution must move before its gradient can be zero.
 """
 
 import math
 
-import numpy as np
-
 from conjoint_core.arrays import Floats
 from conjoint_core.solvers.compiled.compiling import inlined, internal, pasted
 from conjoint_core.solvers.svor.problem import Kernel, Samples
-from conjoint_core.solvers.svor.state import ZERO, State, gradient, is_blockwise
+from conjoint_core.solvers.svor.state import State, gradient
 
 _FEWEST = 100
 _WIDENED_FOR = 16  # pivots
@@ -53,8 +50,6 @@ def choose(kernel: Kernel, samples: Samples, state: State, on_path: bool) -> Non
     """Choose the watch afresh; twice as large if the last one was no use."""
     scalars, n_samples = state.scalars[0], len(samples.signs)
     usual = max(_FEWEST, int(2 * math.sqrt(n_samples))) if kernel.linear else n_samples
-    if is_blockwise(kernel):
-        usual += scalars.basis_size + len(kernel.profiles) // 8
     if scalars.just_watched:
         scalars.wanted *= 2
         scalars.widened_until = scalars.pivots + _WIDENED_FOR
@@ -90,16 +85,7 @@ def _distance(kernel: Kernel, state: State, step: float) -> float:
         square += (function[j] - watched[j] + step * slope[j]) ** 2
     for j in range(len(state.b)):
         shift = max(shift, abs(state.b[j] - state.watched_b[j] + step * state.b_slopes[j]))
-    if not is_blockwise(kernel):
-        return math.sqrt(square + shift**2)
-    # Numbers that are not negative order as their bits do, whose maximum compiles to vectors.
-    largest_bits = ZERO
-    function, slope, watched = function[features:], slope[features:], watched[features:]
-    for j in range(len(function)):
-        moved = np.float64(abs(function[j] - watched[j] + step * slope[j]))
-        largest_bits = max(largest_bits, moved.view(np.int64))
-    within_block = np.int64(largest_bits).view(np.float64)
-    return state.scalars[0].longest_row * math.sqrt(square) + shift + within_block
+    return math.sqrt(square + shift**2)
 
 
 @pasted

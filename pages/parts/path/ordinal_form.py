@@ -26,6 +26,7 @@ from pages.ui.slider import live_slider
 
 _RATINGS, _CHOICES = "Ratings", "The loaded choice study"
 _WIDTHS = (7, 3)
+_TUNED = "Tuned"
 _ONE = "One respondent"
 _STOPS = np.geomspace(SVOR.first_C, SVOR.last_C, 141).tolist()
 _UPLOAD = "Upload ratings: CSV or Excel, with a row for each thing rated"
@@ -34,7 +35,8 @@ _HELP = {
     "scope": "Pooled gives everyone the same partworths. Individual gives each person their own, "
     "drawn towards the average by θ. Automatic takes whichever predicts better.",
     "constraints": "Explicit: each threshold learns from the two ratings beside it. Implicit: "
-    "from all ratings, which usually predicts better. Automatic tries both.",
+    "from all ratings, which usually predicts better. Banded: the same, on a long scale cut into "
+    "nine bands. Automatic tries the first two, or bands a scale of over 11 points.",
 }
 
 
@@ -122,6 +124,10 @@ def _who(study: Study, rated: bool) -> dict[str, Any]:
     return {"segment": groups[shown]} if shown in groups else {}
 
 
+def _theta_label(theta: float | None) -> str:
+    return _TUNED if theta is None else spell(theta)
+
+
 def _model(*, several: bool, rated: bool) -> SVOR:
     """The model with the settings that apply, each of which gets a control."""
     stored, given = _request(rated).model, {}
@@ -142,14 +148,15 @@ def _model(*, several: bool, rated: bool) -> SVOR:
     if several:
         menu("scope")
     if given.get("scope", "pooled") != "pooled":
-        thetas, advice = [*THETA_SETTING.extremes, *THETA_SETTING.grid[4:]], THETA_SETTING.advice
-        show(st.selectbox, "θ: pull", "theta", options=thetas, format_func=spell, help=advice)
+        thetas = [None, *THETA_SETTING.extremes, *THETA_SETTING.grid[4:]]
+        words = {"format_func": _theta_label, "placeholder": _TUNED, "help": THETA_SETTING.advice}
+        show(st.selectbox, "θ: pull", "theta", options=thetas, **words)
     if rated:
         menu("constraints")
     menu("kernel")
     if stored.kernel == "gaussian":
         limits = {"min_value": 0.01, "max_value": 1e3, "step": 0.5}
-        show(st.number_input, "σ: smoothness", "sigma", placeholder="Auto", **limits)
+        show(st.number_input, "σ: smoothness", "sigma", placeholder=_TUNED, **limits)
     if stored.kernel == "polynomial":
         show(st.selectbox, "Degree", "degree", options=[2, 3, 4])
     return SVOR(**given)

@@ -35,6 +35,7 @@ class Shown(NamedTuple):
     drawn: Drawn
     point: PathPoint  # at the slider's C
     selection: Selection | None  # once validation has ended
+    who: Mapping[str, Any]  # as for `in_scope`
 
 
 def traced(design: Design, progress: Progress) -> Drawn:
@@ -48,6 +49,15 @@ def traced(design: Design, progress: Progress) -> Drawn:
 
 def _measure(design: Design) -> str:
     return "Partworth" if design.model.kernel == "linear" else "Average effect"
+
+
+def _whose(who: Mapping[str, Any]) -> str:
+    """The people in the scope, for a legend."""
+    if "respondent" in who:
+        return f"Respondent {who['respondent']}"
+    if "segment" in who:
+        return ": ".join(who["segment"])
+    return "Everyone"
 
 
 def verdict(design: Design, selection: Selection | None, who: Mapping[str, Any]) -> None:
@@ -91,11 +101,14 @@ def _at_this_C(shown: Shown) -> None:
         st.markdown(
             f"**{measure}s**", help="What each level adds to the score. Higher is liked more."
         )
-        dots = charts.Dots("Everyone", path.partworths(point))
+        partworths = path.partworths(point)
+        dots = charts.Dots(_whose(shown.who), partworths)
         if path.design.individual:
             dots = charts.population(path.individual_partworths(point).summary())
         figure = charts.partworth_plot(levels_of(ratings.study), [dots], measure, ".2f")
         widgets.chart(figure, "partworths_at_C")
+        if not path.design.individual and not partworths.any():
+            st.caption("At this C, the model finds no effect of any attribute.")
     with middle:
         is_right = point.predicted == ratings.ranks
         some = ""
@@ -132,7 +145,7 @@ def _partworth_lines(drawn: Drawn) -> tuple[pd.DataFrame, list[str]]:
 
 
 def _along_the_path(shown: Shown) -> None:
-    drawn, point, selection = shown
+    drawn, point, selection = shown.drawn, shown.point, shown.selection
     path, breakpoints = drawn.path, drawn.path.breakpoints
     model, marks = path.model, (point.C, selection.best_C if selection else None)
     if selection:

@@ -8,16 +8,20 @@ import pandas as pd
 import pytest
 from sklearn.linear_model import LinearRegression
 
-from conjoint_core import InputError, KernelSVM, LinearSVM, ordinal_path, read_ratings, read_study
+from conjoint_core import KernelSVM, LinearSVM, ordinal_path, read_ratings, read_study
 from conjoint_core.cli import main
-from conjoint_core.data import limits
 from conjoint_core.ordinal.analysis import in_scope
 from conjoint_core.ordinal.design import Design
+from conjoint_core.ordinal.folds import HOLDOUT, folds_of, splits_of
+from conjoint_core.ordinal.forecasts import forecast
+from conjoint_core.ordinal.individual import problem_of
 from conjoint_core.ordinal.model import SVOR
 from conjoint_core.ordinal.path import OrdinalPath
-from conjoint_core.ordinal.selection import HOLDOUT, folds_of, select
+from conjoint_core.ordinal.selection import select
 from conjoint_core.rating_simulation import hotel_reviews, intent_ratings, snack_ratings
 from conjoint_core.results.partworths import groups
+from conjoint_core.solvers.individual_path.path import trace
+from conjoint_core.solvers.svor.crossings import predict
 from conjoint_core.solvers.svor.problem import samples_of
 from tests.support.definitions import coded, extreme_thresholds
 
@@ -170,21 +174,6 @@ def test_a_tasks_comparisons_stay_in_one_fold(study):
     assert (pd.Series(folds_of(ratings)).groupby(ratings.tasks).nunique() == 1).all()
 
 
-def test_past_a_limit_it_refuses_or_says_what_it_skipped(snacks, monkeypatch):
-    for limit in (
-        "INDIVIDUAL_PATH_POINTS",
-        "INDIVIDUAL_KERNEL_PATH_POINTS",
-        "KERNEL_PATH_PROFILES",
-    ):
-        monkeypatch.setattr(limits, limit, 20)
-    ratings = read_ratings(snacks)
-    with pytest.raises(InputError, match=r"limit is 20\. Use the linear kernel, or a segment"):
-        ordinal_path(ratings, kernel="gaussian")
-    found = ordinal_path(ratings).selection
-    assert found.model.scope == "pooled"
-    assert "The individual path has" in found.notes[0]
-
-
 def test_the_command(snacks, tmp_path, capsys):
     snacks.assign(rating=snacks.rating.astype(str) + " =x").rename(columns={"rating": "q7"}).to_csv(
         tmp_path / "r.csv", index=False
@@ -230,43 +219,6 @@ def test_bad_options(snacks, tmp_path, capsys, options, message):
     assert message in capsys.readouterr().err
 
 
-def test_many_raters_are_validated_on_some_and_all_get_partworths(monkeypatch):
-    monkeypatch.setattr(limits, "INDIVIDUAL_PATH_POINTS", 1_000)
-    table = snack_ratings(respondents=50, profiles=12).table
-    found = ordinal_path(read_ratings(table), constraints="implicit")
-    point, held_out = found.at(1.0), found.selection.held_out_ranks(found.best_C)
-    assert np.isfinite(found.path.individual_partworths(point).values).all()
-    assert "a random 25 of the 50 people" in found.selection.notes[0]
-    rows = found.path.predictions(point, held_out)
-    some = rows[rows["predicted when held out"] != ""]
-    alone = ordinal_path(
-        read_ratings(table[table.respondent.isin(some.respondent.astype(int))]),
-        constraints="implicit",
-    )
-    assert (len(some), found.cv_mae) == (300, pytest.approx(alone.cv_mae))
-    np.testing.assert_array_equal(
-        held_out[held_out >= 0], alone.selection.held_out_ranks(found.best_C)
-    )
-
-
-def test_too_many_raters_are_sampled_and_not_pooled(monkeypatch):
-    monkeypatch.setattr(limits, "INDIVIDUAL_PATH_POINTS", 295)
-    ratings = read_ratings(snack_ratings(respondents=50, profiles=12).table)
-    found = ordinal_path(ratings, constraints="implicit")
-    assert found.path.design.individual
-    assert len(found.path.ratings.ranks) == 288
-    assert "a random 24 of the 50 people" in found.selection.notes[0]
-    assert found.cv_mae < ordinal_path(ratings, constraints="implicit", scope="pooled").cv_mae
-
-
-def test_raters_who_are_alike_are_all_pooled(monkeypatch):
-    monkeypatch.setattr(limits, "INDIVIDUAL_PATH_POINTS", 390)
-    price = np.random.default_rng(0).integers(1, 4, 400)
-    table = pd.DataFrame({"id": np.arange(400) // 8, "price": price, "rating": 4 - price})
-    found = ordinal_path(read_ratings(table, roles={"price": "levels"}))
-    assert (found.selection.model.scope, len(found.path.ratings.ranks)) == ("pooled", 400)
-
-
 DEGENERATE = {
     "one respondent": lambda t: t[t.respondent == 1],
     "one rating each": lambda t: t[t.profile == 1],
@@ -286,17 +238,69 @@ def test_degenerate_ratings_are_solved(snacks, name):
         read_ratings(DEGENERATE[name](snacks).drop(columns=["profile", "Exercise"]))
     )
     point = found.at(found.best_C)
-    assert min(point.duality_gap, point.kkt_error) < 1e-8
+    assert point.duality_gap < 1e-8
     assert np.isfinite([found.cv_mae, *found.path.partworths(point), *point.thresholds]).all()
 
 
+@pytest.mark.parametrize("kernel", ["linear", "gaussian"])
 @pytest.mark.parametrize("theta", [0, 1e-9, 8, 2.0**16])
-def test_blocks_and_the_gram_matrix_give_one_path(snacks, theta, monkeypatch):
-    settings = {"scope": "individual", "constraints": "implicit", "theta": theta, "last_C": 2.0**14}
-    blockwise = path_of(read_ratings(snacks), **settings)
-    monkeypatch.setattr("conjoint_core.ordinal.design._MOST_BLOCKWISE_COLUMNS", 0)
-    dense = path_of(read_ratings(snacks), **settings)
-    assert blockwise.design.kernel.linear != dense.design.kernel.linear
+def test_both_engines_give_one_individual_path(snacks, kernel, theta, monkeypatch):
+    ratings = read_ratings(snacks.assign(weight=snacks.respondent / 4))
+    settings = {"scope": "individual", "constraints": "implicit", "theta": theta, "kernel": kernel}
+    by_person = path_of(ratings, last_C=2.0**14, **settings)
+    assert by_person.design.is_person_by_person
+    monkeypatch.setattr(Design, "is_person_by_person", False)
+    dense = path_of(ratings, last_C=2.0**14, **settings)
     for C in (0.01, 0.7, 90, 2.0**14):
-        np.testing.assert_allclose(blockwise.at(C).scores, dense.at(C).scores, atol=1e-6)
-        np.testing.assert_allclose(blockwise.at(C).thresholds, dense.at(C).thresholds, atol=1e-6)
+        point, expected = by_person.at(C), dense.at(C)
+        assert point.objective == pytest.approx(expected.objective, rel=1e-8)
+        np.testing.assert_allclose(point.scores, expected.scores, atol=1e-6)
+        table = by_person.table
+        lines = [np.interp(C, table.index, table[name]) for name in table.columns[1:]]
+        np.testing.assert_allclose(
+            lines, [*point.thresholds, *dense.partworths(expected)], atol=1e-6
+        )
+
+
+@pytest.mark.parametrize("constraints", ["explicit", "implicit"])
+def test_individual_validation_matches_paths_on_each_fold(constraints):
+    table = snack_ratings(respondents=25, profiles=15).table
+    ratings = read_ratings(table)
+    design = Design(ratings, SVOR(scope="individual", constraints=constraints, theta=2))
+    seen, left_out = splits_of(ratings)[0][0]
+    forecasts = forecast(design, seen, left_out)
+    samples, ranks = design.samples(seen)
+    path = trace(problem_of(design, samples), 128.0, first_C=2.0**-7)
+    shown = design.coordinates[design.profiles[left_out]]
+    for C in (0.05, 0.6, 7, 100):
+        solution = path.at(C)
+        scores = (shown * solution.coefficients[ratings.owners[left_out]]).sum(axis=1)
+        expected = ranks[predict(scores, solution.thresholds)]
+        np.testing.assert_array_equal(forecasts.ranks_at(C), expected)
+
+
+def test_unscaled_amounts_in_the_individual_scope(snacks):
+    snacks["Price"] = 1000 * snacks.Price.str[1:].astype(float)
+    ratings = read_ratings(snacks, roles={"Price": "linear"})
+    path = path_of(ratings, scope="individual", constraints="implicit", standardise=False)
+    assert max(path.at(C).duality_gap for C in (0.01, 1, 128)) < 1e-6
+
+
+def test_individual_partworths_at_any_C(snacks):
+    analysis = ordinal_path(read_ratings(snacks), scope="individual")
+    best, loose = analysis.partworths(), analysis.partworths(128.0)
+    assert best.values.shape == (8, 11)
+    np.testing.assert_allclose(
+        loose.values.mean(axis=0), analysis.path.partworths(analysis.at(128.0)), atol=1e-9
+    )
+    np.testing.assert_array_equal(best.values, analysis.partworths(analysis.best_C).values)
+
+
+@pytest.mark.parametrize("scope", ["pooled", "individual"])
+def test_rounding_noise_is_not_reported_as_effects(snacks, scope):
+    # Everyone rates each profile at every point of the scale, so no attribute can matter.
+    table = pd.concat([snacks.assign(rating=rating) for rating in (1, 2, 2, 3, 4, 4, 4)])
+    path = path_of(read_ratings(table), scope=scope, constraints="implicit")
+    assert not path.table.filter(like=": ").to_numpy().any()
+    for C in (0.01, 1.3, 128):
+        assert not path.partworth_table(path.at(C)).to_numpy().any()

@@ -49,9 +49,7 @@ def problem(seed, most=60):
         return gram, plain_kernel(gram, linear=False), y
     owners = np.sort(rng.integers(0, rng.choice([4, n // 4]), n))
     whole = gram * (0.2 + 0.3 * (owners[:, None] == owners))
-    linear = kind == 5
-    rows = np.column_stack([x, np.ones(n)]) if linear else gram
-    return whole, blocked_kernel(rows, np.arange(n), owners, 0.2, 0.3, linear=linear), y
+    return whole, blocked_kernel(gram, np.arange(n), owners, 0.2, 0.3), y
 
 
 def samples_for(y, seed):
