@@ -6,6 +6,7 @@ import numpy as np
 
 from conjoint_core.reading.options import Options
 from conjoint_core.reading.roles import column_kinds
+from conjoint_core.reading.roles.like_columns import read_alike
 from conjoint_core.reading.roles.role import Role, Roles, hinted, plain
 from conjoint_core.reading.tables import cells, groups
 from conjoint_core.reading.tables.column import BLANK, Column
@@ -52,8 +53,10 @@ def guess_rating_roles(table: Table, options: Options) -> Roles:
             roles.ignore(column, "it looks like an id, with one rating each")
         elif not roles.one(Role.RESPONDENT):
             roles.of[column.name] = Role.RESPONDENT
-    for column in roles.open():
+    guessed = roles.open()
+    for column in guessed:
         _guess_role(roles, column, rating)
+    read_alike(roles, guessed)
     return roles
 
 

@@ -1,6 +1,7 @@
 """Reading ratings."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from conjoint_core import InputError, QuestionError, read_ratings
@@ -132,3 +133,17 @@ def test_a_code_for_no_answer_is_not_taken_for_a_rating(odd):
 def test_two_columns_named_like_a_rating_are_not_settled_silently():
     with pytest.raises(InputError, match=r"More than one.*Star rating, Purchase intent"):
         from_text("brand,Star rating,Purchase intent\na,3,1\nb,4,2\na,4,3\n")
+
+
+def test_columns_on_one_scale_are_read_alike_and_lone_codes_get_a_note():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.integers(0, 15, (300, 2)), columns=["x1", "x2"])
+    table["rating"] = rng.integers(1, 6, 300)
+    table["x1"] = table.x1.replace(4, 5)  # a gap, which x2 lacks
+    study = read_ratings(table).study
+    assert [attribute.linear for attribute in study.attributes] == [True, True]
+    study = read_ratings(table.assign(x1=100 * table.x1)).study
+    assert [attribute.linear for attribute in study.attributes] == [True, False]
+    assert any("15 numbers in “x2” look like codes" in note for note in study.notes)
+    study = read_ratings(table, roles={"x2": "levels"}).study
+    assert (study.attributes[1].linear, study.notes) == (False, ())
