@@ -159,7 +159,8 @@ def _contest(
     rivals: list[Forecasts] = []
     holdout, failures = None, []
     for index, design in enumerate(designs):
-        share, folds = part(progress, marks[index], marks[index + 1]), []
+        share = part(progress, marks[index], marks[index + 1])
+        folds: list[Forecasts] = []
         scope, constraints = design.model.scope, design.model.constraints
         # The likeliest winner's holdout runs beside its folds, where a core would otherwise idle.
         extra = [holdout_split] if holdout_split and index == 0 else []

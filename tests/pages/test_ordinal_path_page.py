@@ -43,7 +43,7 @@ def test_theta_is_tuned_until_it_is_set(app):
     assert project(checked(app)).rating_path.model.theta is None
     labelled(app.selectbox, "θ: pull").set_value(0.5)
     assert project(checked(app)).rating_path.model.theta == 0.5
-    labelled(app.selectbox, "θ: pull").set_value(None)
+    labelled(app.selectbox, "θ: pull").set_value("Tuned")
     assert project(checked(app)).rating_path.model.theta is None
 
 

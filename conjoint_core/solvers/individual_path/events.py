@@ -5,7 +5,7 @@ the order of the rows, which cannot cycle in exact arithmetic.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -28,7 +28,9 @@ from conjoint_core.solvers.individual_path.state import (
     LOWER,
     NO_ROW,
     NOISE,
+    SHARED,
     SPARE,
+    UNSHARED,
     UPPER,
     Rows,
     Sides,
@@ -64,7 +66,7 @@ class Log(NamedTuple):
 
 class _Event(NamedTuple):
     step: float
-    row: int
+    row: Any  # an int64, whatever it is made from
     side: int
     speed: float  # at which the row's slack shrinks
 
@@ -101,7 +103,8 @@ def _next_watched_event(rows: Rows, tableau: Tableau, watch: Watch, longest: flo
     position, slope, last = tableau.position, tableau.slope, len(watch.levels) - 1
     event = _Event(longest, np.int64(NO_ROW), LOWER, 0.0)
     for listed in watch.lists[last, : watch.levels[last].size]:
-        row, side = np.int64(listed), tableau.sides[listed]
+        row: Any = np.int64(listed)
+        side = tableau.sides[listed]
         value, speed = dot(position, tableau.forms[listed]), dot(slope, tableau.forms[listed])
         if side == LOWER:
             event = _earlier(tableau, event, row, BASIC, value, -speed)
@@ -154,11 +157,11 @@ def _enter(rows: Rows, tableau: Tableau, row: int) -> bool:
         response[place] = 1.0
         if tableau.sides[row] == UPPER:
             tableau.position[place] = tableau.position[BOUND] * rows.counts[row]
-        move_spare(rows, tableau, row, slot, SPARE, np.bool_(True))
+        move_spare(rows, tableau, row, slot, SPARE, SHARED)
     else:
         if own_pivot <= _SINGULAR_BASIC * dot(features, features):
             return False
-        enter_basis(rows, tableau, row, np.bool_(True))
+        enter_basis(rows, tableau, row, SHARED)
     add_outer(tableau.inverse, -1.0 / pivot, response)
     return True
 
@@ -174,7 +177,7 @@ def _leave(rows: Rows, tableau: Tableau, row: int, side: int) -> bool:
         if pivot <= _SINGULAR_EXIT / scalars.scale:
             return False
         add_outer(tableau.inverse, 1.0 / pivot, response)
-        move_spare(rows, tableau, row, slot, side, np.bool_(True))
+        move_spare(rows, tableau, row, slot, side, SHARED)
         _drop_slot(tableau, slot)
         return True
 
@@ -187,14 +190,14 @@ def _leave(rows: Rows, tableau: Tableau, row: int, side: int) -> bool:
     leave_basis(rows, tableau, row, side)
     if tableau.is_worn[person]:
         tableau.is_worn[person] = False
-        build_forms(rows, tableau, person, np.bool_(False))
+        build_forms(rows, tableau, person, UNSHARED)
     for slot in range(len(tableau.slots)):
         # A spare row that needed this one to span it can now be basic, which frees its slot.
         spare = tableau.slots[slot]
         is_own = spare != NO_ROW and rows.owners[spare] == person
         if is_own and not is_dependent(rows, tableau, spare):
-            move_spare(rows, tableau, spare, slot, LOWER, np.bool_(True))
-            enter_basis(rows, tableau, spare, np.bool_(True))
+            move_spare(rows, tableau, spare, slot, LOWER, SHARED)
+            enter_basis(rows, tableau, spare, SHARED)
             _drop_slot(tableau, slot)
     return True
 

@@ -24,7 +24,10 @@ from conjoint_core.solvers.individual_path.problem import Problem
 
 Sides = NDArray[np.int8]
 
-# A row's side. They are NumPy numbers because numba compiles a callee again for each literal.
+# These are NumPy numbers because numba compiles a callee again for each literal.
+SHARED: Any = np.True_  # for `is_shared`
+UNSHARED: Any = np.False_
+# A row's side:
 LOWER: Any = np.int8(0)  # the multiplier is zero, and the row is beyond the margin
 UPPER: Any = np.int8(1)  # the multiplier is c·count, and the row is inside the margin
 BASIC: Any = np.int8(2)

@@ -6,8 +6,6 @@ of their Hessian by rank one, and each solve is refined against the Hessian itse
 
 import math
 
-import numpy as np
-
 from conjoint_core.arrays import Floats
 from conjoint_core.solvers.compiled.compiling import compiled, inlined, internal
 from conjoint_core.solvers.compiled.simd import add_scaled, dot, multiply
@@ -16,6 +14,7 @@ from conjoint_core.solvers.individual_path.state import (
     BASIC,
     BOUND,
     NO_ROW,
+    SHARED,
     SPARE,
     UPPER,
     Rows,
@@ -111,7 +110,7 @@ def rebuild(rows: Rows, tableau: Tableau) -> None:
         tableau.slope[scalars.first_slot + slot] = 0.0
     for person in range(len(rows.shares)):
         tableau.is_worn[person] = False
-        build_forms(rows, tableau, person, np.bool_(True))
+        build_forms(rows, tableau, person, SHARED)
     if not math.isinf(scalars.ridge):
         for j in range(rows.features.shape[1]):
             tableau.hessian[j, j] += scalars.ridge

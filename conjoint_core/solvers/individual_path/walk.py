@@ -130,7 +130,7 @@ class Walk:
                     f"The path could not get past C = {reached:.3g}. End it at a smaller C, and "
                     "keep numbers standardised."
                 )
-            yield Log(*(entries[:count] for entries in self._log))
+            yield Log._make(entries[:count] for entries in self._log)
 
     def counts(self) -> Counts:
         """Of the rows on each side of the margin, where the walk now stands."""

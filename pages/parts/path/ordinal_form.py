@@ -124,10 +124,6 @@ def _who(study: Study, rated: bool) -> dict[str, Any]:
     return {"segment": groups[shown]} if shown in groups else {}
 
 
-def _theta_label(theta: float | None) -> str:
-    return _TUNED if theta is None else spell(theta)
-
-
 def _model(*, several: bool, rated: bool) -> SVOR:
     """The model with the settings that apply, each of which gets a control."""
     stored, given = _request(rated).model, {}
@@ -148,9 +144,18 @@ def _model(*, several: bool, rated: bool) -> SVOR:
     if several:
         menu("scope")
     if given.get("scope", "pooled") != "pooled":
-        thetas = [None, *THETA_SETTING.extremes, *THETA_SETTING.grid[4:]]
-        words = {"format_func": _theta_label, "placeholder": _TUNED, "help": THETA_SETTING.advice}
-        show(st.selectbox, "θ: pull", "theta", options=thetas, **words)
+        given["theta"] = stored.theta
+        bound(
+            st.selectbox,
+            "θ: pull",
+            _TUNED if stored.theta is None else stored.theta,
+            lambda theta: set_to("theta", None if theta == _TUNED else theta),
+            key="path-theta",
+            options=[_TUNED, *THETA_SETTING.extremes, *THETA_SETTING.grid[4:]],
+            format_func=lambda theta: theta if theta == _TUNED else spell(theta),
+            help=THETA_SETTING.advice,
+            width=135,
+        )
     if rated:
         menu("constraints")
     menu("kernel")
