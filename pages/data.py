@@ -114,7 +114,8 @@ def offer_ratings(loader: Loader, reading: Reading) -> None:
         if st.button("Open it as ratings", type="primary"):
             Loader(tab(), RatingReading).add(reading.uploads)
             loader.discard()
-            navigation.switch_to("ordinal_path")
+            tab().view["path-source"] = "Ratings"
+            navigation.switch_to("regularization_path")
 
 
 st.title("Data")
@@ -131,7 +132,7 @@ reading, project = loader.latest, tab().project
 if reading is None:
     if project.ratings:
         navigation.link(
-            "ordinal_path", widgets.literal(f"Go on with the ratings in {project.name}")
+            "regularization_path", widgets.literal(f"Go on with the ratings in {project.name}")
         )
     st.info(
         "Start with your survey's choices, or a sample. Exports from Sawtooth, Qualtrics, "

@@ -10,7 +10,7 @@ from pages.parts.sensitivity import views
 from pages.ui import navigation, widgets
 from pages.ui.ending import end_page
 
-st.title("Sensitivity")
+st.title("Sensitivity to settings")
 project = results.require_study()
 model, heading = project.model, st.empty()
 heading.caption(results.summary(project))

@@ -51,7 +51,7 @@ _VIEWS = {
         "Best product",
         "How sure",
     ],
-    "Sensitivity": ["Map", "People drawing together", "Importance ranking"],
+    "Sensitivity to settings": ["Map", "People drawing together", "Importance ranking"],
 }
 
 
@@ -103,16 +103,17 @@ def measure(files: Files, *, whole: bool = True) -> dict[str, Cost]:
                 _job(tab, files)
             else:
                 tab.step("Hit rates", partial(click_page, page, "Hit rates"))
-            tab.step("Ordinal path, empty", partial(click_page, page, "Ordinal path"))
+            tab.step("Path of the choices", partial(click_page, page, "Regularization path"))
+            tab.step("Ordinal path, empty", page.get_by_text("Ratings", exact=True).click)
             tab.step("Ordinal path: upload", lambda: upload(page, files.ratings))
-            tab.step("Ordinal path, rerun", partial(click_page, page, "Ordinal path"))
+            tab.step("Ordinal path, rerun", partial(click_page, page, "Regularization path"))
     return tab.costs
 
 
 def _job(tab: _Tab, files: Files) -> None:
     page = tab.page
     tab.step("Data, rerun", partial(click_page, page, "Data"))
-    for name in [*_PAGES, "Sensitivity"]:
+    for name in [*_PAGES, "Sensitivity to settings"]:
         tab.visit(name)
         if name == "Simulator":
             tab.step("Simulator: intervals", lambda: tab.press("Work out intervals"))

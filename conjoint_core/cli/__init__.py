@@ -33,7 +33,7 @@ def _parser() -> argparse.ArgumentParser:
         ("check", check, "say how the files are read, and check the data"),
         ("fit", fit, "tune, fit and test a model"),
         ("simulate", simulate, "give the shares of the products in a table"),
-        ("path", path, "trace the exact path of ordinal regression on ratings or choices"),
+        ("path", path, "trace the exact regularization path, of choices or of ratings"),
     ):
         subparser = commands.add_parser(name, parents=[reading], help=purpose)
         subparser.set_defaults(run=command.run)

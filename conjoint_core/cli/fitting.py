@@ -1,7 +1,7 @@
-"""The flags that say what to fit, which `fit` and `simulate` share."""
+"""The flags that say what to fit, which `fit`, `simulate` and `path` share."""
 
 import argparse
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import pandas as pd
@@ -12,17 +12,21 @@ from conjoint_core.data.design import Attribute
 from conjoint_core.errors import InputError
 from conjoint_core.market.levels import cheaper_is_better
 from conjoint_core.models import MODELS
+from conjoint_core.models.base import Model
 from conjoint_core.project import Project
 from conjoint_core.project.sample import BY_HAND, Exclusions
 
+Models = Mapping[str, type[Model]]  # those that a command offers, by name
+
+STUDY_FLAGS = ("holdout", "exclude", "exclude_ids", "prefer", "interaction")
 _ENDS = ("lower", "higher", "first", "last", "none")
 
 
-def _model_flags() -> dict[str, tuple[Callable[[str], object], str]]:
+def _model_flags(models: Models) -> dict[str, tuple[Callable[[str], object], str]]:
     """Every model's settings and options: how to read each, and its help."""
     option_flags = {}
     models_by_setting: dict[str, list[str]] = {}
-    for name, kind in MODELS.items():
+    for name, kind in models.items():
         variants = [kind()]  # an option, such as the kernel, can bring further settings
         for option in kind.options:
             option_flags[option.name] = (option.parse, f"{name}: {option.advice}")
@@ -31,16 +35,16 @@ def _model_flags() -> dict[str, tuple[Callable[[str], object], str]]:
         for setting in dict.fromkeys(settings):
             models_by_setting.setdefault(setting, []).append(name)
     setting_flags = {
-        setting: (float, f"for {', '.join(models)} (default: tuned)")
-        for setting, models in models_by_setting.items()
+        setting: (float, f"for {', '.join(names)} (default: tuned)")
+        for setting, names in models_by_setting.items()
     }
     return {**setting_flags, **option_flags}
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_arguments(parser: argparse.ArgumentParser, models: Models = MODELS) -> None:
     add = parser.add_argument
     add("--model", choices=MODELS, help="default: the project's, or adaptive-svm")
-    for name, (parse, advice) in _model_flags().items():
+    for name, (parse, advice) in _model_flags(models).items():
         add(flag(name), dest=name, type=parse, metavar="x", help=advice)
     add(
         "--holdout",
@@ -53,7 +57,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--prefer",
         action="append",
-        default=[],
         metavar="ATTRIBUTE=END",
         help=f"hold everyone to an order, as in Price=lower; the ends are {', '.join(_ENDS)}",
     )
@@ -109,9 +112,9 @@ def _with_sample(project: Project, options: argparse.Namespace) -> tuple[Project
     return project.with_exclusions(exclusions), notes
 
 
-def _with_model(project: Project, options: argparse.Namespace) -> Project:
+def _with_model(project: Project, options: argparse.Namespace, models: Models) -> Project:
     """The project with the model, options and settings that flags give."""
-    given = {n: value for n in _model_flags() if (value := getattr(options, n)) is not None}
+    given = {n: value for n in _model_flags(models) if (value := getattr(options, n)) is not None}
     if options.model:
         project = project.with_model(MODELS[options.model])
     option_names = [option.name for option in project.model.options]
@@ -157,12 +160,14 @@ def _with_order(project: Project, given: str) -> Project:
     return project.with_order(attribute.name, order)
 
 
-def decided(opened: Project, options: argparse.Namespace) -> tuple[Project, list[str]]:
+def decided(
+    opened: Project, options: argparse.Namespace, models: Models = MODELS
+) -> tuple[Project, list[str]]:
     """The project with every decision that the flags make; and notes on what follows from them."""
     project, notes = _with_sample(opened, options)
-    for given in options.prefer:
+    for given in options.prefer or ():
         project = _with_order(project, given)
-    return _with_model(project, options), [*notes, *_changes(opened, project)]
+    return _with_model(project, options, models), [*notes, *_changes(opened, project)]
 
 
 def tuned(project: Project) -> Project:

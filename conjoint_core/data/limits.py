@@ -24,6 +24,8 @@ KERNEL_PATH_PROFILES = 5_000
 DENSE_INDIVIDUAL_PATH_POINTS = 4_000  # where a kernel has nearly as many profiles as ratings
 INDIVIDUAL_PATH_WORK = 2e10  # samples times the operations of one event: about a minute a path
 INDIVIDUAL_PATH_MEGABYTES = 600  # of the engine's rows, for each thread
+CHOICE_PATH_CELLS = 30_000_000  # comparisons times coded columns: about two minutes
+CHOICE_PATH_COLUMNS = 40  # past this, an event costs their square, and the limit shrinks to match
 PATH_MEGABYTES = 250  # past this, a stored path keeps only some of its solutions
 MODEL_MEGABYTES = 2_000  # for one fit; the linear and two-step SVMs and the logit need no limit
 

@@ -165,7 +165,7 @@ class _Lattice:
                 int(np.abs(np.subtract(axis, seed[name])).argmin())
                 for name, axis in self._axes.items()
             )
-            for seed in self._model.climb.seeds
+            for seed in self._model.climb.seeds or (self._model.untuned.parameters,)
         )
         return list(dict.fromkeys(cells))
 

@@ -13,10 +13,9 @@ from conjoint_core.ordinal.design import Design
 from conjoint_core.ordinal.individual import problem_of
 from conjoint_core.progress import Progress
 from conjoint_core.solvers.individual_path import path as individual_path
+from conjoint_core.solvers.individual_path.problem import ON_THE_MARGIN, Counts
 from conjoint_core.solvers.svor import path as svor_path
 from conjoint_core.solvers.svor.problem import Samples
-
-_ON_THE_MARGIN = 1e-7
 
 
 class Solved(NamedTuple):
@@ -58,8 +57,8 @@ class KernelTrace:
             thresholds=solution.thresholds + shift,
             scores=solution.scores + shift,
             coefficients=solution.coefficients,
-            on_margin=float(costs[np.abs(solution.margins - 1) <= _ON_THE_MARGIN].sum()),
-            in_error=float(costs[solution.margins < 1 - _ON_THE_MARGIN].sum()),
+            on_margin=float(costs[np.abs(solution.margins - 1) <= ON_THE_MARGIN].sum()),
+            in_error=float(costs[solution.margins < 1 - ON_THE_MARGIN].sum()),
         )
 
     def lines(self) -> Lines:
@@ -80,12 +79,14 @@ class PersonByPersonTrace:
 
     def __init__(self, design: Design, samples: Samples, Cs: Floats, progress: Progress) -> None:
         self._design, self._samples = design, samples
+        self._counts: list[Counts] = []
         self._path = individual_path.trace(
             problem_of(design, samples),
             design.model.last_C,
             first_C=design.model.first_C,
             weights=design.ratings.study.weights_or_ones[design.has_cases],
-            count_at=Cs,
+            stops=Cs,
+            visit=lambda walk, _: self._counts.append(walk.counts()),
             progress=progress,
         )
         self.breakpoints = self._path.breakpoints
@@ -113,4 +114,4 @@ class PersonByPersonTrace:
 
     def sizes(self, progress: Progress) -> list[tuple[float, float]]:
         progress(1.0)
-        return [(counts.on, counts.inside) for counts in self._path.counts]
+        return [(counts.on, counts.inside) for counts in self._counts]

@@ -63,7 +63,6 @@ class Project:
     compared: tuple[str, ...] = ("best", "logit")  # names of contenders
     full_plan: Plan = field(default_factory=Plan)
     clusters: Mapping[str, str] = field(default_factory=dict)  # preference segments, by id
-    choice_path: PathRequest = field(default_factory=PathRequest)
     ratings: RatingReading | None = None
     rating_path: PathRequest = field(default_factory=PathRequest)
     results: Results | None = None
@@ -286,10 +285,8 @@ class Project:
     def with_clusters(self, clusters: Mapping[str, str]) -> "Project":
         return self._with(clusters=clusters)
 
-    def with_path(self, *, rated: bool, **changes: Any) -> "Project":
-        if rated:
-            return self._with(rating_path=replace(self.rating_path, **changes))
-        return self._with(choice_path=replace(self.choice_path, **changes))
+    def with_path(self, **changes: Any) -> "Project":
+        return self._with(rating_path=replace(self.rating_path, **changes))
 
     def with_results(self, results: Results | None) -> "Project":
         return self._with(results=results)

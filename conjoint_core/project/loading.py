@@ -2,15 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, cast
 
 from conjoint_core.data.ratings import Ratings
 from conjoint_core.data.study import Study
 from conjoint_core.project import Project, open_project
+from conjoint_core.project.reading import ChoiceReading
 from conjoint_core.reading import choice_roles, rating_roles
 from conjoint_core.reading.building.choices import build_study
 from conjoint_core.reading.building.ratings import build_ratings
-from conjoint_core.reading.files import Source, load, lone_project, read_tables
+from conjoint_core.reading.files import Source, load, load_file, lone_project, read_tables
 from conjoint_core.reading.options import Options
 from conjoint_core.reading.roles.key_columns import is_long
 from conjoint_core.reading.roles.of_ratings import has_scale
@@ -56,21 +58,24 @@ def with_target(options: Options, target: str | None) -> Options:
     return replace(options, roles={**options.roles, target: Role.ANSWER}) if target else options
 
 
-def read_ratings_or_choices(
-    sources: Sequence[Source], options: Options, *, rated: bool
-) -> Ratings | Study:
-    """Ratings if the caller says `rated`, or if a column is named like one and none has choices."""
-    sources = _loaded(sources)
-    if saved := lone_project(sources):
+def read_ratings_or_project(
+    files: Sequence[str], options: Options, *, rated: bool
+) -> Ratings | Project:
+    """Ratings if the caller says `rated`, or if a column is named like one and none has choices.
+
+    Otherwise a project with the choices.
+    """
+    uploads = [load_file(Path(file)) for file in files]
+    if saved := lone_project(uploads):
         project = open_project(saved)
         if rated or project.choices is None:
             return _ratings_of(project, options)
-        return project.corrected(options).study
-    tables = read_tables(sources, options)
+        return project.corrected(options)
+    tables = read_tables(uploads, options)
     if not rated and (not has_scale(tables[0]) or is_long(tables[0], options.roles)):
         roles = choice_roles(tables, options)
         if all(map(roles.one, KEYS)):
-            return build_study(roles, options)
+            return Project().with_reading(ChoiceReading.of(uploads, options))
     return build_ratings(rating_roles(tables, options), options)
 
 

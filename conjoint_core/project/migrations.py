@@ -64,7 +64,6 @@ def _from_version_1(stored: Fields) -> Fields:
         "compared": ["best", "logit"],
         "plan": _plan_1(old.plan),
         "clusters": old.clusters,
-        "choice_path": {},
         "rating_path": {},
     }
     return {

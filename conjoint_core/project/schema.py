@@ -120,7 +120,6 @@ class Work(Part):
     compared: list[str]
     plan: Plan
     clusters: dict[str, Text]
-    choice_path: PathRequest
     rating_path: PathRequest
 
 

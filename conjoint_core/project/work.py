@@ -2,11 +2,9 @@
 
 import math
 from dataclasses import asdict, fields, replace
-from typing import Any
 
 import msgspec
 
-from conjoint_core.data.study import Study
 from conjoint_core.errors import InputError
 from conjoint_core.evaluation.comparison import CONTENDERS
 from conjoint_core.evaluation.metrics import Rate
@@ -19,7 +17,7 @@ from conjoint_core.models.settings import check_range
 from conjoint_core.ordinal.model import PathRequest
 from conjoint_core.project import schema
 from conjoint_core.project.contents import Project
-from conjoint_core.project.reading import Reading
+from conjoint_core.project.reading import RatingReading
 from conjoint_core.project.sample import REASONS, Exclusions
 from conjoint_core.project.setups import Search, Setup, Setups
 from conjoint_core.reading.roles.role import Role
@@ -48,19 +46,17 @@ def pack(project: Project) -> schema.Work:
         compared=list(project.compared),
         plan=plan,
         clusters=clusters,
-        choice_path=_pack_path(project.choice_path, project.choices),
         rating_path=_pack_path(project.rating_path, project.ratings),
     )
 
 
-def _pack_path(path: PathRequest, reading: Reading[Any] | None) -> PathRequest:
+def _pack_path(path: PathRequest, reading: RatingReading | None) -> PathRequest:
     """Without a group or a person from a column that is no longer used."""
     if reading is None or reading.roles is None:
         return path
     if path.segment and reading.roles.of.get(path.segment[0]) == Role.IGNORE:
         path = replace(path, segment=None)
-    study = reading.result if isinstance(reading.result, Study) else reading.result.study
-    if path.respondent not in study.respondents:
+    if path.respondent not in reading.result.study.respondents:
         path = replace(path, respondent=None)
     return path
 
@@ -84,7 +80,6 @@ def unpack(stored: schema.Work, project: Project) -> Project:
         compared=tuple(stored.compared),
         full_plan=stored.plan if stored.plan.scenarios else project.full_plan,
         clusters=stored.clusters,
-        choice_path=stored.choice_path,
     )
 
 

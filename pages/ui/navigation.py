@@ -25,10 +25,14 @@ STEPS = {
     "export": Entry("Export", "download the client's workbook and report"),
 }
 TOOLS = {
-    "sensitivity": Entry("Sensitivity", "see whether the findings depend on the settings"),
-    "ordinal_path": Entry("Ordinal path", "analyse ratings, such as scores or purchase intent"),
+    "regularization_path": Entry(
+        "Regularization path", "follow the SVM through every C, for choices or for ratings"
+    ),
+    "sensitivity": Entry(
+        "Sensitivity to settings", "see whether the findings depend on the model's settings"
+    ),
 }
-_TOOL_ICONS = {"sensitivity": "ssid_chart", "ordinal_path": "route"}
+_TOOL_ICONS = {"sensitivity": "ssid_chart", "regularization_path": "route"}
 
 
 def _path(name: str) -> Path:
@@ -42,10 +46,11 @@ def _icon(name: str) -> str:
 
 def menu() -> StreamlitPage:
     """Show the menu, and return the page that was asked for."""
-    pages = [
-        st.Page(_path(name), title=entry.title, icon=_icon(name))
-        for name, entry in (STEPS | TOOLS).items()
-    ]
+    names = list(STEPS)
+    after_fit = names.index("fit") + 1
+    names[after_fit:after_fit] = TOOLS
+    titles = {name: entry.title for name, entry in (STEPS | TOOLS).items()}
+    pages = [st.Page(_path(name), title=titles[name], icon=_icon(name)) for name in names]
     return st.navigation(pages, position="top")
 
 

@@ -67,7 +67,7 @@ def test_an_interrupted_fit_leaves_no_result_and_no_thread(server, page, tmp_pat
 
 def test_a_click_on_the_map_adopts_its_cell(server, page, table):
     load(page, server, table)
-    go_to(page, "Sensitivity")
+    go_to(page, "Sensitivity to settings")
     click_view(page, "Map")
     expect(page.get_by_text("click one to use it")).to_be_visible()
     page.locator("[data-test-script-state=notRunning]").wait_for()

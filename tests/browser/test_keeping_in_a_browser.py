@@ -85,7 +85,8 @@ def test_a_killed_server_gives_back_choices_and_ratings(page, table, tmp_path):
     port = free_port()
     with dashboard(tmp_path, port=port) as address:
         load(page, address, table)
-        go_to(page, "Ordinal path")
+        go_to(page, "Regularization path")
+        page.get_by_text("Ratings", exact=True).click()
         send(page, snack_ratings(respondents=4).table, "snacks.csv")
         expect(page.get_by_text("60 ratings by 4 people")).to_be_visible()
         set_theta(page)
@@ -94,7 +95,8 @@ def test_a_killed_server_gives_back_choices_and_ratings(page, table, tmp_path):
         expect(page.get_by_test_id("stApp")).to_have_attribute(
             "data-test-connection-state", "CONNECTED"
         )
-        go_to(page, "Ordinal path")
+        go_to(page, "Regularization path")
+        page.get_by_text("Ratings", exact=True).click()
         expect(page.get_by_text("60 ratings by 4 people")).to_be_visible()
         page.close()
         page = page.context.new_page()

@@ -68,7 +68,7 @@ def test_ratings_dropped_on_the_data_page_find_their_page(loaded):
     before = project(loaded)
     upload(loaded, snack_ratings(respondents=4).table, "snacks.csv")
     labelled(loaded.button, "Open it as ratings").click()
-    assert checked(loaded).title[0].value == "Ordinal path"
+    assert checked(loaded).title[0].value == "Regularization path"
     assert project(loaded).ratings.name == "snacks.csv"
     assert (project(loaded).choices, tab(loaded).drafts) == (before.choices, {})
 

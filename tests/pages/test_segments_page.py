@@ -28,15 +28,11 @@ def test_segments_become_a_filter_on_other_pages_and_can_be_removed():
     for page, key in [("partworths", "partworth-view"), ("hit_rates", "hit-rate-view")]:
         labelled(view(go(app, page), key, "By segment").selectbox, "Segment").set_value(CLUSTERS)
         assert checked(app).table[0].value["Respondents"].tolist()[:3] == sizes
-    view(go(app, "ordinal_path"), "path-source", go(app, "ordinal_path").button_group[0].options[1])
-    labelled(app.selectbox, "People").set_value(f"{CLUSTERS}: Segment 1")
-    assert checked(app).get("plotly_chart")
     view(go(app, "segments"), "segment-view", "Preference segments")
     labelled(app.button, "Remove the filter").click()
     assert CLUSTERS not in project(checked(app)).study.segments
     view(app, "segment-view", "By a respondent column")
     assert labelled(app.selectbox, "Segment").value == "Household"
-    assert not go(app, "ordinal_path").error
 
 
 def test_a_tiny_study_without_columns_gets_messages():

@@ -6,6 +6,7 @@ from tests.support.pages import checked, go, press
 VIEW_KEYS = {
     "check": "check-view",
     "fit": None,
+    "regularization_path": None,
     "partworths": "partworth-view",
     "hit_rates": "hit-rate-view",
     "sensitivity": "sensitivity-view",

@@ -11,7 +11,8 @@ from conjoint_core.models.base import Climb
 from conjoint_core.models.coding import Interactions, Pairs, coding_of
 from conjoint_core.models.mixed_logit.population import population_of
 from conjoint_core.models.settings import C_SETTING, THETA_SETTING, Setting
-from conjoint_core.models.svm.adaptive_svm import AdaptiveSVM, Features, covariance_root
+from conjoint_core.models.svm.adaptive_svm import AdaptiveSVM, covariance_root
+from conjoint_core.models.svm.features import Features
 from conjoint_core.progress import Progress, silent
 
 

@@ -20,6 +20,7 @@ from conjoint_core.models.settings import (
     Setting,
     check_range,
 )
+from conjoint_core.models.svm.features import Features
 from conjoint_core.progress import Progress, silent
 from conjoint_core.solvers.svm.linear_svm import CERTIFIED_GAP, DEFAULT_GAP, Solution, Solver
 from conjoint_core.solvers.svm.reference import solve_with_cvxpy
@@ -75,6 +76,12 @@ class SVMSettings(Model):
     @property
     def rank(self) -> tuple[float, ...]:
         return freedom_rank(self.C, self.theta)
+
+    def features(
+        self, study: Study, left_out: Flags | None = None, progress: Progress = silent
+    ) -> Features:
+        """They do not depend on C and θ, or on the answers to the tasks that are `left_out`."""
+        return Features(study, Pairs(study, coding_of(study)), None, None)
 
 
 @dataclass(frozen=True, kw_only=True)

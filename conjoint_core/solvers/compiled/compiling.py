@@ -1,11 +1,11 @@
 """How this package's loops are compiled by numba, and how the machine code is cached.
 
-A *kernel* here is a compiled function. Python calls those marked `compiled`; they in turn call
-helpers marked `inlined`, `internal` or `pasted`, which differ only in speed and time to compile.
+Python calls the functions marked `compiled`; they in turn call helpers marked `inlined`,
+`internal` or `pasted`, which differ only in speed and time to compile.
 
-Kernels release the GIL and run on ordinary threads, because numba's own `parallel=True` aborts
-the process when two browser tabs use it at once. Reference counting (`_nrt`) is left out, so a
-kernel cannot allocate: its caller passes in the results' memory and any scratch memory.
+They release the GIL and run on ordinary threads, because numba's own `parallel=True` aborts
+the process when two browser tabs use it at once. Reference counting (`_nrt`) is left out, so
+none can allocate: its caller passes in the results' memory and any scratch memory.
 """
 
 import hashlib
@@ -27,14 +27,14 @@ _OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wra
 
 @cache
 def _shared_sources() -> bytes:
-    """A digest of what any kernel may be built from, beside its own file."""
+    """A digest of what any function may be built from, beside its own file."""
     solvers = Path(__file__).parents[1]
     files = sorted(file for file in solvers.rglob("*.py") if file.is_file())
     return hashlib.sha256(b"\0".join(file.read_bytes() for file in files)).digest()
 
 
 def _stamp(function: Callable[..., Any]) -> bytes:
-    """Changes with whatever is compiled into a kernel, which includes the numbers it imports."""
+    """Changes with whatever is compiled into a function, which includes the numbers it imports."""
     source = Path(inspect.getfile(function)).read_bytes()
     global_names = function.__globals__.items()
     numbers = sorted(
@@ -88,21 +88,21 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
 
 
 def compiled(function: Function) -> Function:
-    """Compile a kernel that Python calls, and cache it on disk."""
-    kernel = numba.njit(nogil=True, **_OPTIONS)(function)
+    """Compile a function that Python calls, and cache it on disk."""
+    dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
     with suppress(RuntimeError):  # no folder can be written, so each start compiles anew
-        kernel._cache = _Cache(function)
-    return cast(Function, kernel)
+        dispatcher._cache = _Cache(function)
+    return cast(Function, dispatcher)
 
 
 def inlined(function: Function) -> Function:
-    """Compile a helper into the kernels that call it."""
+    """Compile a helper into the functions that call it."""
     decorate = numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)
     return cast(Function, decorate(function))
 
 
 def internal(function: Function) -> Function:
-    """Compile a large helper once, for kernels only: an entry from Python is slow to build."""
+    """Compile a large helper once, for compiled callers: an entry from Python is slow to build."""
     return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
 
 

@@ -9,14 +9,12 @@ and a small shared system. `docs/ordinal.md` derives the method.
     path.Cs, path.centres, path.means                    # m and the mean of wᵢ; straight between
     solution = path.at(C)                                # .coefficients, .objective, .duality_gap
     solution.counts                                      # rows on, inside and beyond the margin
-    trace(problem, last_C, count_at=Cs).counts           # the same counts at many values of C
-    path.of_person(3)                                    # .coefficients at path.Cs, and the events
+    trace(problem, last_C, stops=Cs, visit=look)         # look(walk, C) at each, on the way
 
     for solution in solutions_along(problem, Cs): ...    # many values of C in one pass
-    left_out_scores(problem, rows, starts, Cs)           # (Cs, rows), for validation
-    sign_changes(problem, LeftOut(rows, starts), last_C) # the same scores' signs, for every C
+    sign_changes(problem, LeftOut(rows, starts), last_C) # left-out scores' signs, for every C
 
-The last three store no path. All release the GIL, call `progress` every few milliseconds, and
+The last two store no path. All release the GIL, call `progress` every few milliseconds, and
 raise ConvergenceError in place of an answer that fails its certificate.
 
 `problem` states the problem and checks answers. `path` and `validation` are the calls above. They

@@ -1,6 +1,6 @@
 """A stored path. It keeps the events, from which the solution at any C is made afresh."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -10,12 +10,11 @@ import numpy as np
 from conjoint_core.arrays import Floats, Integers
 from conjoint_core.data import limits
 from conjoint_core.progress import Progress, silent
-from conjoint_core.solvers.individual_path.problem import Counts, Problem, Solution
+from conjoint_core.solvers.individual_path.problem import Problem, Solution
 from conjoint_core.solvers.individual_path.state import (
     BASIC,
     BOUND,
     SPARE,
-    UPPER,
     Rows,
     Sides,
     new_tableau,
@@ -35,12 +34,6 @@ class Events(NamedTuple):
     sides: Sides  # that each row goes to, as places in `SIDE_NAMES`
 
 
-class PersonPath(NamedTuple):
-    coefficients: Floats  # (the path's Cs, columns)
-    first_sides: Sides  # of the person's rows, at the first C
-    events: Events  # whose rows count from the person's first
-
-
 @dataclass(frozen=True, eq=False)
 class Path:
     """Between two of its `Cs`, everything moves in a straight line.
@@ -57,7 +50,6 @@ class Path:
     centres: Floats  # (Cs, columns) m
     thresholds: Floats  # (Cs, thresholds)
     means: Floats  # (Cs, columns) of everyone's coefficients
-    counts: list[Counts]  # at the values of C that `trace` was asked to count at
     is_thinned: bool
 
     @cached_property
@@ -80,33 +72,6 @@ class Path:
         tableau.position[BOUND] = C / (1 + self.problem.theta)
         rebuild(self.rows, tableau)
         return solution_of(self.problem, self.rows, tableau, C)
-
-    def of_person(self, person: int) -> PersonPath:
-        """One person's coefficients at all `Cs`, and the events of their own rows."""
-        problem = self.problem
-        first, last = problem.starts[person : person + 2]
-        is_own = (first <= self.events.rows) & (self.events.rows < last)
-        events = Events(
-            self.events.Cs[is_own], self.events.rows[is_own] - first, self.events.sides[is_own]
-        )
-        rows, counts = problem.rows[first:last], problem.counts_or_ones[first:last]
-        sides = self.first_sides[first:last].copy()
-        coefficients = self.centres.copy()
-        edges = [0, *np.searchsorted(self.Cs, events.Cs * (1 + _SAME_C), "right"), len(self.Cs)]
-        for passed in range(len(edges) - 1):
-            if passed:
-                sides[events.rows[passed - 1]] = events.sides[passed - 1]
-            piece = slice(edges[passed], edges[passed + 1])
-            pull = counts[sides == UPPER] @ rows[sides == UPPER] / (1 + problem.theta)
-            coefficients[piece] += np.outer(self.Cs[piece], pull)
-            # Add the shortest vector that puts the margin's rows on their targets.
-            held = first + np.flatnonzero(sides == BASIC)
-            shortfalls = problem.targets_or_ones[held] - coefficients[piece] @ problem.rows[held].T
-            if problem.thresholds is not None:
-                b = self.thresholds[piece][:, problem.thresholds.indices[held]]
-                shortfalls += problem.thresholds.signs[held] * b
-            coefficients[piece] += shortfalls @ np.linalg.pinv(problem.rows[held], 1e-10).T
-        return PersonPath(coefficients, self.first_sides[first:last], events)
 
 
 def _is_inner_and_new(Cs: Floats, before: float, last: float) -> np.ndarray:
@@ -136,13 +101,14 @@ def trace(
     *,
     first_C: float = 0.0,
     weights: Floats | None = None,
-    count_at: Sequence[float] | Floats = (),
+    stops: Sequence[float] | Floats = (),
+    visit: Callable[[Walk, float], None] = lambda _walk, _C: None,
     progress: Progress = silent,
 ) -> Path:
     """The whole path.
 
-    `weights`, one a person, apply only to its `means`. `count_at` are rising values of C at which
-    the rows on, inside and beyond the margin are counted on the way, at almost no cost.
+    `weights`, one a person, apply only to its `means`. On the way, `visit` is given the walk as it
+    stands at each of the `stops`, which are rising values of C.
     """
     weights = np.ones(problem.n_people) if weights is None else weights
     walk = Walk(problem, first_C, last_C, progress, weights / (weights.sum() or 1.0))
@@ -158,15 +124,15 @@ def trace(
     logs = [Events(np.empty(0), np.empty(0, dtype=np.int64), np.empty(0, dtype=np.int8))]
     records, reached = _Records(), first_C
     records.add(line_at(first_C))
-    counts = []
-    for stop in [*count_at, last_C]:
+    for place, stop in enumerate([*stops, last_C]):
         for log in walk.events_until(min(stop, last_C)):
             Cs = log.bounds * (1 + problem.theta)
             logs.append(Events(Cs, log.rows.copy(), log.sides.copy()))
             lines = np.column_stack([Cs, log.shared, log.deviations])
             records.add(lines[_is_inner_and_new(Cs, reached, last_C)])
             reached = Cs[-1] if len(Cs) else reached
-        counts.append(walk.counts())
+        if place < len(stops):
+            visit(walk, stop)
     walk.solution_at(last_C)
     table = np.concatenate([*records.parts, line_at(last_C)])
     records.parts.clear()
@@ -181,7 +147,6 @@ def trace(
         centres=centres,
         thresholds=np.maximum.accumulate(table[:, 1 + padded_columns : 1 + n_shared], axis=1),
         means=means,
-        counts=counts[:-1],
         is_thinned=records.stride > 1,
     )
 

@@ -20,7 +20,7 @@ from conjoint_core.arrays import Floats, Integers, sums
 from conjoint_core.errors import ConvergenceError
 
 CERTIFIED_GAP = 1e-6
-_ON_THE_MARGIN = 1e-7
+ON_THE_MARGIN = 1e-7
 
 
 class Thresholds(NamedTuple):
@@ -84,9 +84,9 @@ def count_sides(problem: Problem, shortfalls: Floats) -> Counts:
     """From each row's target less its margin."""
     counts = problem.counts_or_ones
     return Counts(
-        on=float(counts[np.abs(shortfalls) <= _ON_THE_MARGIN].sum()),
-        inside=float(counts[shortfalls > _ON_THE_MARGIN].sum()),
-        beyond=float(counts[shortfalls < -_ON_THE_MARGIN].sum()),
+        on=float(counts[np.abs(shortfalls) <= ON_THE_MARGIN].sum()),
+        inside=float(counts[shortfalls > ON_THE_MARGIN].sum()),
+        beyond=float(counts[shortfalls < -ON_THE_MARGIN].sum()),
     )
 
 

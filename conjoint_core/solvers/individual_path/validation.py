@@ -6,7 +6,6 @@ import numpy as np
 
 from conjoint_core.arrays import Flags, Floats, Integers
 from conjoint_core.progress import Progress, silent
-from conjoint_core.solvers.individual_path.path import solutions_along
 from conjoint_core.solvers.individual_path.problem import Problem, Thresholds
 from conjoint_core.solvers.individual_path.state import LOWER
 from conjoint_core.solvers.individual_path.walk import Walk
@@ -30,16 +29,6 @@ class SignChanges(NamedTuple):
     Cs: Floats
     rows: Integers
     becomes_positive: Flags
-
-
-def left_out_scores(
-    problem: Problem, rows: Floats, starts: Integers, Cs: Floats, progress: Progress = silent
-) -> Floats:
-    """(Cs, rows): each row times its owner's coefficients, at rising values of C."""
-    left_out, scores = Problem(rows, starts, problem.theta), np.empty((len(Cs), len(rows)))
-    for line, solution in zip(scores, solutions_along(problem, Cs, progress), strict=True):
-        line[:] = left_out.scores(solution.coefficients)
-    return scores
 
 
 def _joined(problem: Problem, left_out: LeftOut) -> tuple[Problem, Integers]:

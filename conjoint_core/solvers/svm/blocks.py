@@ -187,11 +187,13 @@ def _active_set(
         # Lists the free rows without a branch: any other row is overwritten by the next.
         free_rows[n_free] = j
         n_free += free[j]
-    # A Newton step puts the free rows back on the margin.
+    # A Newton step puts the free rows back on the margin. From here on, x holds a multiplier for
+    # each free row, and a shortfall for each other one.
+    free_shortfalls = column  # which no pivot needs yet
     for j in free_rows[:n_free]:
-        column[j], x[j] = x[j], a[j]
+        free_shortfalls[j], x[j] = x[j], a[j]
     for j in free_rows[:n_free]:
-        add_scaled(x, -column[j], tableau[j])
+        add_scaled(x, -free_shortfalls[j], tableau[j])
 
     # Row k, when there is one, is on its way to `target`; x already assumes that it arrives.
     pivots, k, target = 0, -1, 0.0
@@ -207,6 +209,7 @@ def _active_set(
             _note_room(j, a, bounds, free, may_rise, may_fall)
             _pivot(tableau, j, column, -1.0)
             pivots += 1
+            # Row j is no longer free, so x[j] turns from its multiplier into its shortfall.
             overshoot, x[j] = x[j] - a[j], 0.0
             add_scaled(x, overshoot, tableau[j])
             if k < 0:

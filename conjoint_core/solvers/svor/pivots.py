@@ -60,6 +60,7 @@ from conjoint_core.solvers.svor.state import (
 
 UNFINISHED, FINISHED, FAILED = 0, 1, 2
 _REFRESH_AFTER = 200  # pivots, or the size of the basis if that is more
+_STALLS_AT_THE_START, _STALLS_A_MEMBER = 50, 20  # past these, ties go to the lowest index
 _DEPENDENT = 1e-10  # a variable with a smaller relative pivot may depend on the basis
 _DOUBT = 1000.0  # and then enters only if its slope is so many times the noise
 
@@ -158,7 +159,7 @@ def _most_violated(kernel: Kernel, samples: Samples, state: State, tolerance: fl
         slack = state.sides[variable] * gradient(kernel, samples, state, variable)
         if slack < worst:
             worst, entering = slack, variable
-            if state.scalars[0].stalls > 50:  # the lowest index cannot cycle
+            if state.scalars[0].stalls > _STALLS_AT_THE_START:  # the lowest index cannot cycle
                 break
     return entering
 
@@ -271,6 +272,7 @@ def _first_to_enter(
         slack = side * gradient(kernel, samples, state, variable)
         # Nearly all fail this one test, so the processor can predict it.
         if min(speed - noise, step * speed - slack + 1e-12) > 0.0:
+            # It seemed to depend on the basis, and no member has left since.
             if state.doubted[variable] == scalars.deletions and speed < _DOUBT * noise:
                 continue
             reach = slack / speed if slack > 1e-12 else 0.0
@@ -333,7 +335,7 @@ def follow(
             if _refresh_is_due(state):
                 refresh(kernel, samples, state, factor)
             _find_slopes(kernel, samples, state, factor)
-        by_index = scalars.stalls > 20 * scalars.basis_size
+        by_index = scalars.stalls > _STALLS_A_MEMBER * scalars.basis_size
         step, place, side = _first_to_leave(
             samples, state, factor, last_C - scalars.C, YES, by_index
         )
@@ -347,7 +349,7 @@ def follow(
             pivot = prepare_entry(kernel, samples, state, factor, entering)
             speed = abs(margin_of(kernel, samples, state.function_slope, state.b_slopes, entering))
             if pivot < _DEPENDENT and speed < _DOUBT * scalars.noise:
-                state.doubted[entering] = scalars.deletions
+                state.doubted[entering] = scalars.deletions  # skipped until a member leaves
                 continue
         piece = step
         if is_watched and moves:

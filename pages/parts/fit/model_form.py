@@ -32,12 +32,12 @@ _FORMS: dict[type[Model], tuple[str, str]] = {
 }
 
 
-def _use(kind: type[Model]) -> None:
+def use(kind: type[Model]) -> None:
     tab().decide("the change of model", lambda project: project.with_model(kind))
 
 
 def _switch_form(kind: type[Model], is_on: bool) -> None:
-    _use(kind if is_on else AdaptiveSVM)
+    use(kind if is_on else AdaptiveSVM)
 
 
 def _set_option(option: Option, value: object) -> None:
@@ -65,7 +65,7 @@ def model_menu(model: Model) -> None:
             st.selectbox,
             "Model",
             model_name(AdaptiveSVM() if is_svm else model),
-            lambda name: _use(MODELS[name]),
+            lambda name: use(MODELS[name]),
             key="model",
             options=[name for name, kind in MODELS.items() if kind not in _FORMS],
             format_func=lambda name: MODELS[name].label,

@@ -1,5 +1,6 @@
-"""Charts of an ordinal path."""
+"""Charts of a path."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -8,6 +9,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from conjoint_core.arrays import Floats, Integers
+from conjoint_core.evaluation.choice_path import SIDES
 from conjoint_core.models.settings import spell
 from pages.ui.plotting import BLUE, GREY, ORANGE, RED, colour, figure, plain
 
@@ -34,7 +36,9 @@ def sampled(table: pd.DataFrame) -> pd.DataFrame:
 def _along(
     traces: list[dict[str, Any]], yaxis: dict[str, Any], ends: Floats, C: float, best: float | None
 ) -> go.Figure:
-    ticks = [2.0**power for power in range(-7, 8, 2)]
+    lowest, highest = math.ceil(math.log2(ends[0])), math.floor(math.log2(ends[-1]))
+    every = 2 + (highest - lowest) // 16
+    ticks = [2.0**power for power in range(lowest, highest + 1, every)]
     xaxis = {"title": "C", "type": "log", "range": np.log10(ends), "showgrid": False}
     xaxis |= {"tickvals": ticks, "ticktext": [spell(tick) for tick in ticks]}
     marks = [(C, {"color": RED}), *([(best, {"color": GREY, "dash": "dot"})] if best else [])]
@@ -57,6 +61,18 @@ def _along(
     return drawn.update_layout(legend={**beside, "itemclick": "toggle", "tracegroupgap": 2})
 
 
+def _line_traces(table: pd.DataFrame, groups: Sequence[str]) -> list[dict[str, Any]]:
+    traces = []
+    for place, (name, group) in enumerate(zip(table.columns, groups, strict=True)):
+        dash = _DASHES[list(groups[:place]).count(group) % len(_DASHES)]
+        shade = colour(list(dict.fromkeys(groups)).index(group))
+        line = {"color": shade, "dash": dash, "width": 1.8}
+        hover = "%{fullData.name}<br>C = %{x:.3g}: %{y:.3g}<extra></extra>"
+        values = {"x": table.index, "y": table.iloc[:, place], "mode": "lines", "line": line}
+        traces.append({**values, "name": plain(name), "hovertemplate": hover})
+    return traces
+
+
 def lines(
     table: pd.DataFrame,
     groups: Sequence[str],
@@ -64,19 +80,17 @@ def lines(
     breakpoints: Floats,
     C: float,
     best: float | None,
+    faint: pd.DataFrame | None = None,
 ) -> go.Figure:
-    """A line for each column against C, coloured by its group, over a rug of the breakpoints."""
-    traces: list[dict[str, Any]] = []
-    for place, (name, group) in enumerate(zip(table.columns, groups, strict=True)):
-        dash = _DASHES[list(groups[:place]).count(group) % len(_DASHES)]
-        line = {
-            "color": colour(list(dict.fromkeys(groups)).index(group)),
-            "dash": dash,
-            "width": 1.8,
-        }
-        hover = "%{fullData.name}<br>C = %{x:.3g}: %{y:.3g}<extra></extra>"
-        values = {"x": table.index, "y": table.iloc[:, place], "mode": "lines", "line": line}
-        traces.append({**values, "name": plain(name), "hovertemplate": hover})
+    """A line for each column against C, coloured by its group, over a rug of the breakpoints.
+
+    A `faint` table, which has the same columns, is drawn behind it for comparison.
+    """
+    traces = _line_traces(table, groups)
+    if faint is not None:
+        for behind in _line_traces(faint, groups):
+            name = f"{behind['name']}, on average"
+            traces.insert(0, behind | {"name": name, "opacity": 0.3, "showlegend": False})
     if len(breakpoints):
         x, tick = thinned(breakpoints), {"symbol": "line-ns-open", "color": GREY, "size": 7}
         rug = {"x": x, "y": np.full(len(x), 0.015), "yaxis": "y2", "mode": "markers"}
@@ -115,6 +129,48 @@ def validation(
             }
         )
     return _along(traces, {"title": title}, ends, C, None)
+
+
+def hit_rates(surface: pd.DataFrame, C: float, best: float) -> go.Figure:
+    """A tuning's `surface` over C, with the band of its intervals."""
+    x, (rate, low, high) = surface["C"], (100 * surface[n] for n in ("hit_rate", "low", "high"))
+    edge = {"x": x, "mode": "lines", "line": {"width": 0}, "hoverinfo": "skip"}
+    band = {"fill": "tonexty", "fillcolor": "rgba(27, 132, 198, 0.18)", "name": "95% interval"}
+    hover = "C = %{x:.3g}: %{y:.1f}%<extra></extra>"
+    curve = {"mode": "lines", "line": {"color": BLUE}, "hovertemplate": hover}
+    star = {"mode": "markers", "marker": {"symbol": "star", "size": 13, "color": ORANGE}}
+    traces: list[dict[str, Any]] = [
+        {**edge, "y": low, "showlegend": False},
+        {**edge, **band, "y": high},
+        {**curve, "x": x, "y": rate, "name": "Hit rate"},
+        {**star, "x": [best], "y": rate[x == best], "name": "Best C", "hovertemplate": hover},
+    ]
+    return _along(traces, {"title": "Hit rate (%)"}, x.to_numpy()[[0, -1]], C, best)
+
+
+def moves(table: pd.DataFrame, ends: Floats, C: float, best: float | None) -> go.Figure:
+    """A row for each of a respondent's tasks, coloured by its side of the margin at each C."""
+    stretches: dict[str, tuple[list[float], list[str | None]]] = {s: ([], []) for s in SIDES}
+    for task, its_moves in table.groupby("task", sort=False):
+        Cs = np.clip([*its_moves["C"], ends[-1]], *ends)
+        for side, first, last in zip(its_moves["to"], Cs, Cs[1:], strict=False):
+            x, y = stretches[side]
+            x += [first, last, np.nan]
+            y += [plain(task), plain(task), None]
+    traces: list[dict[str, Any]] = [
+        {
+            "x": x,
+            "y": y,
+            "mode": "lines",
+            "line": {"color": colour(place), "width": 9},
+            "name": f"{side.capitalize()} the margin",
+            "hovertemplate": "Task %{y}, C = %{x:.3g}<extra>%{fullData.name}</extra>",
+        }
+        for place, (side, (x, y)) in enumerate(stretches.items())
+    ]
+    order = [plain(task) for task in table["task"].unique()[::-1]]
+    yaxis = {"title": "Task", "type": "category", "categoryarray": order, "showgrid": False}
+    return _along(traces, yaxis, ends, C, best)
 
 
 def _ranks_axis(labels: Sequence[str], title: str) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from conjoint_core.project import kept
 from conjoint_core.project.kept import Slot
 from conjoint_core.project.reading import RatingReading
 from conjoint_core.rating_simulation import snack_ratings
+from conjoint_core.reading.options import Options
 from pages.session.keeper import Keeper
 from tests.support.projects import amended, assert_same_work, excluding, started, tuned
 
@@ -78,14 +79,23 @@ def test_no_decision_keeps_a_cell_of_a_column_without_a_role(slot, table):
     table["Region"] = table.Region + "-secret"
     roles = {"household": "respondent", "question": "task", "respondent": "ignore"}
     project = started(table.drop(columns="weight"), roles=roles | {"Region": "ignore"})
-    project = project.with_clusters({"h1@example.org": "A"}).with_path(
-        rated=False, respondent="h1@example.org", segment=("Region", table.Region.iloc[0])
-    )
+    project = project.with_clusters({"h1@example.org": "A"})
     roles |= {"household": "ignore", "respondent": "respondent", "Region": "ignore"}
     slot.write(amended(project, roles=roles), unsaved=True)
     on_disk = b"".join(path.read_bytes() for path in slot.folder.iterdir())
     assert b"example.org" not in on_disk
     assert b"-secret" not in on_disk
+
+
+def test_nor_does_the_choice_of_people_for_a_path(slot):
+    table = snack_ratings(respondents=4).table
+    table["email"] = table.respondent.map("p{}@example.org".format)
+    roles = {"email": "respondent", "respondent": "ignore"}
+    project = started(table, RatingReading, roles=roles)
+    project = project.with_path(respondent="p1@example.org")
+    roles = {"email": "ignore", "respondent": "respondent"}
+    slot.write(project.corrected(Options(roles=roles), rated=True), unsaved=True)
+    assert not any(b"example.org" in path.read_bytes() for path in slot.folder.iterdir())
 
 
 @pytest.mark.parametrize("writes", range(3))

@@ -51,7 +51,7 @@ def worked_on(table):
         .with_clusters({name: f"Segment {1 + place % 2}" for place, name in enumerate(ids)})
         .with_compared(["hb"])
         .with_reading(started(snack_ratings(respondents=4).table, RatingReading).ratings)
-        .with_path(rated=True, model=SVOR(kernel="gaussian", sigma=2.0), respondent="2", C=0.5)
+        .with_path(model=SVOR(kernel="gaussian", sigma=2.0), respondent="2", C=0.5)
         .with_results(Results.of(estimate(study, model), assess(study, model, 3)))
     )
 

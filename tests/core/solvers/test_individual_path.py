@@ -18,7 +18,6 @@ from conjoint_core.solvers.individual_path.problem import Problem, Thresholds, c
 from conjoint_core.solvers.individual_path.validation import (
     TIE,
     LeftOut,
-    left_out_scores,
     sign_changes,
 )
 from conjoint_core.solvers.svm.linear_svm import Solver
@@ -95,15 +94,11 @@ def by_cvxpy(problem, C):
 def assert_exact(path, most=60):
     """At and between breakpoints, the solution is optimal and the stored lines pass through it."""
     Cs = np.concatenate([path.Cs[path.Cs > 0], (path.Cs[1:] + path.Cs[:-1]) / 2])
-    person = path.problem.n_people - 1
-    lines = np.hstack([path.means, path.of_person(person).coefficients])
     for C in Cs[:: len(Cs) // most + 1]:
         solution = path.at(C)
         assert solution.duality_gap <= EXACT
-        expected = [*solution.coefficients.mean(axis=0), *solution.coefficients[person]]
-        assert [np.interp(C, path.Cs, line) for line in lines.T] == pytest.approx(
-            expected, abs=1e-4
-        )
+        means = [np.interp(C, path.Cs, line) for line in path.means.T]
+        assert means == pytest.approx(solution.coefficients.mean(axis=0), abs=1e-4)
 
 
 def test_a_case_by_hand():
@@ -111,13 +106,12 @@ def test_a_case_by_hand():
     # C = 2/7. Then w₂ = 1/2 and w₁ = 2C/3 + 1/6, which reaches its margin at C = 5/4.
     path = trace(Problem(np.array([[1.0], [2.0]]), np.arange(3), theta=1.0), 4.0)
     assert path.breakpoints == pytest.approx([2 / 7, 5 / 4])
-    assert path.of_person(0).coefficients[:, 0] == pytest.approx([0, 5 / 14, 1, 1])
+    assert [path.at(C).coefficients[0, 0] for C in path.Cs[1:]] == pytest.approx([5 / 14, 1, 1])
     assert path.centres[:, 0] == pytest.approx([0, 3 / 14, 3 / 8, 3 / 8])
     assert path.at(1.0).coefficients[:, 0] == pytest.approx([5 / 6, 1 / 2])
     assert path.at(1.0).counts == (1, 1, 0)
-    events = path.of_person(1).events
-    assert (events.Cs, events.rows) == (pytest.approx([2 / 7]), [0])
-    assert SIDE_NAMES[events.sides[0]] == "on"
+    assert path.events.rows.tolist() == [1, 0]
+    assert [SIDE_NAMES[side] for side in path.events.sides] == ["on", "on"]
 
 
 KINDS = "amounts,levels,duplicates,conflicts,near duplicates,identical people,targets,squeezed"
@@ -182,8 +176,11 @@ def test_weights_change_only_the_means():
 
 def test_counts_on_the_way_are_those_of_the_solutions():
     problem, Cs = ratings(2.0, implicit=True), np.geomspace(FIRST_C, 128.0, 20)
-    path = trace(problem, 128.0, first_C=FIRST_C, count_at=Cs)
-    assert path.counts == [path.at(C).counts for C in Cs]
+    counts = []
+    path = trace(
+        problem, 128.0, first_C=FIRST_C, stops=Cs, visit=lambda w, _: counts.append(w.counts())
+    )
+    assert counts == [path.at(C).counts for C in Cs]
 
 
 @pytest.mark.parametrize("implicit", [False, True])
@@ -209,7 +206,6 @@ def test_left_out_rows_follow_the_stored_path():
     problem, unseen = choices("levels", 4.0), choices("levels", 4.0, seed=1)
     path, Cs = trace(problem, 32.0), np.geomspace(0.003, 32.0, 40)
     expected = np.array([unseen.scores(path.at(C).coefficients) for C in Cs])
-    assert left_out_scores(problem, unseen.rows, unseen.starts, Cs) == pytest.approx(expected)
     offsets = np.random.default_rng(0).normal(0, 0.1, len(unseen.rows))
     changes = sign_changes(problem, LeftOut(unseen.rows, unseen.starts, offsets), 32.0)
     assert len(changes.Cs) > 20

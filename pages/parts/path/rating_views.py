@@ -1,4 +1,4 @@
-"""What the Ordinal path page shows of a path."""
+"""What the Regularization path page shows of a path of ratings."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -15,9 +15,9 @@ from conjoint_core.progress import Progress, part
 from conjoint_core.results.partworths import levels_of
 from conjoint_core.wording import counted
 from pages.parts.path import path_charts
+from pages.parts.path.levels import pick_levels
 from pages.ui import charts, widgets
 
-_MOST_LINES = 14  # drawn unasked
 _ERRORS = {"mae": "Average miss", "zero_one": "Share not exactly right"}
 _NOT_YET = "This appears when the model has been tested."
 
@@ -62,7 +62,7 @@ def _whose(who: Mapping[str, Any]) -> str:
 
 def verdict(design: Design, selection: Selection | None, who: Mapping[str, Any]) -> None:
     """The model in plain words, and how well it predicts. `who` is as for `in_scope`."""
-    ratings, measures = design.ratings, f"{_measure(design).lower()}s"
+    measures = f"{_measure(design).lower()}s"
     said = (
         f"Each person has their own {measures}" if design.individual else f"One set of {measures}"
     )
@@ -75,19 +75,12 @@ def verdict(design: Design, selection: Selection | None, who: Mapping[str, Any])
         return
     errors = selection.table["holdout_mae" if selection.holdout else "cv_mae"]
     median, *squares = errors[list(selection.baselines)]
-    count = len((selection.holdout or selection.validation).cases) * ratings.weight
-    if ratings.against is None:
-        result = (
-            f"At the best C, predictions of {counted(round(count), 'unseen rating')} are off by "
-            f"**{errors.iloc[0]:.2f}** points on average, against {min(squares):.2f} for "
-            f"least squares and {median:.2f} for always guessing the median."
-        )
-    else:
-        result = (
-            f"At the best C, the model gets **{errors.iloc[0]:.1%}** of "
-            f"{counted(round(count), 'unseen pair')} wrong, "
-            f"against {min(squares):.1%} for least squares and {median:.0%} for guessing."
-        )
+    count = len((selection.holdout or selection.validation).cases)
+    result = (
+        f"At the best C, predictions of {counted(count, 'unseen rating')} are off by "
+        f"**{errors.iloc[0]:.2f}** points on average, against {min(squares):.2f} for "
+        f"least squares and {median:.2f} for always guessing the median."
+    )
     st.markdown(f"**{said}.** {result}")
     for note in selection.notes:
         st.warning(widgets.literal(note))
@@ -131,19 +124,6 @@ def _at_this_C(shown: Shown) -> None:
         widgets.chart(path_charts.confusion(counts), "confusion")
 
 
-def _partworth_lines(drawn: Drawn) -> tuple[pd.DataFrame, list[str]]:
-    """The lines of the attributes that the analyst picks, and each line's attribute."""
-    attributes = levels_of(drawn.path.ratings.study)["attribute"].replace("", "None")
-    names = attributes.unique().tolist()
-    usual = [name for name in names if name not in set(attributes[_MOST_LINES:])]
-    key = f"lines-{hash(tuple(names))}"
-    picked = st.multiselect(
-        "Attributes", names, usual or names[:1], key=key, persist_state="session"
-    )
-    is_picked = attributes.isin(picked).to_numpy()
-    return drawn.partworths.loc[:, is_picked], attributes[is_picked].tolist()
-
-
 def _along_the_path(shown: Shown) -> None:
     drawn, point, selection = shown.drawn, shown.point, shown.selection
     path, breakpoints = drawn.path, drawn.path.breakpoints
@@ -154,7 +134,8 @@ def _along_the_path(shown: Shown) -> None:
         st.caption("The red line is the slider's C.")
     (first, second), (third, fourth) = st.columns(2, gap="large"), st.columns(2, gap="large")
     with first:
-        table, groups = _partworth_lines(drawn)
+        is_picked, groups = pick_levels(path.ratings.study)
+        table = drawn.partworths.loc[:, is_picked]
         figure = path_charts.lines(table, groups, _measure(path.design), breakpoints, *marks)
         widgets.chart(figure, "partworth_paths")
     with second:

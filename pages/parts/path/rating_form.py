@@ -1,4 +1,4 @@
-"""The controls that say which path to trace, and where to stand on it."""
+"""The controls that say which path of ratings to trace, and where to stand on it."""
 
 from collections.abc import Hashable
 from dataclasses import replace
@@ -10,7 +10,7 @@ import streamlit as st
 
 from conjoint_core import QuestionError, Ratings, Study
 from conjoint_core.models.settings import THETA_SETTING, spell
-from conjoint_core.ordinal.model import CHOICES, SVOR, PathRequest
+from conjoint_core.ordinal.model import CHOICES, SVOR
 from conjoint_core.ordinal.selection import Selection
 from conjoint_core.project.reading import RatingReading, Reading
 from conjoint_core.samples import RATING_SAMPLES, ratings_template
@@ -24,7 +24,6 @@ from pages.ui.binding import bound
 from pages.ui.ending import end_page
 from pages.ui.slider import live_slider
 
-_RATINGS, _CHOICES = "Ratings", "The loaded choice study"
 _WIDTHS = (7, 3)
 _TUNED = "Tuned"
 _ONE = "One respondent"
@@ -41,8 +40,7 @@ _HELP = {
 
 
 class Inputs(NamedTuple):
-    source: Ratings | Study
-    source_key: Hashable  # the same for as long as the source has the same contents
+    ratings: Ratings
     who: dict[str, Any]  # the arguments of `in_scope`
     model: SVOR
 
@@ -54,9 +52,10 @@ def _ratings(loader: Loader) -> Reading[Ratings]:
     if reading is None:
         reading_form.choose_files(loader, _UPLOAD, RATING_SAMPLES, ratings_template)
         st.info(
-            "This page finds what drives ratings on any ordered scale, such as stars or purchase "
-            "intent. The file needs a column for the rating and one for each attribute; one for "
-            "the respondent lets people differ."
+            "For a choice study, start on the Data page. Here you can also find what drives "
+            "ratings on any ordered scale, such as stars or purchase intent. The file needs a "
+            "column for the rating and one for each attribute; one for the respondent lets people "
+            "differ."
         )
         widgets.preload()
         end_page()
@@ -93,24 +92,20 @@ def _file(loader: Loader, ratings: Ratings, reading: Reading) -> None:
         st.caption(f"Simulated data: {sample.description}")
 
 
-def _request(rated: bool) -> PathRequest:
-    return tab().project.rating_path if rated else tab().project.choice_path
-
-
-def _change(rated: bool, decision: str, gesture: Hashable = None, **changes: Any) -> None:
+def _change(decision: str, gesture: Hashable = None, **changes: Any) -> None:
     """Unless C is what changes, it goes back to the best."""
     changes = {"C": None, **changes}
-    tab().decide(decision, lambda project: project.with_path(rated=rated, **changes), gesture)
+    tab().decide(decision, lambda project: project.with_path(**changes), gesture)
 
 
-def _who(study: Study, rated: bool) -> dict[str, Any]:
-    request = _request(rated)
+def _who(study: Study) -> dict[str, Any]:
+    request = tab().project.rating_path
     groups = {label: group.segment for label, group in segment_groups(study).items()}
     shown = next((label for label in groups if groups[label] == request.segment), EVERYONE)
     shown = _ONE if request.respondent in study.respondents else shown
 
     def pick(segment: tuple[str, str] | None, respondent: str | None) -> None:
-        _change(rated, "the choice of people", segment=segment, respondent=respondent)
+        _change("the choice of people", segment=segment, respondent=respondent)
 
     def pick_people(label: str) -> None:
         pick(groups.get(label), study.respondents[0] if label == _ONE else None)
@@ -124,13 +119,13 @@ def _who(study: Study, rated: bool) -> dict[str, Any]:
     return {"segment": groups[shown]} if shown in groups else {}
 
 
-def _model(*, several: bool, rated: bool) -> SVOR:
+def _model(*, several: bool) -> SVOR:
     """The model with the settings that apply, each of which gets a control."""
-    stored, given = _request(rated).model, {}
+    stored, given = tab().project.rating_path.model, {}
 
     def set_to(name: str, value: object) -> None:
-        model = replace(_request(rated).model, **{name: value})  # type: ignore[arg-type]
-        _change(rated, f"the change to the path's {name}", model=model)
+        model = replace(tab().project.rating_path.model, **{name: value})  # type: ignore[arg-type]
+        _change(f"the change to the path's {name}", model=model)
 
     def show(widget: Any, label: str, name: str, **options: Any) -> None:
         given[name] = getattr(stored, name)
@@ -156,8 +151,7 @@ def _model(*, several: bool, rated: bool) -> SVOR:
             help=THETA_SETTING.advice,
             width=135,
         )
-    if rated:
-        menu("constraints")
+    menu("constraints")
     menu("kernel")
     if stored.kernel == "gaussian":
         limits = {"min_value": 0.01, "max_value": 1e3, "step": 0.5}
@@ -169,34 +163,22 @@ def _model(*, several: bool, rated: bool) -> SVOR:
 
 def inputs() -> Inputs:
     """Which path to trace. Without data, ask for some and end the page."""
-    project, loader = tab().project, Loader(tab(), RatingReading)
-    source: Ratings | Study
-    key: Hashable
-    if project.choices and widgets.views([_RATINGS, _CHOICES], "path-source") == _CHOICES:
-        source = study = project.study
-        key, (left, right) = (project.sample, project.clusters), st.columns(_WIDTHS)
-        left.caption(
-            f"{widgets.literal(project.name)}, as two ranks: the chosen alternative "
-            "should score above each other one. The miss is the share of such pairs that do not."
-        )
-    else:
-        reading = _ratings(loader)
-        source = key = reading.result
-        study, (left, right) = source.study, st.columns(_WIDTHS)
-        with left:
-            _file(loader, source, reading)
-    rated = source is not study
+    loader = Loader(tab(), RatingReading)
+    reading = _ratings(loader)
+    ratings, (left, right) = reading.result, st.columns(_WIDTHS)
+    with left:
+        _file(loader, ratings, reading)
+    has_people = ratings.study.n_respondents > 1
     with right.expander("People and model settings").container(horizontal=True):
-        who = _who(study, rated) if study.n_respondents > 1 else {}
-        several = study.n_respondents > 1 and "respondent" not in who
-        return Inputs(source, key, who, _model(several=several, rated=rated))
+        who = _who(ratings.study) if has_people else {}
+        return Inputs(ratings, who, _model(several=has_people and "respondent" not in who))
 
 
-def slider(selection: Selection | None, *, rated: bool) -> float:
+def slider(selection: Selection | None) -> float:
     """The C to show, beside the errors there."""
     best = selection.best_C if selection else 1.0
     # A C that the analyst chose while validation ran is kept; otherwise the best one takes over.
-    C = _request(rated).C or best
+    C = tab().project.rating_path.C or best
 
     def label_of(stop: float) -> str:
         return f"{stop:.3g} (best)" if selection and stop == best else f"{stop:.3g}"
@@ -208,7 +190,7 @@ def slider(selection: Selection | None, *, rated: bool) -> float:
         live_slider(
             "C: how closely the model follows each rating",
             C,
-            lambda value, gesture: _change(rated, "moving C", gesture, C=value),
+            lambda value, gesture: _change("moving C", gesture, C=value),
             key="path-slider",
             options=sorted({C, best, *_STOPS}),
             format_func=label_of,
@@ -221,6 +203,6 @@ def slider(selection: Selection | None, *, rated: bool) -> float:
     )
     miss.metric("Validation miss", errors and f"{errors.mae:.2f}", help=meaning)
     right.metric("Exactly right", errors and f"{1 - errors.zero_one:.0%}")
-    to_best = partial(_change, rated, "going back to the best C")
+    to_best = partial(_change, "going back to the best C")
     back.button("Use the best C", on_click=to_best, disabled=not selection or best == C)
     return C
