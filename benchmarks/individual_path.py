@@ -1,7 +1,7 @@
 """The individual path of choices at θ = 8, from C = 0 to 128: its time, growth and exactness.
 
-Paths and LIBLINEAR have one thread and start from prepared differences. Validation follows the
-path on each of Fit's folds, on all cores. Simulated studies run in a new process each; Linux only.
+Paths and LIBLINEAR have one thread and start from prepared differences. "With validation" is the
+tuned default model, on all cores. Simulated studies run in a new process each; Linux only.
 """
 
 from functools import partial
@@ -11,15 +11,13 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.common import arguments, header, in_new_process, peak_megabytes, row, timed
 from benchmarks.liblinear import Liblinear
-from conjoint_core import Study, read_study
-from conjoint_core.arrays import Flags, starts_of
-from conjoint_core.evaluation.splits import folds
+from conjoint_core import Study, read_study, tune
+from conjoint_core.evaluation.choice_path import ChoicePath, stops_for, validate_path
 from conjoint_core.models.coding import Pairs, coding_of
+from conjoint_core.models.svm.linear_svm import SVMSettings
 from conjoint_core.simulation import paper_study
 from conjoint_core.solvers.individual_path.path import Path, trace
 from conjoint_core.solvers.individual_path.problem import Problem
-from conjoint_core.solvers.individual_path.validation import LeftOut, sign_changes
-from conjoint_core.threads import parallel_map
 
 THETA, LAST_C = 8.0, 128.0
 GRID = [2.0**power for power in range(-7, 8)]
@@ -38,19 +36,12 @@ def worst_gap(path: Path, checks: int) -> float:
     return max(path.at(C).duality_gap for C in Cs)
 
 
-def trace_and_validate(study: Study) -> None:
-    pairs, whole = Pairs(study, coding_of(study)), problem_of(study)
-
-    def starts(rows: Flags) -> np.ndarray:
-        return starts_of(np.bincount(whole.owners[rows], minlength=whole.n_people))
-
-    def validate(tasks: Flags) -> None:
-        out = pairs.of_tasks(tasks)
-        seen = Problem(whole.rows[~out], starts(~out), THETA)
-        sign_changes(seen, LeftOut(whole.rows[out], starts(out)), LAST_C)
-
-    trace(whole, LAST_C)
-    parallel_map(validate, folds(study))
+def page_seconds(study: Study) -> float:
+    """What the page computes for the tuned default model: its path, and then its validation."""
+    model = tune(study).best
+    assert isinstance(model, SVMSettings)
+    stops = stops_for(model)
+    return timed(lambda: (ChoicePath(study, model, stops), validate_path(study, model, stops)))[0]
 
 
 def liblinear_seconds(problem: Problem, path: Path) -> tuple[float, bool]:
@@ -75,7 +66,7 @@ def real_study(study: Study, with_peer: bool) -> list[str]:
         if with_peer:
             theirs, reached = liblinear_seconds(problem, path)
             peer = [f"{theirs:.2f}" if reached else f"over {theirs:.2f}", f"{theirs / seconds:.1f}"]
-    return [*cells, f"{timed(partial(trace_and_validate, study))[0]:.2f}", *peer]
+    return [*cells, f"{page_seconds(study):.2f}", *peer]
 
 
 def simulated(people: int) -> tuple[float, list[str]]:

@@ -10,14 +10,15 @@ from pages.ui.binding import bound
 
 CHOICES, RATINGS = "The choice study", "Ratings"
 
+st.title("Regularization path")
 source = RATINGS
-with st.container(horizontal=True, vertical_alignment="center"):
-    st.title("Regularization path")
-    if tab().project.choices:
-        source = tab().view.get("path-source", CHOICES)
-        remember = partial(tab().view.__setitem__, "path-source")
-        looks = {"horizontal": True, "label_visibility": "collapsed", "options": [CHOICES, RATINGS]}
-        bound(st.radio, "Data", source, remember, key="path-source", **looks)
+if tab().project.choices:
+    source = tab().view.get("path-source", CHOICES)
+    remember = partial(tab().view.__setitem__, "path-source")
+    looks = {"horizontal": True, "label_visibility": "collapsed"}
+    bound(
+        st.radio, "Data", source, remember, key="path-source", options=[CHOICES, RATINGS], **looks
+    )
 if source == CHOICES:
     choice_page.show()
 else:

@@ -6,5 +6,5 @@ from conjoint_core.cli import main
 
 
 def as_json(capsys, *arguments):
-    assert main([*arguments, "--json"]) == 0
+    assert main([*map(str, arguments), "--json"]) == 0
     return json.loads(capsys.readouterr().out)

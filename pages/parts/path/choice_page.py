@@ -112,7 +112,7 @@ def _partworths(path: ChoicePath, person: int | None, marks: Marks) -> None:
         whose = f"Respondent {name}'s partworths, over the faint average"
     st.markdown(f"**{whose}**", help=meaning)
     place = st.container()
-    is_picked, groups = pick_levels(path.study)
+    is_picked, groups = pick_levels(path.study, path.summaries.partworths)
     shown, faint = path.summaries.partworths.loc[:, is_picked], None
     if person is not None:
         shown, faint = path.partworths_of(person).loc[:, is_picked], shown
@@ -147,7 +147,7 @@ def _margin(path: ChoicePath, person: int | None, marks: Marks) -> None:
 
 
 def _facts_and_downloads(path: ChoicePath, tuning: Tuning | None, C: float) -> None:
-    inside, on, beyond = path.summaries.answers.loc[C]
+    inside, on, beyond = path.summaries.answers.loc[[C]].to_numpy()[0]
     st.caption(
         "The red line is the slider's C, and the dotted one the best. At this C, "
         f"{counted(on, 'answer')} are on the margin, {inside:,} inside it and {beyond:,} beyond "
@@ -159,8 +159,9 @@ def _facts_and_downloads(path: ChoicePath, tuning: Tuning | None, C: float) -> N
         label = "Download everyone's partworths at this C"
         widgets.download(label, lambda: path.at(C).partworths, "partworths_at_C.csv")
         if tuning:
-            curve = partial(tuning.surface.set_index, "C")
-            widgets.download("Download the hit rates", curve, "validation.csv")
+            widgets.download(
+                "Download the hit rates", lambda: tuning.surface.set_index("C"), "validation.csv"
+            )
 
 
 def show() -> None:
@@ -178,7 +179,7 @@ def show() -> None:
         trace = partial(ChoicePath, study, model, stops)
         path = compute(jobs, "choice path", key, _TRACING, trace)
     person = _person(path)
-    (first, second), (third, fourth) = st.columns(2, gap="large"), st.columns(2, gap="large")
+    (first, second), (third, fourth) = (st.columns([5, 4], gap="large") for _ in range(2))
     with first:
         _partworths(path, person, marks)
     with third:

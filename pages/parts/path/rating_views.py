@@ -134,7 +134,7 @@ def _along_the_path(shown: Shown) -> None:
         st.caption("The red line is the slider's C.")
     (first, second), (third, fourth) = st.columns(2, gap="large"), st.columns(2, gap="large")
     with first:
-        is_picked, groups = pick_levels(path.ratings.study)
+        is_picked, groups = pick_levels(path.ratings.study, drawn.partworths)
         table = drawn.partworths.loc[:, is_picked]
         figure = path_charts.lines(table, groups, _measure(path.design), breakpoints, *marks)
         widgets.chart(figure, "partworth_paths")

@@ -9,6 +9,7 @@ from conjoint_core.evaluation.metrics import Predictions, chance
 from conjoint_core.evaluation.splits import default_holdout, folds, holdout_tasks
 from conjoint_core.evaluation.tuning import parse_values
 from conjoint_core.evaluation.validation import Validation
+from conjoint_core.models.base import Climb
 from conjoint_core.progress import Cancelled
 from conjoint_core.simulation import camera_study, paper_study
 from tests.support.studies import SMALL, from_text
@@ -135,3 +136,12 @@ def test_tiny_studies(table, keep):
     found = estimate(study, tune(study, LinearSVM()).best)
     assert np.isfinite(found.utilities.values).all()
     assert found.validation.hit_rate().tasks == study.n_tasks
+
+
+def test_a_model_that_names_no_seeds_is_searched_from_its_defaults(study):
+    class Unseeded(LinearSVM):
+        climb = Climb(budget=6)
+
+    tried = tune(study, Unseeded()).hit_rates
+    assert Unseeded() in tried
+    assert len(tried) > 1
