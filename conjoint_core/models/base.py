@@ -53,7 +53,7 @@ class Model(ABC):
 
     @abstractmethod
     def fit(self, study: Study, *, progress: Progress = silent) -> Fit:
-        """Fit to every task of the study."""
+        """Fit to every task of the study. Call `progress` often: that is how a fit is cancelled."""
 
     def refitter(self, study: Study, progress: Progress = silent) -> Refitter:
         """Override this if many fits of one study can share work."""

@@ -244,7 +244,7 @@ def coded_rows(coding: Coding, design: Design, rows: Integers) -> Floats:
 
 
 def level_utilities(coding: Coding, design: Design, coefficients: Floats) -> Floats:
-    """Weights as the utility of each reported level, and then of None."""
+    """Coefficients as the utility of each reported level, and then of None."""
     levels = np.concatenate(
         [
             [first, last - 1] if attribute.linear else np.arange(first, last)
