@@ -21,7 +21,7 @@ from conjoint_core.models import MODELS
 from conjoint_core.models.coding import coding_of, score
 from conjoint_core.simulation import camera_study
 
-DETAILED = ("svm", "covariance-svm", "hb", "best")
+DETAILED = ("svm", "adaptive-svm", "hb", "best")
 
 
 def figures(study: Study, trial: Trial, reference: Reference) -> list[float]:

@@ -21,27 +21,41 @@ from conjoint_core.market.levels import offers_of
 from conjoint_core.models import MODELS
 from conjoint_core.models.coding import coding_of
 from conjoint_core.models.fits import AdditiveFit
-from conjoint_core.simulation import Simulated, camera_study, paper_study, streaming_study
+from conjoint_core.simulation import (
+    Simulated,
+    camera_study,
+    menu_study,
+    paper_study,
+    streaming_study,
+)
 
 Design = Callable[..., Simulated]
 DESIGNS: dict[str, tuple[Design, str | None]] = {  # each with its price
     "cameras": (camera_study, "Price"),
     "streaming": (streaming_study, "Monthly price"),
+    "menus": (menu_study, None),
     "paper": (partial(paper_study, beta=0.5), None),
 }
 
 
-def market_of(estimated: Estimate, table: pd.DataFrame, price: str | None, group: str) -> Market:
+def market_of(estimated: Estimate, table: pd.DataFrame, plan: Plan, group: str) -> Market:
     """Of everyone, or of one kind of household."""
     people = (table.groupby("respondent")["Household"].first() == group) if group else None
-    return Market(estimated, Plan(price=price), None if people is None else people.to_numpy())
+    return Market(estimated, plan, None if people is None else people.to_numpy())
 
 
 def true_market(design: Design, price: str | None, group: str) -> Market:
     population = design(respondents=20_000, seed=999)
     study = read_study(population.table)
     fit = AdditiveFit(study, None, None, coding_of(study), population.partworths)
-    return market_of(Estimate(fit, 1.0, chance(study)), population.table, price, group)
+    tables = {
+        (study.attribute_index(first), study.attribute_index(second)): table[None]
+        for (first, second), table in population.interactions.items()
+    }
+    plan = Plan(price=price, rule="preference")
+    market = market_of(Estimate(fit, 1.0, chance(study)), population.table, plan, group)
+    everyones = {pair: np.repeat(table, study.n_respondents, 0) for pair, table in tables.items()}
+    return market.of_others(fit.by_level().with_tables(everyones), market.weights)
 
 
 def measures(market: Market, seed: int) -> dict[str, uncertainty.Measure]:
@@ -70,7 +84,7 @@ def measures(market: Market, seed: int) -> dict[str, uncertainty.Measure]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--model", choices=MODELS, default="svm")
+    parser.add_argument("--model", choices=MODELS, default="adaptive-svm")
     parser.add_argument("--design", choices=DESIGNS, default="cameras")
     parser.add_argument("--household", default="", help="one kind, in the streaming design")
     parser.add_argument("--respondents", type=int, default=200)
@@ -83,7 +97,7 @@ def main() -> None:
         table = design(respondents=options.respondents, seed=seed).table
         study, model = read_study(table), MODELS[options.model]()
         model = tune(study, model).best if model.settings else model
-        market = market_of(estimate(study, model), table, price, options.household)
+        market = market_of(estimate(study, model), table, Plan(price=price), options.household)
         refits = uncertainty.resample(market.estimate, model, options.resamples)
         tables += [
             refits.intervals(market, measure).assign(truth=measure(truth), figure=name)

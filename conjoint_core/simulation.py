@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -18,6 +18,7 @@ class Simulated:
 
     table: pd.DataFrame
     partworths: Floats  # the levels of all attributes in order, then None if it is offered
+    interactions: Mapping[tuple[str, str], Floats] = field(default_factory=dict)  # everyone's
 
 
 def simulate(
@@ -61,7 +62,7 @@ def simulate(
     table = pd.DataFrame({**keys, "chosen": chosen.ravel().astype(np.int8), **levels})
     if none:
         table["none"] = (alternative == shown).astype(np.int8)
-    return Simulated(table, partworths)
+    return Simulated(table, partworths, interactions or {})
 
 
 def answer(design: Design, utilities: Floats, rng: np.random.Generator) -> Study:
