@@ -17,8 +17,7 @@ from pages.ui import navigation, widgets
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
 
-def offer(title: str, text: str, file_name: str, kind: str, make: Callable[[], bytes]) -> None:
-    st.subheader(title)
+def download(file_name: str, kind: str, make: Callable[[], bytes]) -> None:
     st.download_button(
         f"Download {file_name}",
         make,
@@ -28,6 +27,11 @@ def offer(title: str, text: str, file_name: str, kind: str, make: Callable[[], b
         on_click="ignore",
         icon=":material/download:",
     )
+
+
+def offer(title: str, text: str, file_name: str, kind: str, make: Callable[[], bytes]) -> None:
+    st.subheader(title)
+    download(file_name, kind, make)
     st.caption(text)
 
 
@@ -64,6 +68,8 @@ with page:
 with utilities:
     contents = "Each respondent's raw utilities on the logit scale, for other software."
     offer("Utilities", contents, "utilities.csv", "text/csv", lambda: to_csv(report.raw.frame()))
+    download("buyers.csv", "text/csv", lambda: to_csv(report.estimate.buyers.frame()))
+    st.caption("The plausible buyers behind the simulator's shares: several for each respondent.")
 with project_file:
     st.subheader("Project")
     saving.button()

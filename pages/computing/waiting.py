@@ -52,7 +52,7 @@ def compute(
     quiet: float = _QUIET_SECONDS,
 ) -> Result:
     """The work's result. If it fails or is cancelled, say so and end the page here."""
-    if jobs.stopped.get(slot) == key:
+    if slot in jobs.stopped and jobs.stopped[slot] == key:
         st.info(f"Cancelled: {doing[0].lower()}{doing[1:].rstrip('…')}.")
         st.button("Start again", on_click=jobs.stopped.clear)
         end_page()

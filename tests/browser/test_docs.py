@@ -23,9 +23,6 @@ def test_the_first_study_can_be_followed(page, tmp_path):
         values = page.locator("input").evaluate_all("all => all.map(each => each.value)")
         seen.append(" ".join([page.inner_text("body"), *values]).replace("\u2060", ""))
 
-    def press(button):
-        page.get_by_role("button", name=button).first.click()
-
     def data():
         page.get_by_role("combobox", name="Or try a sample").click()
         look("Streaming plans")
@@ -37,12 +34,10 @@ def test_the_first_study_can_be_followed(page, tmp_path):
         look("Exclude them")
 
     def hit_rates():
-        look("You would do better to switch")
-        said = re.search(r"predicts ([\d.]+)% of unseen choices against ([\d.]+)%", seen[-1])
-        quoted = re.findall(r"about (\d+)%", steps["Hit rates"])[::-1]
-        assert list(map(float, said.groups())) == pytest.approx(list(map(int, quoted)), abs=1.5)
-        press("Switch")
-        look("Unsaved work")
+        look("No need to switch")
+        holdout = re.search(r"Holdout\s+([\d.]+)%", seen[-1])[1]
+        quoted = re.search(r"about (\d+)%", steps["Hit rates"])[1]
+        assert float(holdout) == pytest.approx(int(quoted), abs=1.5)
 
     def simulator():
         look("shares of preference")

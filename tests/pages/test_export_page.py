@@ -9,5 +9,5 @@ def test_the_export_page_builds_nothing_until_asked(table, monkeypatch):
     app = started()
     assert "Upload" in go(app, "export").info[0].value
     labels = {button.label for button in go(upload(app, table), "export").get("download_button")}
-    names = ("report.xlsx", "report.html", "utilities.csv")
+    names = ("report.xlsx", "report.html", "utilities.csv", "buyers.csv")
     assert {"Save project", *(f"Download {name}" for name in names)} <= labels

@@ -11,6 +11,7 @@ from tests.support.pages import (
     project,
     slide,
     standings,
+    switch,
     use_model,
 )
 
@@ -35,7 +36,9 @@ def test_comparing_and_adopting_a_model(loaded, study):
 
 def test_hit_rates_say_unasked_when_to_switch(loaded):
     slide(loaded, C=128.0, theta=0.0)
-    assert "You would do better to switch" in go(loaded, "hit_rates").warning[0].value
+    assert "Switch to “Best" in go(loaded, "hit_rates").warning[0].value
+    assert (len(loaded.warning), len(loaded.success)) == (1, 0)
+    assert standings(loaded)["RLH, new people"].between(0.1, 1).all()
     labelled(loaded.button, "Switch").click()
     assert project(checked(loaded)).model == MODELS["best"]()
     assert not loaded.warning
@@ -43,11 +46,11 @@ def test_hit_rates_say_unasked_when_to_switch(loaded):
 
 def test_a_model_that_is_too_large_loses_nothing(loaded, monkeypatch):
     warm_up.prepare(MODELS["kernel-svm"])
+    switch(go(loaded, "fit"), "The paper's exact form")
     monkeypatch.setattr(limits, "MODEL_MEGABYTES", 0)
     labelled(go(loaded, "hit_rates").multiselect, "Compare with").set_value(["kernel-svm", "logit"])
     assert "is left out" in checked(loaded).warning[0].value
     assert standings(loaded)["Use"][MODELS["logit"]().title] == "Use this"
-    labelled(go(loaded, "fit").selectbox, "Model").set_value("kernel-svm")
-    assert "would need about" in checked(loaded).error[0].value
-    labelled(loaded.selectbox, "Model").set_value("svm")
+    assert "would need about" in switch(go(loaded, "fit"), "Gaussian kernel").error[0].value
+    switch(loaded, "The paper's exact form")
     assert project(checked(loaded)).setups.is_tuned

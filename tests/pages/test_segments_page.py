@@ -2,7 +2,7 @@
 
 from conjoint_core.data.study import CLUSTERS
 from conjoint_core.simulation import streaming_study
-from tests.support.pages import checked, go, labelled, project, started, upload
+from tests.support.pages import checked, choose, go, labelled, project, says, started, upload
 
 
 def opened(table):
@@ -45,3 +45,11 @@ def test_a_tiny_study_without_columns_gets_messages():
     )
     assert "at least 20 respondents" in app.info[0].value
     assert not app.button_group
+
+
+def test_each_page_says_which_differences_are_beyond_chance():
+    app = opened(streaming_study(respondents=150).table)
+    assert says(app, "These groups differ beyond chance on")
+    assert says(choose(app, "Segment", "Region"), "No difference between these groups")
+    for page, key in [("partworths", "partworth-view"), ("simulator", "simulator-view")]:
+        assert says(view(go(app, page), key, "By segment"), "No difference between these groups")

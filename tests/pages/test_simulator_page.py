@@ -6,11 +6,13 @@ import pytest
 
 from conjoint_core import Product, Scenario
 from conjoint_core.models import MODELS
+from conjoint_core.project.products import products_table
 from tests.support.pages import (
     amend,
     checked,
     choose,
     decide,
+    drop,
     go,
     labelled,
     press,
@@ -35,7 +37,7 @@ def view(app, name):
     return app
 
 
-@pytest.mark.parametrize("model", ["svm", "kernel-svm"])
+@pytest.mark.parametrize("model", ["adaptive-svm", "svm", "kernel-svm"])
 def test_every_view_draws(table, model):
     app = opened(table, model)
     for name in app.button_group(key="simulator-view").options[:-1]:
@@ -117,10 +119,10 @@ def test_a_renamed_product_is_followed_and_wins_nothing_by_its_name(table):
 def test_an_order_outlasts_a_kernel_model_and_a_faulty_scenario_is_named(table):
     app = go(opened(table, "kernel-svm"), "fit")
     scenarios = (*project(app).plan.scenarios, Scenario("Empty", ()))
-    plan_with(app, scenarios=scenarios, ordered={"Monthly price": -1})
+    plan_with(decide(app, lambda now: now.with_order("Monthly price", -1)), scenarios=scenarios)
     labelled(go(app, "simulator").toggle, "More settings").set_value(True)
     assert not checked(app).error
-    assert project(app).plan.ordered == {"Monthly price": -1}
+    assert project(app).orders == {"Monthly price": -1}
     assert "“Empty” is left out" in app.warning[-1].value
 
 
@@ -141,3 +143,17 @@ def test_looking_at_another_price_attribute_loses_no_cost(table):
     labelled(app.toggle, "More settings").set_value(True)
     choose(checked(app), "The price attribute", "Screens at once")
     assert project(choose(app, "The price attribute", "Monthly price")).plan.costs == costs
+
+
+def test_a_table_replaces_the_scenarios_unless_it_has_a_fault(loaded):
+    base = project(go(loaded, "simulator")).plan.scenarios[0]
+    assert labelled(loaded.selectbox, "Rule").value == "buyers"
+    scenarios = (replace(base, name="Today"), replace(base, name="Two", products=base.products[:2]))
+    table = products_table(project(loaded).study, scenarios)
+    drop(loaded, "products.csv", table.to_csv().encode(), "simulator")
+    assert project(loaded).plan.scenarios == scenarios
+    table.iloc[1, 1] = "Pop-ups"
+    problem = drop(loaded, "products.csv", table.to_csv().encode(), "simulator").error[0].value
+    assert "row 3" in problem
+    assert "Pop" in problem
+    assert project(loaded).plan.scenarios == scenarios

@@ -11,6 +11,7 @@ from pages.session.loader import Loader
 FOLDED = [
     "Change a column's role: attribute, segment, weight or not used",
     "Rename or reorder levels, or enter real prices",
+    "Say which levels are better, as in “cheaper is better”",
     "Correct how the files are read",
 ]
 
@@ -53,6 +54,15 @@ def press(app, label):
 def choose(app, label, value):
     labelled([*app.selectbox, *app.multiselect, *app.number_input], label).set_value(value)
     return checked(app)
+
+
+def switch(app, label, is_on=True):
+    labelled(app.toggle, label).set_value(is_on)
+    return checked(app)
+
+
+def says(app, words):
+    return any(words in text.value for text in [*app.markdown, *app.caption])
 
 
 def tab(app):

@@ -1,6 +1,5 @@
 """The controls that hold everyone to an attribute's order, and the suggestion to do so."""
 
-import itertools
 from functools import partial
 from textwrap import shorten
 
@@ -15,7 +14,8 @@ from pages.session.tab import tab
 from pages.ui import widgets
 from pages.ui.binding import bound
 
-_ORDERS = {0: "As estimated", -1: "Each is worse than the last", 1: "Each is better than the last"}
+_ORDERS = {0: "As estimated", -1: "Earlier levels are better", 1: "Later levels are better"}
+_LONGEST_LABEL = 250  # characters
 _WORTH_SUGGESTING = 0.05  # of the people
 
 
@@ -28,17 +28,20 @@ def menus(project: Project) -> None:
         "Noise makes some people seem to prefer, say, a higher price. Where the order is beyond "
         "doubt, hold everyone to it. It then holds in partworths, hit rates, shares and exports."
     )
-    places = itertools.cycle(st.columns(3))
     for attribute in project.study.attributes:
         levels = " → ".join(attribute.reported_levels)
+        label = shorten(f"{attribute.name}: {levels}", _LONGEST_LABEL, placeholder=" …")
+        words, menu = st.columns([2, 1], vertical_alignment="center")
+        words.markdown(widgets.literal(label))
         bound(
-            next(places).selectbox,
-            widgets.literal(shorten(f"{attribute.name}: {levels}", 55, placeholder=" …")),
+            menu.selectbox,
+            widgets.literal(f"The order of {attribute.name}"),
             attribute.order,
             partial(_set_order, attribute.name),
             key=f"order-{attribute.name}",
             options=list(_ORDERS),
             format_func=_ORDERS.__getitem__,
+            label_visibility="collapsed",
         )
 
 

@@ -123,6 +123,8 @@ def interactions(project: Project) -> None:
         st.markdown(widgets.literal(interactions_sentence(model.pairs)))
     elif setup.finds_interactions and setup.tuned:
         st.caption("The tests found no pair of attributes that clearly interact.")
+    else:
+        st.caption("The model includes no interactions.")
     pairs = {f"{first} × {second}": (first, second) for first, second in combinations(names, 2)}
     with st.expander("Choose the interactions yourself"):
         bound(

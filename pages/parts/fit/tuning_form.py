@@ -109,7 +109,11 @@ def show_map(current: Model, tuning: Tuning, height: int = 380) -> None:
     )
     for setting in current.settings[2:]:
         if tuning.surface[setting.name].nunique() > 1:
-            caption += f" Each cell shows its best {setting.symbol}."
+            choices = " and ".join(setting.words)
+            if choices:
+                caption += f" Each cell shows the better of {choices}."
+            else:
+                caption += f" Each cell shows its best {setting.symbol}."
     if len(current.settings) > 1:
         caption += " The weakest share the darkest colour."
     st.caption(caption)

@@ -84,8 +84,8 @@ def show(project: Project, guess: Accuracy) -> None:
     standings_table.show(table, [current, *others], kind, partial(trials.adopt, before=current))
     st.caption(
         f"Chance scores {guess.rate.value:.1%}, with an RLH of {guess.rlh:.3f}. RLH is the "
-        "typical probability that a model gave to the chosen option. “New people” is the RLH of "
-        "its shares for people whom it has not seen, which is what a simulator predicts. "
+        "typical probability that a model gave to the chosen option. For new people, it is that "
+        "of its shares for people whom it has not seen, which is what a simulator predicts. "
         f"“Worse” is by a paired t test across respondents, at {SIGNIFICANCE:.0%}. The "
         "winner of many models owes a little of its lead to luck."
     )

@@ -46,9 +46,9 @@ def show(
         test: ranked["hit_rate"].map("{:.1%}".format),
         "95% interval": ranked.apply(_interval, axis=1),
         "Against the highest": ranked.apply(_against_the_highest, axis=1),
-        "New people": ranked["rlh_newcomers"],
         "In sample": ranked["in_sample"].map("{:.1%}".format),
         "RLH": ranked["rlh"],
+        "RLH, new people": ranked["rlh_newcomers"],
         "Time": ranked["seconds"],
         "Settings": ranked["settings"],
     }
@@ -56,7 +56,7 @@ def show(
         "Use": st.column_config.ButtonColumn("", width=90, on_click=use_clicked, key=key),
         test: st.column_config.TextColumn(alignment="right"),
         "In sample": st.column_config.TextColumn(alignment="right"),
-        "New people": st.column_config.NumberColumn(format="%.3f"),
+        "RLH, new people": st.column_config.NumberColumn(format="%.3f"),
         "RLH": st.column_config.NumberColumn(format="%.3f"),
         "Time": st.column_config.NumberColumn(format="%.1f s"),
     }

@@ -40,7 +40,7 @@ def _setup(project: Project, name: str) -> Setup | None:
     """The contender with its best settings; None until it has been tuned."""
     contender = CONTENDERS[name]
     if not contender.model.settings:
-        return Setup(contender.model)
+        return project.setups.resuming(contender.model).current  # with the interactions in use
     if (tuning := _tuning(project, name)) is None:
         return None
     earlier = project.setups.setup_of(contender.model) or Setup(contender.model)
