@@ -39,7 +39,8 @@ def show_importance(shown: Partworths) -> None:
     importances = ranked_importances(shown)
     st.caption(
         "An attribute's share of the gap between a person's best and worst product, averaged "
-        "over people. It depends on the levels that were tested."
+        "over people. It depends on the levels that were tested. Bars allow for tastes that a few "
+        "answers cannot reveal and dots do not, so a dot may lie to one side of its bar."
     )
     plot_importances(importances.index, [charts.population(importances)])
     widgets.numbers(importances.rename(columns=HEADINGS), "importances.csv")
@@ -57,9 +58,10 @@ def show_respondent(measure: str, shown: Partworths) -> None:
         importances = shown.importances()
         everyone = charts.population(shown.importance_summary())
         plot_importances(importances.columns, [everyone, Dots(name, importances.iloc[person])])
-    table = pd.DataFrame({name: shown.matrix[person]}, pd.Index(shown.names, name="partworth"))
-    st.dataframe(table.round(1 if shown.is_zero_centred else 3), width="content", height=320)
-    widgets.download("Download this table", lambda: table, file_name(shown, "one_respondent"))
+        table = pd.DataFrame({name: shown.matrix[person]}, pd.Index(shown.names, name="Level"))
+        number = st.column_config.NumberColumn(format="%.1f" if shown.is_zero_centred else "%.3f")
+        st.dataframe(table, column_config={name: number})
+        widgets.download("Download this table", lambda: table, file_name(shown, "one_respondent"))
 
 
 def show_segments(study: Study, measure: str, shown: Partworths) -> None:

@@ -35,7 +35,7 @@ def test_tuning_survives_a_page_switch_and_can_be_cancelled(server, page):
     page.get_by_role("button", name="Cancel").click()
     expect(page.get_by_text("The one to quote")).to_be_visible()
     go_to(page, "Fit")
-    expect(page.get_by_text(re.compile(r"of the \d\d settings tried"))).to_be_visible()
+    expect(page.get_by_text(re.compile(r"of the \d\d? settings tried"))).to_be_visible()
 
 
 def test_a_slider_refits_in_mid_drag_and_the_drag_is_one_step(server, page, table):

@@ -80,7 +80,7 @@ def test_upload_tune_partworths_download(server, page, table):
     expect(page.get_by_test_id("stTable").get_by_role("link")).to_have_count(0)
 
     start_the_full_grid(page)
-    expect(page.get_by_text(re.compile(r"of the 2[23]\d settings tried"))).to_be_visible()
+    expect(page.get_by_text(re.compile(r"of the 4[56]\d settings tried"))).to_be_visible()
 
     go_to(page, "Partworths")
     expect(page.locator(".ytick").get_by_text("<b>*x*</b>")).to_be_visible()
@@ -88,7 +88,7 @@ def test_upload_tune_partworths_download(server, page, table):
         page.get_by_role("button", name="Download individual utilities").click()
     found = pd.read_csv(download.value.path(), index_col="respondent")
     study = read_study(table)
-    expected = estimate(study, tune(study, LinearSVM(), search="paper").best).utilities
+    expected = estimate(study, tune(study, search="paper").best).utilities
     np.testing.assert_allclose(found, expected.zero_centred().values, atol=1e-6)
     assert "'=1+1: <b>*x*</b>" in found
 
@@ -107,7 +107,7 @@ def test_an_edited_price_reaches_the_report_and_a_reopened_project(server, page,
     study = read_study(table)
     first, *others = (base := base_case(study)).products
     edited = replace(base, products=(first.with_levels({"Monthly price": 11.5}), *others))
-    share = Market(estimate(study, tune(study, LinearSVM()).best)).shares(edited).iloc[0]
+    share = Market(estimate(study, tune(study).best)).shares(edited).iloc[0]
     bar = page.locator(".st-key-shares .bartext").first
 
     load(page, server, table)

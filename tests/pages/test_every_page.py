@@ -7,7 +7,7 @@ from conjoint_core.models import MODELS
 from tests.support.pages import (
     checked,
     go,
-    labelled,
+    pick_model,
     press,
     project,
     sliders,
@@ -32,11 +32,10 @@ def test_every_view_draws(app, table, keep):
 
 @pytest.mark.parametrize("name", MODELS)
 def test_every_model_works_on_every_page(loaded, name):
-    labelled(go(loaded, "fit").selectbox, "Model").set_value(name)
-    model = project(checked(loaded)).model
+    model = project(pick_model(loaded, name)).model
     assert type(model) is MODELS[name]
     assert project(loaded).setups.is_tuned == bool(model.settings)
-    assert sliders(loaded) == list(model.parameters.values())
+    assert sliders(loaded) == [model.parameters[setting.name] for setting in model.sliders]
     for page, view in every_view(loaded):
         if view == "How sure":
             press(loaded, "Work out intervals")

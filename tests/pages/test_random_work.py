@@ -8,7 +8,7 @@ import pytest
 from conjoint_core import assess
 from conjoint_core.cli import main
 from conjoint_core.market import scenarios
-from conjoint_core.models import LinearSVM, PooledLogit, TwoStepSVM
+from conjoint_core.models import AdaptiveSVM, LinearSVM, PooledLogit, TwoStepSVM
 from conjoint_core.project.kept import Slot
 from conjoint_core.project.setups import Search
 from pages.frame import saving
@@ -94,7 +94,10 @@ DECISIONS = [
     search,
     edit_plan,
     lambda project, rng: project.with_holdout(rng.randrange(5)),
-    lambda project, rng: project.with_model(rng.choice([LinearSVM, TwoStepSVM, PooledLogit])),
+    lambda project, rng: project.with_model(
+        rng.choice([AdaptiveSVM, LinearSVM, TwoStepSVM, PooledLogit])
+    ),
+    lambda project, rng: project.with_order(PRICE, rng.choice([-1, 0])),
     lambda project, rng: project.with_clusters({"5": rng.choice("AB"), "6": "A"}),
 ]
 
@@ -157,7 +160,7 @@ CLICKS = [
     lambda app, rng: choose(go(app, "data"), OFFLINE, rng.choice(["ignore", "levels"])),
     lambda app, rng: choose(go(app, "data"), PRICE, rng.choice(["linear", "levels"])),
     lambda app, rng: choose(go(app, "fit"), "Holdout tasks", rng.randrange(1, 5)),
-    lambda app, rng: choose(go(app, "fit"), "Model", rng.choice(["svm", "two-step-svm"])),
+    lambda app, rng: pages.pick_model(app, rng.choice(["svm", "two-step-svm"])),
     lambda app, rng: pages.slide(app, C=rng.choice([0.25, 4.0])),
     lambda app, rng: press(go(app, "simulator"), "Copy"),
     lambda app, rng: choose(go(app, "simulator"), "Rule", rng.choice(["first", "preference"])),

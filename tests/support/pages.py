@@ -61,6 +61,16 @@ def switch(app, label, is_on=True):
     return checked(app)
 
 
+def pick_model(app, name):
+    """Through the Fit page's menu, or the switch that stands for this form of the SVM."""
+    switches = {"svm": "The paper's exact form", "kernel-svm": "Gaussian kernel"}
+    if name not in switches:
+        return choose(go(app, "fit"), "Model", name)
+    if labelled(go(app, "fit").selectbox, "Model").value != "adaptive-svm":
+        choose(app, "Model", "adaptive-svm")
+    return switch(app, switches[name])
+
+
 def says(app, words):
     return any(words in text.value for text in [*app.markdown, *app.caption])
 
