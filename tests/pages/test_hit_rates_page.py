@@ -3,21 +3,24 @@
 from conjoint_core import compare
 from conjoint_core.data import limits
 from conjoint_core.models import MODELS
+from conjoint_core.simulation import streaming_study
 from pages.computing import warm_up
 from tests.support.pages import (
     checked,
     go,
     labelled,
+    pick_model,
     project,
     slide,
     standings,
     switch,
+    upload,
     use_model,
 )
 
 
 def test_comparing_and_adopting_a_model(loaded, study):
-    before = project(loaded).model
+    before = project(pick_model(loaded, "svm")).model
     labelled(go(loaded, "hit_rates").multiselect, "Compare with").set_value(
         ["separate-svm", "two-step-svm"]
     )
@@ -34,7 +37,8 @@ def test_comparing_and_adopting_a_model(loaded, study):
     assert standings(loaded)["Holdout"][MODELS["two-step-svm"]().title] == f"{rate:.1%}"
 
 
-def test_hit_rates_say_unasked_when_to_switch(loaded):
+def test_hit_rates_say_unasked_when_to_switch(app):
+    loaded = pick_model(upload(app, streaming_study(respondents=120).table), "svm")
     slide(loaded, C=128.0, theta=0.0)
     assert "Switch to “Best" in go(loaded, "hit_rates").warning[0].value
     assert (len(loaded.warning), len(loaded.success)) == (1, 0)
@@ -46,7 +50,7 @@ def test_hit_rates_say_unasked_when_to_switch(loaded):
 
 def test_a_model_that_is_too_large_loses_nothing(loaded, monkeypatch):
     warm_up.prepare(MODELS["kernel-svm"])
-    switch(go(loaded, "fit"), "The paper's exact form")
+    go(pick_model(loaded, "svm"), "hit_rates")
     monkeypatch.setattr(limits, "MODEL_MEGABYTES", 0)
     labelled(go(loaded, "hit_rates").multiselect, "Compare with").set_value(["kernel-svm", "logit"])
     assert "is left out" in checked(loaded).warning[0].value

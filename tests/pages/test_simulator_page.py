@@ -70,7 +70,7 @@ def test_scenarios_outlast_other_pages_and_a_new_reading(table):
 
 
 def test_scenarios_and_costs_follow_a_renamed_level(table):
-    app = opened(table)
+    app = choose(opened(table), "Rule", "preference")  # buyers are drawn anew in another coding
     shares = app.dataframe[-1].value
     never = ("Offline viewing", "No", "Screens at once", "4")
     costs = {"Offline viewing": {"Yes": 2.0}}
