@@ -59,8 +59,12 @@ def show_respondent(measure: str, shown: Partworths) -> None:
         everyone = charts.population(shown.importance_summary())
         plot_importances(importances.columns, [everyone, Dots(name, importances.iloc[person])])
         table = pd.DataFrame({name: shown.matrix[person]}, pd.Index(shown.names, name="Level"))
-        number = st.column_config.NumberColumn(format="%.1f" if shown.is_zero_centred else "%.3f")
-        st.dataframe(table, column_config={name: number})
+        number = "%.1f" if shown.is_zero_centred else "%.3f"
+        columns = {
+            "_index": st.column_config.TextColumn(width=340),
+            name: st.column_config.NumberColumn(format=number),
+        }
+        st.dataframe(table, column_config=columns)
         widgets.download("Download this table", lambda: table, file_name(shown, "one_respondent"))
 
 

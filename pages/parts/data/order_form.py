@@ -49,7 +49,7 @@ def note(project: Project, estimate: Estimate) -> None:
     """Say which orders are held. If the price has none and people break it, offer it."""
     study, price = project.study, project.plan.price
     if held := [attribute.name for attribute in study.attributes if attribute.order]:
-        st.caption(widgets.literal(f"Held in order, as set on the Data page: {listed(held)}."))
+        st.caption(widgets.literal(f"Held in order: {listed(held)}. Change that on the Data page."))
     if price is None or price in held:
         return
     index = study.attribute_index(price)
