@@ -111,7 +111,7 @@ def show_map(current: Model, tuning: Tuning, height: int = 380) -> None:
         if tuning.surface[setting.name].nunique() > 1:
             choices = " and ".join(setting.words)
             if choices:
-                caption += f" Each cell shows the better of {choices}."
+                caption += f" A cell tried with both {choices} shows the better."
             else:
                 caption += f" Each cell shows its best {setting.symbol}."
     if len(current.settings) > 1:
