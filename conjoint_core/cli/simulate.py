@@ -43,7 +43,7 @@ def run(options: argparse.Namespace) -> None:
     shares = {scenario.name: market.shares(scenario) for scenario in scenarios}
     count = project.study.n_respondents if people is None else int(people.sum())
     result = {
-        "shares": {name: own.to_dict() for name, own in shares.items()},
+        "shares": {name: by_product.to_dict() for name, by_product in shares.items()},
         "rule": plan.rule,
         "respondents": count,
         "model": model_name(model),
@@ -53,6 +53,7 @@ def run(options: argparse.Namespace) -> None:
     lines = [str(model), f"{RULES[plan.rule]}, from {counted(count, 'respondent')}"]
     if model.pairs:
         lines.append(interactions_sentence(model.pairs))
-    for name, own in shares.items():
-        lines += [name, *(f"  {share:6.1%}  {product}" for product, share in own.items())]
+    for name, by_product in shares.items():
+        lines.append(name)
+        lines += [f"  {share:6.1%}  {product}" for product, share in by_product.items()]
     report(options, result, lines, [*project.study.notes, *notes, *estimated.warnings])

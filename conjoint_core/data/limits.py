@@ -60,6 +60,6 @@ def check_memory(size: float, model: str) -> None:
     if size / 1e6 > MODEL_MEGABYTES:
         raise InputError(
             f"{model} would need about {size / 1e6:,.0f} MB for this study; the limit is "
-            f"{MODEL_MEGABYTES:,}. Use the heterogeneity-controlled SVM (svm), which takes any "
+            f"{MODEL_MEGABYTES:,}. Use the heterogeneity-controlled SVM, which takes any "
             "size, or fewer respondents, tasks a person or levels."
         )

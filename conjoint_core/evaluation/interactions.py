@@ -13,19 +13,28 @@ import numpy as np
 from scipy import sparse
 
 from conjoint_core.arrays import Floats
+from conjoint_core.data import limits
 from conjoint_core.data.study import NOT_SHOWN, Study
 from conjoint_core.evaluation.metrics import Predictions
 from conjoint_core.evaluation.validation import Validation
 from conjoint_core.models.base import Model
-from conjoint_core.models.coding import Interactions, Pairs, coded_rows, coding_of, pair_coding
+from conjoint_core.models.coding import (
+    Interactions,
+    Pairs,
+    coded_rows,
+    coding_of,
+    pair_coding,
+    pair_size,
+)
 from conjoint_core.progress import Progress, part, silent
 from conjoint_core.solvers.logit.multinomial import solve_logit
 
 _LEVEL = 0.01  # of the tests of all pairs together
 _MOST_FOUND = 6
 _MOST_ROWS = 200_000  # of a large study, whose other people are not needed
+_MOST_CELLS = 10_000_000  # rows times coded columns, which the tests hold in memory
 _PEOPLE_FOR_A_CONTRAST = 4  # a pair with more contrasts cannot be tested
-_MOST_COLUMNS = 300
+_MOST_COLUMNS = 300  # of the main effects, and of any one pair
 
 
 def find_interactions(study: Study, model: Model, progress: Progress = silent) -> Interactions:
@@ -33,32 +42,40 @@ def find_interactions(study: Study, model: Model, progress: Progress = silent) -
 
     One at a time, since in a design with few distinct tasks many pairs stand for the same effect.
     """
-    if len(study.attributes) < 2 or study.picks.sum() < 2 or coding_of(study).width > _MOST_COLUMNS:
+    if len(study.attributes) < 2 or coding_of(study).width > _MOST_COLUMNS:
         return ()
-    if len(study.codes) > _MOST_ROWS:
-        size = study.n_respondents * _MOST_ROWS // len(study.codes)
-        study = study.drawn(
-            np.sort(np.random.default_rng(0).permutation(study.n_respondents)[:size])
-        )
+    study = _sample(study)
+    if study.picks.sum() < 2:
+        return ()
 
     def validated(pairs: Interactions) -> Predictions:
-        start = 1 - 0.3 ** len(pairs)
+        start = 1 - 0.3 ** len(pairs)  # each round takes 70% of the progress that is left
         report = part(progress, start, start + 0.7 * (1 - start))
         predicted = Validation(study).predictions(model.with_interactions(pairs), report)
         return replace(predicted, scale=predicted.logit_scale())
 
-    found: Interactions = ()
-    predictions = validated(found)
-    while len(found) < _MOST_FOUND:
-        p_values = dict(pair_tests(predictions, found))
+    included: Interactions = ()
+    predictions = validated(included)
+    while len(included) < _MOST_FOUND:
+        p_values = dict(pair_tests(predictions, included))
         clearest = min(p_values, key=p_values.__getitem__, default=None)
         if clearest is None or p_values[clearest] > _LEVEL / len(p_values):
             break
-        with_it = validated((*found, clearest))
+        with_it = validated((*included, clearest))
         if with_it.rlh() <= predictions.rlh():
             break
-        found, predictions = (*found, clearest), with_it
-    return found
+        included, predictions = (*included, clearest), with_it
+    return included
+
+
+def _sample(study: Study) -> Study:
+    """The study itself; or, if it is large, as many of its people as the tests need."""
+    most_rows = min(_MOST_ROWS, _MOST_CELLS // coding_of(study).width)
+    if len(study.codes) <= most_rows:
+        return study
+    size = study.n_respondents * most_rows // len(study.codes)
+    shuffled = np.random.default_rng(0).permutation(study.n_respondents)
+    return study.drawn(np.sort(shuffled[:size]))
 
 
 def pair_tests(
@@ -72,6 +89,9 @@ def pair_tests(
     for first, second in combinations(range(len(study.attributes)), 2):
         one, other = study.attributes[first], study.attributes[second]
         if (one.name, other.name) in included:
+            continue
+        values, levels = pair_size(one, other)
+        if values > limits.PAIRS_OF_VALUES or levels > _MOST_COLUMNS:
             continue
         coding = pair_coding(one, other)
         if not 0 < coding.contrasts.shape[1] <= study.n_respondents / _PEOPLE_FOR_A_CONTRAST:
@@ -96,8 +116,8 @@ class _Logit:
         study = predictions.study
         coding = coding_of(study, interactions=included)
         everything = np.arange(len(study.codes))
-        own = predictions.scale * predictions.utilities
-        x = np.column_stack([coded_rows(coding, study, everything), own])
+        individual = predictions.scale * predictions.utilities
+        x = np.column_stack([coded_rows(coding, study, everything), individual])
         pairs, start = Pairs(study, coding), np.append(np.zeros(coding.width), 1.0)
         differences = x[pairs.winners] - x[pairs.losers]
         solution = solve_logit(differences, pairs.task_starts, study.respondent_starts, start)

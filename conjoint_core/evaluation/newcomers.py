@@ -30,31 +30,28 @@ def predict_newcomers(
     answered = np.flatnonzero(study.task_counts)
     if len(answered) < _FEWEST_PEOPLE or not study.product_picks.any():
         return None
-    shuffled, everyone = (
-        np.random.default_rng(0).permutation(answered),
-        np.arange(study.n_respondents),
-    )
-    is_first = np.isin(everyone, shuffled[::2])
+    shuffled = np.random.default_rng(0).permutation(answered)
     if study not in _HALVES:
         _HALVES[study] = [study.drawn(np.sort(shuffled[half::2])) for half in (0, 1)]
     count = max(len(answered) * _MOST_ROWS // len(study.codes), _FEWEST_PEOPLE)
     tested = study.select(np.isin(study.task_respondents, shuffled[:count]))
     log_shares = np.empty(len(tested.codes))
     for number, half in enumerate(_HALVES[study]):
-        tasks = is_first[tested.task_respondents] == (number == 1)
+        tasks = ~np.isin(tested.task_respondents, shuffled[number::2])  # those of the other half
         report = part(progress, number / 2, (number + 1) / 2)
         log_shares[tested.rows_of(tasks)] = _log_shares(half, model, tested.select(tasks), report)
     return Predictions(tested, log_shares)
 
 
 def _log_shares(known: Study, model: Model, tasks: Study, progress: Progress) -> Floats:
+    """For each row of `tasks`, ln of its share among the buyers of a fit to the `known` people."""
     fit = model.fit(known, progress=part(progress, 0, 0.4))
     buyers, scale = buyers_of(fit, part(progress, 0.4, 0.6)), 0.0
     if buyers is None or not fit.is_additive:
         estimated = calibrate(fit, model, progress=part(progress, 0.6, 0.8))
         buyers, scale = estimated.buyers, estimated.scale
-    each = max(_MOST_BUYERS // known.n_respondents, 1)
-    matrix = buyers.matrix[: min(each * known.n_respondents, 4 * _MOST_BUYERS)]
+    per_person = max(_MOST_BUYERS // known.n_respondents, 1)
+    matrix = buyers.matrix[: min(per_person * known.n_respondents, 4 * _MOST_BUYERS)]
     owners = np.arange(len(matrix)) % known.n_respondents
     shares = []
     for first in range(0, tasks.n_tasks, _TASKS_AT_ONCE):

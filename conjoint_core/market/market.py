@@ -12,6 +12,7 @@ from conjoint_core.arrays import Flags, Floats
 from conjoint_core.errors import InputError
 from conjoint_core.evaluation.analysis import Estimate
 from conjoint_core.market.levels import offers_of
+from conjoint_core.market.opening import likeliest_price
 from conjoint_core.market.plan import LEAST_EXPONENT, MOST_EXPONENT, RULES, Plan, Scenario
 from conjoint_core.models.settings import check_range
 from conjoint_core.results.offers import level_loadings
@@ -45,8 +46,10 @@ class Market:
             raise InputError(f"The rule must be {' or '.join(RULES)}, not “{self.plan.rule}”.")
         check_range("The exponent", self.plan.exponent, LEAST_EXPONENT, MOST_EXPONENT)
         weights = self.study.weights_or_ones
-        weights = weights if self.plan.weighted else np.ones_like(weights)
-        self.people, self.weights = people, weights if people is None else weights * people
+        if not self.plan.weighted:
+            weights = np.ones_like(weights)
+        self.people = people
+        self.weights = weights if people is None else np.where(people, weights, 0.0)
         if not self.weights.any():
             raise InputError("Nobody who counts is in this group.")
         self.individuals = estimate.utilities  # a row for each of `weights`
@@ -84,10 +87,11 @@ class Market:
         A price has none, nor has any linear attribute. Otherwise a product would gain share merely
         by moving off its rivals' amount.
         """
+        price = self.plan.price or likeliest_price(self.study)
         noisy = [
             level_loadings(attribute, places)
             for attribute, places in zip(self.study.attributes, offers.T, strict=True)
-            if not (attribute.linear or attribute.name == self.plan.price)
+            if not (attribute.linear or attribute.name == price)
         ]
         if not noisy:
             return np.zeros((len(offers), 0))

@@ -80,6 +80,15 @@ def pair_coding(first: Attribute, second: Attribute) -> PairCoding:
     )
 
 
+def pair_size(first: Attribute, second: Attribute) -> tuple[int, int]:
+    """The numbers of pairs of their values, and of their reported levels.
+
+    Look at these before `pair_coding`, whose memory grows with the square of the second.
+    """
+    values = len(first.levels) * len(second.levels)
+    return values, len(first.reported_levels) * len(second.reported_levels)
+
+
 def pair_indices(design: Design, interactions: Interactions) -> Integers:
     """(interactions, 2) positions among the attributes; each pair once, in their order."""
     pairs = [tuple(sorted(map(design.attribute_index, names))) for names in interactions]
@@ -87,10 +96,10 @@ def pair_indices(design: Design, interactions: Interactions) -> Integers:
         one, other = design.attributes[first], design.attributes[second]
         if first == second:
             raise InputError(f"An interaction needs two attributes, not “{one.name}” twice.")
-        subject, cells = f"“{one.name}” × “{other.name}”", len(one.levels) * len(other.levels)
-        limits.check(cells, limits.PAIRS_OF_VALUES, subject, "pairs of values", "Round them.")
-        columns = len(pair_coding(one, other).contrasts)
-        limits.check(columns, limits.ALL_LEVELS, subject, "pairs of levels", "Leave it out.")
+        subject = f"“{one.name}” × “{other.name}”"
+        values, levels = pair_size(one, other)
+        limits.check(values, limits.PAIRS_OF_VALUES, subject, "pairs of values", "Round them.")
+        limits.check(levels, limits.ALL_LEVELS, subject, "pairs of levels", "Leave it out.")
     return np.array(list(dict.fromkeys(pairs)), np.int64).reshape(-1, 2)
 
 
@@ -244,7 +253,7 @@ def coded_rows(coding: Coding, design: Design, rows: Integers) -> Floats:
 
 
 def level_utilities(coding: Coding, design: Design, coefficients: Floats) -> Floats:
-    """Weights as the utility of each reported level, and then of None."""
+    """Coefficients as the utility of each reported level, and then of None."""
     levels = np.concatenate(
         [
             [first, last - 1] if attribute.linear else np.arange(first, last)

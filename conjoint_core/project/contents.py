@@ -136,11 +136,8 @@ class Project:
         excluded = new.exclusions.ids.intersection(whole.respondents)
         names = [attribute.name for attribute in whole.attributes]
         orders = {name: order for name, order in new.orders.items() if name in names}
-        if sample is None or (sample.whole, sample.excluded, sample.orders) != (
-            whole,
-            excluded,
-            orders,
-        ):
+        wanted = whole, excluded, orders
+        if sample is None or (sample.whole, sample.excluded, sample.orders) != wanted:
             new = replace(new, _sample=Sample.of(whole, excluded, orders))
         if sample is None:
             return new

@@ -113,6 +113,8 @@ def _with_row(
 def _level(attribute: Attribute, text: str, mark: str) -> Level:
     """A level in any letter case; or an amount, however it is spelled."""
     text = _unescaped(text)
+    if text in attribute.levels:
+        return text
     by_spelling = {level.casefold(): level for level in attribute.levels}
     if level := by_spelling.get(text.casefold() or BLANK_LABEL):
         return level

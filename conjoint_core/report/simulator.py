@@ -65,7 +65,7 @@ class Simulator:
         ]
         self.partworths = Market(report.estimate, self.plan).partworths
         self.utilities = self.partworths.matrix
-        self.each = len(self.utilities) // self.study.n_respondents  # rows for one respondent
+        self.per_person = len(self.utilities) // self.study.n_respondents  # rows
         self.none_column = self.partworths.values.shape[1] - 1  # if the study has None
         self.weighted = self.plan.weighted and self.study.weights is not None
 
@@ -89,8 +89,8 @@ class Simulator:
     def _notes(self) -> list[str]:
         """What the client must know about the sheet before using it."""
         notes = []
-        if self.each > 1:
-            notes.append(f"Each respondent stands for {self.each} plausible buyers.")
+        if self.per_person > 1:
+            notes.append(f"Each respondent stands for {self.per_person} plausible buyers.")
         if not self.is_as_planned:
             notes.append("The base case could not be simulated.")
         if self.caveat:
@@ -274,7 +274,8 @@ class Simulator:
         results = np.column_stack([weights, top, odds.sum(axis=1), wins.sum(axis=1), totals])
         codes = [
             np.tile(
-                sum(number * people for number, people in enumerate(members.values(), 1)), self.each
+                sum(number * people for number, people in enumerate(members.values(), 1)),
+                self.per_person,
             )
             for members in self.report.groups.values()
         ]
@@ -328,9 +329,11 @@ class Simulator:
         front, count, exponent = self.front, len(self.utilities), self._setting(EXPONENT)
         weight, top, odds, tied = (self.workings.at(1, column, count) for column in range(1, 5))
         base, effective = np.count_nonzero(weights), weights.sum() ** 2 / (weights @ weights)
-        front.formula(BASE, 1, f'=COUNTIF({weight},">0")/{self.each}', base / self.each, "base")
-        text = f"=SUM({weight})^2/SUMSQ({weight})/{self.each}"
-        front.formula(EFFECTIVE, 1, text, effective / self.each, "base")
+        front.formula(
+            BASE, 1, f'=COUNTIF({weight},">0")/{self.per_person}', base / self.per_person, "base"
+        )
+        text = f"=SUM({weight})^2/SUMSQ({weight})/{self.per_person}"
+        front.formula(EFFECTIVE, 1, text, effective / self.per_person, "base")
         on = f'COUNTIF({front.at(SWITCHES, 1, 1, self.slots)},"{YES}")'
         ready = f'COUNTIF({front.at(CHECKS, 1, 1, self.slots)},"{READY}")'
         problems = {

@@ -194,8 +194,8 @@ class Partworths:
     ) -> pd.DataFrame:
         table = describe(self.study, figures(self), people).drop(columns="median")
         if self.buyers:
-            each = len(self.buyers.values) // len(self.values)
-            among = None if people is None else np.tile(people, each)
+            per_person = len(self.buyers.values) // len(self.values)
+            among = None if people is None else np.tile(people, per_person)
             spread = describe(self.buyers.study, figures(self.buyers), among)
             table[["sd", "low", "high"]] = spread[["sd", "low", "high"]]
         return table

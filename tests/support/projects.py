@@ -74,5 +74,5 @@ def assert_same_work(found, expected):
         assert_identical(found.study, expected.study)
         pd.testing.assert_frame_equal(found.exclusion_table(), expected.exclusion_table())
         assert found.setups.used == expected.setups.used
-        for name in ("holdout", "plan", "clusters", "compared", "choice_path"):
+        for name in ("holdout", "orders", "plan", "clusters", "compared", "choice_path"):
             assert getattr(found, name) == getattr(expected, name)

@@ -63,8 +63,11 @@ def population_of(
     progress: Progress = silent,
 ) -> Population | None:
     """Learned without the answers to the tasks that are `left_out`; None if it cannot be."""
-    left_out = None if left_out is None or not left_out.any() else _widened(study, left_out)
-    key = interactions, None if left_out is None else np.packbits(left_out).tobytes()
+    if left_out is not None and left_out.any():
+        left_out = _widened(study, left_out)
+        key: Hashable = interactions, np.packbits(left_out).tobytes()
+    else:
+        left_out, key = None, interactions
     memory = _MEMORIES.setdefault(study, _Memory())
     with memory.locks.setdefault(key, threading.Lock()):
         if key not in memory.populations:
@@ -85,11 +88,13 @@ def _widened(study: Study, left_out: Flags) -> Flags:
 
 def _sample(study: Study, columns: int) -> Integers:
     """As many of the people as time allows; nobody if that is too few."""
-    work = columns * (2 * columns + 3 * len(study.codes) / study.n_respondents)
-    size = min(int(_MOST_WORK / work), _MOST_PEOPLE)
-    if size >= study.n_respondents and columns <= _MOST_COLUMNS:
+    if columns > _MOST_COLUMNS:
+        return np.arange(0)
+    work_per_person = columns * (2 * columns + 3 * len(study.codes) / study.n_respondents)
+    size = min(int(_MOST_WORK / work_per_person), _MOST_PEOPLE)
+    if size >= study.n_respondents:
         return np.arange(study.n_respondents)
-    if size < _FEWEST_PEOPLE or columns > _MOST_COLUMNS:
+    if size < _FEWEST_PEOPLE:
         return np.arange(0)
     return np.sort(np.random.default_rng(0).choice(study.n_respondents, size, replace=False))
 
@@ -105,7 +110,10 @@ def learn(
     """Run the chains anew. By default there are enough `draws` for the buyers."""
     coding = coding_of(study, interactions=interactions)
     people = _sample(study, coding.width)
-    if len(people) == 0 or (span := span_of(study, coding)).shape[1] == 0:
+    if len(people) == 0:
+        return None
+    span = span_of(study, coding)
+    if span.shape[1] == 0:  # no task's alternatives differ
         return None
     sample = study.drawn(people)
     if left_out is not None:
@@ -118,7 +126,9 @@ def learn(
     logit = MixedLogit(directions, skewed_taste_prior, seeds, FOR_MEANS, left_out, covariates)
     if draws is None:
         draws = buyers_per_person(study.n_respondents)
-    needed = ceil(draws / len(seeds)) * FOR_MEANS.round * FOR_MEANS.parts // (FOR_MEANS.parts - 1)
+    # A round gives at most one draw, and the first of a chain's parts is its burn-in.
+    draws_per_chain = ceil(draws / len(seeds))
+    needed = draws_per_chain * FOR_MEANS.round * FOR_MEANS.parts // (FOR_MEANS.parts - 1)
     posterior = logit.run_to(max(iterations, needed), progress, draws=draws)
     rows = directions.tasks.differences[:, : directions.count]
     return Population(

@@ -59,8 +59,8 @@ class Features:
 
     def coefficients(self, solved: Floats) -> Floats:
         """Everyone's coefficients of these features, as those of the coded columns."""
-        own = solved if self._shifts is None else solved[:, :-1]
-        coded = own.copy() if self._root is None else own @ self._root.T
+        tastes = solved if self._shifts is None else solved[:, :-1]
+        coded = tastes.copy() if self._root is None else tastes @ self._root.T
         if self._shifts is not None:
             coded += solved[:, -1:] * self._shifts
         centre(self.pairs.coding, coded)  # the optimum is centred, but a point near it need not be
@@ -68,6 +68,7 @@ class Features:
 
 
 def covariance_root(population: Population) -> Floats:
+    """(coded columns, directions in which tastes vary): R, with R·Rᵀ = Σ."""
     variances, axes = np.linalg.eigh(population.covariance)
     seen = variances > _UNSEEN * variances[-1]
     return axes[:, seen] * np.sqrt(variances[seen])
@@ -129,9 +130,8 @@ class AdaptiveSVM(SVMSettings):
         self, study: Study, left_out: Flags | None = None, progress: Progress = silent
     ) -> Features:
         """They do not depend on C and θ, or on the answers to the tasks that are `left_out`."""
-        interactions = self.interactions or ()
-        pairs = Pairs(study, coding_of(study, interactions=interactions))
-        population = population_of(study, interactions, left_out, progress)
+        pairs = Pairs(study, coding_of(study, interactions=self.pairs))
+        population = population_of(study, self.pairs, left_out, progress)
         if population is None:
             return Features(study, pairs, None, None)
         root = covariance_root(population) if self.covariance else None
@@ -163,23 +163,24 @@ def _solved(
 
 
 class _WarmAdaptiveSVM(Refitter):
-    """Each fit starts from the last, unless the kind of pull has changed."""
+    """Each fit starts from the last, unless its features are others."""
 
     def __init__(self, study: Study, left_out: Flags) -> None:
         super().__init__(study)
         self._left_out = left_out
-        self._problems: dict[int, tuple[Features, Solver]] = {}
+        self._problems: dict[tuple[int, Interactions], tuple[Features, Solver]] = {}  # the last
 
     def without(self, tasks: Flags) -> Refitter:
         return _WarmAdaptiveSVM(self.study, self._left_out | tasks)
 
     def fit(self, model: AdaptiveSVM, progress: Progress = silent) -> AdditiveFit:
-        if model.covariance not in self._problems:
+        key = model.covariance, model.pairs
+        if key not in self._problems:
             self._problems.clear()
             features = model.features(self.study, self._left_out, part(progress, 0, 0.9))
             solver = Solver(features, features.pairs.respondent_starts)
             solver.leave_out(features.pairs.of_tasks(self._left_out))
-            self._problems[model.covariance] = features, solver
-        features, solver = self._problems[model.covariance]
+            self._problems[key] = features, solver
+        features, solver = self._problems[key]
         tol = max(model.tol, CERTIFIED_GAP)
         return _solved(model, features, solver, tol, 1, part(progress, 0.9, 1))

@@ -65,7 +65,6 @@ class Batch:
             differences=np.empty((0, 0)),
             targets=np.ones(rows),
             starts=starts - starts[0],
-            counts=np.ones(people),
             bounds=np.zeros(rows),
             multipliers=np.zeros(rows),
             free=np.zeros(rows, dtype=np.bool_),

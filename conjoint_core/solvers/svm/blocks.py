@@ -53,7 +53,6 @@ class Blocks(NamedTuple):
     differences: Floats  # (r, padded columns)
     targets: Floats  # (r,) the margin that m + u should reach: 1, less any part that m leaves out
     starts: Integers  # (n + 1,) each respondent's first row
-    counts: Floats  # (n,) how often each respondent counts; one who does not is not solved
     bounds: Floats  # (r,) zero for a row that is left out
     multipliers: Floats  # (r,) a
     free: Flags  # (r,)
@@ -238,9 +237,9 @@ def _set_deviation(u: Floats, a: Floats, rows: Floats) -> None:
 
 @inlined
 def _add_projector(
-    blocks: Blocks, tableau: Floats, rows: Floats, n_free: int, times: float, total: Floats
+    blocks: Blocks, tableau: Floats, rows: Floats, n_free: int, total: Floats
 ) -> None:
-    """Add times·D_Fᵀ·G_FF⁻¹·D_F, the projector on the free rows, skipping the zeros in D."""
+    """Add D_Fᵀ·G_FF⁻¹·D_F, the projector on the free rows, skipping the zeros in D."""
     free_rows, nonzero_columns = blocks.free_rows[:n_free], blocks.nonzero_columns
     solved = blocks.column[: rows.shape[1]]
     for j in free_rows:
@@ -253,7 +252,7 @@ def _add_projector(
             nonzero_columns[n_nonzero] = place
             n_nonzero += rows[j, place] != 0.0
         for place in nonzero_columns[:n_nonzero]:
-            add_scaled(total[place], times * rows[j, place], solved)
+            add_scaled(total[place], rows[j, place], solved)
 
 
 @inlined
@@ -297,9 +296,6 @@ def solve_blocks(
     """
     multiplier_sum = squared_deviation = skipped = 0.0
     for i in range(len(blocks.deviations)):
-        times = blocks.counts[i]
-        if times == 0.0:
-            continue
         span, w, x = _respondent(blocks, i, centre, 1.0)
         rows, u = blocks.differences[span], blocks.deviations[i]
         a, bounds, free = blocks.multipliers[span], blocks.bounds[span], blocks.free[span]
@@ -313,14 +309,14 @@ def solve_blocks(
             pivots, n_free = _active_set(blocks, tableau, rows, a, bounds, free, x)
             blocks.pivots[i] += pivots
             if n_free <= most_free:
-                _add_projector(blocks, tableau, rows, n_free, times, curvature)
+                _add_projector(blocks, tableau, rows, n_free, curvature)
             else:
-                skipped += times * n_free
+                skipped += n_free
         _set_deviation(u, a, rows)
         for j in range(len(rows)):
-            multiplier_sum += times * a[j]
-        squared_deviation += times * dot(u, u)
-        add_scaled(deviation, times, u)
+            multiplier_sum += a[j]
+        squared_deviation += dot(u, u)
+        add_scaled(deviation, 1.0, u)
     return multiplier_sum, squared_deviation, skipped
 
 
@@ -329,13 +325,10 @@ def hinge_loss(blocks: Blocks, centre: Floats, shrink: float) -> float:
     """The used rows' total shortfall under the partworths centre + shrink·u."""
     total = 0.0
     for i in range(len(blocks.deviations)):
-        times = blocks.counts[i]
-        if times == 0.0:
-            continue
         span, w, x = _respondent(blocks, i, centre, shrink)
         bounds = blocks.bounds[span]
         _shortfalls(blocks.differences[span], blocks.targets[span], w, x)
         for j in range(len(bounds)):
             if bounds[j] > 0.0:
-                total += times * max(x[j], 0.0)
+                total += max(x[j], 0.0)
     return total

@@ -126,17 +126,6 @@ class Solver:
         """Leave these rows out from now on."""
         self._used = self._used & ~rows
 
-    def resample(self, people: Integers) -> None:
-        """From now on, count each respondent as often as these positions name them.
-
-        There is one position for each respondent. The partworths of the others have no meaning.
-        """
-        counts = np.bincount(people, minlength=len(people))
-        for batch in self._batches:
-            size = len(batch.state.counts)
-            batch.state.counts[:] = counts[:size]
-            counts = counts[size:]
-
     def multipliers(self) -> Floats:
         """The last solution's α as shares of C, from which anyone can recompute the gap."""
         states = [batch.state for batch in self._batches]

@@ -12,13 +12,15 @@ from scipy.optimize import isotonic_regression
 from conjoint_core import InputError, KernelSVM, LinearSVM, estimate, read_study
 from conjoint_core.market import willingness
 from conjoint_core.market.contest import Contest, peak
-from conjoint_core.market.market import Market, isotonic, reversals
+from conjoint_core.market.market import Market
 from conjoint_core.market.plan import RULES, Plan, Product, Scenario, base_case
 from conjoint_core.market.search import search
+from conjoint_core.results.orders import isotonic, reversals
 from conjoint_core.simulation import camera_study, menu_study
 from tests.support.markets import by_hand
 
 MODEL = LinearSVM(C=1, theta=16)
+BY_HAND = Plan(rule="preference")
 
 
 def offering(*products, none=False):
@@ -36,10 +38,12 @@ STEADY = [0, 1, 0, -1, -3, 0]  # Bolt is worth 1, and each dollar costs 0.1
 
 def test_share_of_preference_and_its_exponent():
     one = by_hand([1, 2, 0, 0, 0, 0])
-    assert Market(one).shares(PAIR).tolist() == pytest.approx([0.269, 0.731], abs=5e-4)
-    assert Market(one, Plan(exponent=2)).shares(PAIR)["B"] == pytest.approx(logistic(2))
-    assert Market(replace(one, scale=0.5)).shares(PAIR)["B"] == pytest.approx(logistic(0.5))
-    with_none = Market(one).shares(replace(PAIR, none=True))
+    assert Market(one, BY_HAND).shares(PAIR).tolist() == pytest.approx([0.269, 0.731], abs=5e-4)
+    assert Market(one, replace(BY_HAND, exponent=2)).shares(PAIR)["B"] == pytest.approx(logistic(2))
+    assert Market(replace(one, scale=0.5), BY_HAND).shares(PAIR)["B"] == pytest.approx(
+        logistic(0.5)
+    )
+    with_none = Market(one, BY_HAND).shares(replace(PAIR, none=True))
     assert with_none["None"] == pytest.approx(1 / (1 + math.e + math.e**2))
 
 
@@ -59,12 +63,20 @@ def test_under_randomised_first_choice_twins_mostly_split_their_share():
     noise = rng.normal(0, math.pi * math.sqrt(0.8 / 6), (count, 2))[:, [0, 1, 1]]
     votes = (noise + rng.gumbel(0, math.sqrt(0.2), (count, 3))).argmax(axis=1)
     assert found.tolist() == pytest.approx(np.bincount(votes) / count, abs=0.006)
-    assert found["A"] > 0.41 > Market(indifferent).shares(twins)["A"]
+    assert found["A"] > 0.41 > Market(indifferent, BY_HAND).shares(twins)["A"]
     assert found.equals(Market(indifferent, randomised).shares(twins))
 
 
+@pytest.mark.parametrize("price", ["price", None])
+def test_randomised_first_choice_gives_nothing_for_leaving_the_rivals_price(price):
+    market = Market(by_hand([0] * 6), Plan(rule="randomised", price=price))
+    rivals = ("Bolt", "$20"), ("Bolt", "$20")
+    shares = [market.shares(offering(("Acme", p), *rivals))["A"] for p in ("$10", "$20", 30.0)]
+    assert shares == pytest.approx([shares[0]] * 3, abs=1e-12)
+
+
 def test_a_price_between_levels_is_on_the_line_in_real_money():
-    market = Market(by_hand([0, 0, 0, -1, -5, 0]))
+    market = Market(by_hand([0, 0, 0, -1, -5, 0]), BY_HAND)
     assert market.shares(offering(("Acme", 25.0), ("Acme", "$10")))["A"] == pytest.approx(
         logistic(-2)
     )
@@ -84,20 +96,21 @@ def test_a_price_between_levels_is_on_the_line_in_real_money():
 )
 def test_bad_scenarios(scenario, message):
     with pytest.raises(InputError, match=message):
-        Market(by_hand(STEADY)).shares(scenario)
+        Market(by_hand(STEADY), BY_HAND).shares(scenario)
 
 
 def test_ordering_pools_the_levels_that_are_reversed():
     people = by_hand([0, 0, 1, -2, 0, 0], STEADY)
-    assert reversals(people.utilities, "price", -1).tolist() == [True, False]
-    ordered = Market(people, Plan(ordered={"price": -1})).partworths.values
+    assert reversals(people.utilities, 1, -1).tolist() == [True, False]
+    fit = replace(people.fit, study=people.fit.study.with_orders({"price": -1}))
+    ordered = Market(replace(people, fit=fit), BY_HAND).partworths.values
     np.testing.assert_allclose(ordered[:, 2:5], [[1, -1, -1], [0, -1, -3]])
     rows = np.random.default_rng(0).normal(size=(50, 7))
     np.testing.assert_allclose(isotonic(rows), [isotonic_regression(row).x for row in rows])
 
 
 def test_sensitivity_curves_and_sources():
-    plan = Plan(price="price", costs={"brand": {"Acme": 3.0}}, fixed_cost=2.0)
+    plan = replace(BY_HAND, price="price", costs={"brand": {"Acme": 3.0}}, fixed_cost=2.0)
     contest = Contest(Market(by_hand(STEADY), plan), PAIR, "A")
     assert contest.sensitivity().tolist() == pytest.approx(
         [logistic(x) for x in (-1, 0, -1, -2, -4)]
@@ -107,13 +120,13 @@ def test_sensitivity_curves_and_sources():
     fine = np.linspace(10, 40, 30_001)
     peak = fine[np.argmax((fine - 5) / (1 + np.exp(fine / 10)))]
     assert contest.curves()["profit"].idxmax() == pytest.approx(peak, abs=0.01)
-    sources = Contest(Market(by_hand([0] * 6)), replace(PAIR, none=True), "A").sources()
+    sources = Contest(Market(by_hand([0] * 6), BY_HAND), replace(PAIR, none=True), "A").sources()
     assert sources.to_dict() == pytest.approx({"B": 1 / 6, "None": 1 / 6})
 
 
 def test_simple_willingness_to_pay_is_the_median():
     people = by_hand(STEADY, [0, 1, 0, -0.01, -0.03, 0], [0, 1, 0, 1, 3, 0])  # $10, $1,000, −$10
-    contest = Contest(Market(people, Plan(price="price")), PAIR, "A")
+    contest = Contest(Market(people, replace(BY_HAND, price="price")), PAIR, "A")
     assert willingness.simple(contest).to_dict() == pytest.approx({("brand", "Bolt"): 10})
     assert willingness.wrong_signed(contest) == pytest.approx(1 / 3)
 
@@ -124,13 +137,15 @@ def test_simple_willingness_to_pay_is_the_median():
 )
 def test_willingness_to_pay_against_competitors(brand, price, worth):
     scenario = offering((brand, price), ("Bolt", "$20"))
-    contest = Contest(Market(by_hand(STEADY), Plan(price="price")), scenario, "A")
+    contest = Contest(Market(by_hand(STEADY), replace(BY_HAND, price="price")), scenario, "A")
     assert willingness.against_competitors(contest).item() == pytest.approx(worth, abs=1e-4)
 
 
 def test_search_by_hand():
     def best(goal, **plan):
-        contest = Contest(Market(by_hand(STEADY), Plan(price="price", **plan)), PAIR, "A")
+        contest = Contest(
+            Market(by_hand(STEADY), replace(BY_HAND, price="price", **plan)), PAIR, "A"
+        )
         return tuple(search(contest, goal).products[0].levels.values())
 
     assert best("share") == ("Bolt", "$10")
@@ -176,16 +191,17 @@ def test_exhaustive_search_against_a_plain_loop(cameras):
 
 
 @pytest.mark.parametrize("roles", [{}, {"Monthly price": "linear"}])
-def test_a_linear_kernel_gives_the_linear_models_shares(table, roles):
-    study = read_study(table, roles=roles)
+@pytest.mark.parametrize("rule", ["preference", "buyers"])
+def test_a_linear_kernel_gives_the_linear_models_shares(table, roles, rule):
+    study, plan = read_study(table, roles=roles), Plan(rule=rule)
     scenario = base_case(study)
     odd = scenario.products[0].with_levels({"Monthly price": 11.0, "Screens at once": 3.5})
     scenario = replace(scenario, products=(odd, *scenario.products[1:]))
     linear = estimate(study, MODEL)
     kernel = replace(linear, fit=KernelSVM(kernel="polynomial", degree=1, C=1, theta=16).fit(study))
-    assert not Market(kernel).is_additive
+    assert not kernel.fit.is_additive
     pd.testing.assert_series_equal(
-        Market(kernel).shares(scenario), Market(linear).shares(scenario), atol=1e-3
+        Market(kernel, plan).shares(scenario), Market(linear, plan).shares(scenario), atol=1e-3
     )
 
 
@@ -195,10 +211,8 @@ def test_a_kernels_shares_use_its_true_utilities():
     shown = study.task_table(0)
     scenario = Scenario("Task", tuple(Product(name, shown[name].to_dict()) for name in shown))
     odds = np.exp(estimated.scale * estimated.fit.utilities(study)[: shown.shape[1]])
-    found = Market(estimated, people=np.arange(30) == 0).shares(scenario)
+    found = Market(estimated, BY_HAND, np.arange(30) == 0).shares(scenario)
     np.testing.assert_allclose(found, odds / odds.sum())
-    with pytest.raises(InputError, match="no partworths"):
-        Market(estimated, Plan(ordered={study.attributes[0].name: 1}))
 
 
 def test_a_peak_spans_only_its_own_plateau():

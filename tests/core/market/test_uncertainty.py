@@ -5,23 +5,22 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from conjoint_core.models.mixed_logit.posterior import Draws, posterior
 
 from conjoint_core import (
+    AdaptiveSVM,
     InputError,
     KernelSVM,
     LinearSVM,
     PooledLogit,
-    TwoStepSVM,
     estimate,
     read_study,
     threads,
 )
+from conjoint_core.evaluation.interactions import find_interactions
 from conjoint_core.market import uncertainty
 from conjoint_core.market.market import Market
 from conjoint_core.market.plan import Plan, Product, Scenario, base_case
-from conjoint_core.models.coding import coding_of
-from conjoint_core.progress import silent
+from conjoint_core.results.orders import reversals
 from conjoint_core.simulation import camera_study, menu_study, simulate, streaming_study
 from tests.support.markets import by_hand
 
@@ -33,44 +32,39 @@ def cameras():
     return estimate(read_study(camera_study(respondents=60).table), MODEL)
 
 
-def test_resamples_are_refits_of_the_people_drawn(cameras):
-    study, refits = cameras.fit.study, uncertainty.resample(cameras, MODEL, 40)
-    people, refit = refits.refits[3]
-    table = camera_study(respondents=60).table
-    drawn = pd.concat(
-        table[table.respondent == p + 1].assign(respondent=k) for k, p in enumerate(people)
-    )
-    np.testing.assert_allclose(
-        refit.fit.partworths, MODEL.fit(read_study(drawn)).partworths, atol=1e-6
-    )
-
+def test_intervals_surround_shares_and_tell_scenarios_apart(cameras):
+    study, resamples = cameras.fit.study, uncertainty.resample(cameras, MODEL, 40)
     base = base_case(study)
     dearer = (base.products[0].with_levels({"Price": "$500"}), *base.products[1:])
     market = Market(cameras, Plan((base, Scenario("Dearer", dearer), replace(base, name="Same"))))
-    found = refits.intervals(market, lambda each: each.shares(base))
+    found = resamples.intervals(market, lambda each: each.shares(base))
     assert (found["low"] < found["estimate"]).all()
     assert (found["estimate"] < found["high"]).all()
-    gains = uncertainty.differences(refits, market, "Product 1")
+    gains = uncertainty.differences(resamples, market, "Product 1")
     assert gains.loc["Dearer", "high"] < 0
     assert gains.loc["Same"].tolist() == [0, 0, 0, 0]
 
 
-@pytest.mark.parametrize("model", [MODEL, TwoStepSVM(C=0.1)])
-def test_warm_refits_equal_fits_of_the_repeated_people(study, model):
-    samples = list(np.random.default_rng(0).integers(study.n_respondents, size=(4, 24)))
-    for people, refit in zip(samples, model.refits(study, samples, silent), strict=True):
-        fit = model.fit(study.drawn(people))
-        np.testing.assert_allclose(refit.partworths, fit.partworths, atol=1e-5)
-        assert refit.objective == pytest.approx(fit.objective, rel=1e-10)
-        assert refit.duality_gap <= 1e-10
+def test_intervals_narrow_with_the_root_of_the_number_of_people():
+    widths = []
+    for people in (60, 540):
+        estimated = estimate(read_study(camera_study(respondents=people).table), MODEL)
+        base, resamples = (
+            base_case(estimated.fit.study),
+            uncertainty.resample(estimated, MODEL, 100),
+        )
+        shares = resamples.measure(Market(estimated), lambda market, b=base: market.shares(b))
+        assert len(shares) == 100
+        widths.append(shares.std().mean())
+    assert widths[0] / widths[1] == pytest.approx(3, rel=0.3)
 
 
 def test_threads_change_no_interval(cameras, monkeypatch):
     found = []
     for cores in (1, 3):
         monkeypatch.setattr(threads, "cores", lambda cores=cores: cores)
-        refits = uncertainty.resample(cameras, MODEL, 20)
-        found.append(refits.intervals(Market(cameras), uncertainty.importances))
+        resamples = uncertainty.resample(cameras, MODEL, 20)
+        found.append(resamples.intervals(Market(cameras), uncertainty.importances))
     pd.testing.assert_frame_equal(*found, check_exact=True)
 
 
@@ -88,10 +82,10 @@ def divided():
 def test_an_interval_reaches_the_truth_that_a_biased_model_misses(divided):
     study, brand, _ = divided
     market = Market(estimate(study, PooledLogit()))
-    refits = uncertainty.resample(market.estimate, PooledLogit(), 40)
+    resamples = uncertainty.resample(market.estimate, PooledLogit(), 40)
     truth = 100 * np.mean(np.abs(brand) / (np.abs(brand) + 0.5))
-    assert refits.measure(market, uncertainty.importances)[0]["Brand"].max() < truth - 10
-    found, low, high = refits.intervals(market, uncertainty.importances).loc["Brand"]
+    assert market.importances()["Brand"] < truth - 10
+    found, low, high = resamples.intervals(market, uncertainty.importances).loc["Brand"]
     assert low < found < truth < high < truth + 15
 
 
@@ -99,25 +93,30 @@ def test_a_groups_interval_is_not_drawn_towards_everyone_else(divided):
     study, brand, fans = divided
     estimated = estimate(study, MODEL)
     pair = Scenario("Pair", tuple(Product(b, {"Brand": b, "Size": "big"}) for b in "ab"))
-    refits = uncertainty.resample(estimated, MODEL, 100)
+    resamples = uncertainty.resample(estimated, MODEL, 100)
     for group in (fans, ~fans):
-        found = refits.intervals(Market(estimated, people=group), lambda each: each.shares(pair))
+        found = resamples.intervals(Market(estimated, people=group), lambda each: each.shares(pair))
         _, low, high = found.loc["a"]
         truth = np.mean(1 / (1 + np.exp(-2 * brand[group])))
         assert low < truth < high
         assert min(truth - low, high - truth) < 0.1  # on the side away from everyone else
 
 
-def test_a_draw_replaces_a_kernels_average_effects_and_keeps_its_interactions():
-    study = read_study(menu_study(respondents=20).table)
-    fit, everyone = KernelSVM(C=8, theta=32, sigma=1).fit(study), np.arange(20)
-    same = Draws(coding_of(study), [3 * fit.by_level().values])
-    found = same.in_place_of(fit, 3.0, 0, everyone).utilities(study)
-    np.testing.assert_allclose(found, 3 * fit.utilities(study), atol=1e-9)
-    drawn = posterior(study, 2, silent)
-    found = drawn.in_place_of(fit, 0.0, 1, everyone).utilities(study)
-    additive = drawn.in_place_of(MODEL.fit(study), 1.0, 1, everyone)
-    np.testing.assert_allclose(found, additive.utilities(study))
+def test_a_kernels_intervals_have_the_interactions_that_tests_find():
+    study, model = read_study(menu_study(respondents=120).table), KernelSVM(C=8, theta=32, sigma=1)
+    resamples = uncertainty.resample(estimate(study, model), model, 20)
+    assert resamples.interactions == find_interactions(study, AdaptiveSVM()) != ()
+
+
+def test_every_resample_keeps_an_order(study):
+    estimated = estimate(study.with_orders({"Monthly price": -1}), MODEL)
+    price = study.attribute_index("Monthly price")
+
+    def reversed_people(market):
+        return pd.Series([reversals(market.partworths, price, -1).sum()])
+
+    resamples = uncertainty.resample(estimated, MODEL, 20)
+    assert not resamples.measure(Market(estimated), reversed_people).any(axis=None)
 
 
 @pytest.mark.parametrize("model", [MODEL, KernelSVM()])
@@ -138,7 +137,9 @@ def test_a_group_without_answers_has_no_interval(study):
 
 def test_importances_are_averaged_after_each_persons_own():
     people = by_hand([0, 1, 0, 0, -3, 0], [0, 6, 0, 0, -2, 0], [0] * 6, weights=[3.0, 1.0, 9.0])
-    assert uncertainty.importances(Market(people)).tolist() == pytest.approx([37.5, 62.5])
+    assert uncertainty.importances(
+        Market(people, Plan(rule="preference"))
+    ).tolist() == pytest.approx([37.5, 62.5])
 
 
 def test_across_settings_refits_each(cameras):

@@ -6,12 +6,11 @@ import cvxpy as cp
 import numpy as np
 import pytest
 
-from conjoint_core import Best, CovarianceSVM, compare, read_study, threads
+from conjoint_core import AdaptiveSVM, Best, CovarianceSVM, compare, read_study, threads
 from conjoint_core.evaluation.metrics import Predictions
+from conjoint_core.models.mixed_logit.population import population_of
 from conjoint_core.models.mixed_logit.priors import taste_prior
 from conjoint_core.models.mixed_logit.sampling import MixedLogit, directions_for
-from conjoint_core.models.svm.covariance_svm import covariance_root
-from conjoint_core.progress import silent
 from conjoint_core.simulation import simulate
 from conjoint_core.solvers.mcmc.chain import FOR_MEANS
 from tests.support.definitions import coded, comparisons
@@ -61,8 +60,8 @@ def test_both_beat_the_papers_model_where_tastes_vary_unevenly(lopsided):
 def test_the_covariance_svm_solves_its_problem_in_that_metric(study):
     study = study.select(study.task_numbers < 4)
     directions = directions_for(study, "", 2)
-    root = covariance_root(directions, np.zeros(study.n_tasks, bool), silent)
-    whiten, (pairs, owners) = np.linalg.inv(root).T, comparisons(study)
+    covariance = directions.basis.T @ population_of(study).covariance @ directions.basis
+    whiten, (pairs, owners) = np.linalg.inv(np.linalg.cholesky(covariance)).T, comparisons(study)
     w, w0 = cp.Variable((24, directions.count)), cp.Variable((1, directions.count))
     margins = cp.sum(cp.multiply(pairs @ coded(study) @ directions.basis, w[owners]), axis=1)
     penalty = cp.sum_squares(w @ whiten) + 8 * cp.sum_squares((w - np.ones((24, 1)) @ w0) @ whiten)
@@ -72,7 +71,7 @@ def test_the_covariance_svm_solves_its_problem_in_that_metric(study):
     np.testing.assert_allclose(fit.coefficients, w.value @ directions.basis.T, atol=2e-3)
 
 
-@pytest.mark.parametrize("model", [Best(), CovarianceSVM()], ids=str)
+@pytest.mark.parametrize("model", [Best(), CovarianceSVM(), AdaptiveSVM()], ids=str)
 def test_a_fold_learns_nothing_from_its_left_out_answers(table, study, model):
     table["chosen"] = np.where(table.task == 4, table.alternative == 1, table.chosen).astype(int)
     left_out = study.task_numbers == 3
@@ -89,9 +88,10 @@ def test_best_gives_the_same_bits_on_any_number_of_threads(study, monkeypatch):
     np.testing.assert_array_equal(Best().fit(study).coefficients, first)
 
 
-def test_only_a_clear_lead_outdoes(lopsided):
+def test_only_a_clear_lead_in_rlh_is_beyond_chance(lopsided):
     study, tastes = lopsided
     truth = (coded(study) * np.repeat(tastes, 36, axis=0)).sum(axis=1)
     noise = np.random.default_rng(0).normal(size=len(truth))
     true, near, far = (Predictions(study, truth + size * noise) for size in (0, 0.01, 1))
-    assert (true.outdoes(far), far.outdoes(true), true.outdoes(near)) == (True, False, False)
+    assert true.rlh_p_value(far) == far.rlh_p_value(true) < 1e-6
+    assert true.rlh_p_value(near) > 0.05

@@ -90,7 +90,14 @@ def test_the_template_reads():
     assert (study.n_respondents, len(study.attributes), study.has_none) == (4, 5, True)
 
 
-def test_zero_centred_none_is_summarised_by_its_median(partworths):
+def test_zero_centred_none_is_bounded_for_someone_who_hardly_tells_levels_apart(partworths):
     partworths.values[1] = [1e-3, -1e-3, 0, 0, 1]
-    none = partworths.zero_centred().summary().iloc[-1]
-    assert (none["level"], none["mean"]) == ("None (median)", 25)
+    # The mean ranges are 2 and 0.001, so the second None is scaled as if by half their median.
+    centred, nones = partworths.zero_centred(), [25, 100 / (2.001 / 4)]
+    np.testing.assert_allclose(centred.values[:, -1], nones)
+    np.testing.assert_allclose(centred.values[1, :2], [100, -100])
+    none = centred.summary().iloc[-1]
+    assert (none["level"], none["mean"]) == (
+        "None",
+        pytest.approx(np.average(nones, weights=[3, 1])),
+    )
