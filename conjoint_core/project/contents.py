@@ -229,6 +229,8 @@ class Project:
     def with_interactions(self, pairs: Iterable[Sequence[str]] | None) -> "Project":
         """Include exactly these pairs of attributes; or, with None, those that the model finds."""
         if not self.model.takes_interactions:
+            if not pairs:
+                return self
             raise InputError(f"“{self.model.title}” takes no interactions.")
         study, ticked = self.sample.study, None
         names = [attribute.name for attribute in study.attributes]

@@ -29,12 +29,13 @@ def pack(project: Project) -> schema.Work:
     """What is dormant is left out, since the columns that could bring it back are."""
     exclusions, plan, holdout = project.exclusions, project.full_plan, project.asked_holdout
     clusters = {}
-    orders = dict(project.orders)
+    orders, setups = dict(project.orders), list(project.setups.used)
     if project.choices and (roles := project.choices.roles):
         exclusions = exclusions.with_only(project.sample.excluded)
         stored = {n for n, role in roles.of.items() if role != Role.IGNORE}
         plan = opening.limited_to(plan, stored)
         orders = {name: order for name, order in orders.items() if name in stored}
+        setups = [_limited_to(setup, stored) for setup in setups]
         holdout = None if holdout is None else project.holdout
         ids = set(project.sample.whole.respondents.tolist())
         clusters = {name: label for name, label in project.clusters.items() if name in ids}
@@ -43,7 +44,7 @@ def pack(project: Project) -> schema.Work:
         random_cut=exclusions.random_cut,
         orders={name: 1 if order > 0 else -1 for name, order in orders.items()},
         holdout=holdout,
-        setups=[_pack_setup(setup) for setup in project.setups.used],
+        setups=[_pack_setup(setup) for setup in setups],
         tunings=[_pack_tuning(tuning) for tuning in project.setups.tunings.values()],
         compared=list(project.compared),
         plan=plan,
@@ -51,6 +52,12 @@ def pack(project: Project) -> schema.Work:
         choice_path=_pack_path(project.choice_path, project.choices),
         rating_path=_pack_path(project.rating_path, project.ratings),
     )
+
+
+def _limited_to(setup: Setup, attributes: set[str]) -> Setup:
+    if setup.ticked is None:
+        return setup
+    return replace(setup, ticked=tuple(pair for pair in setup.ticked if set(pair) <= attributes))
 
 
 def _pack_path(path: PathRequest, reading: Reading[Any] | None) -> PathRequest:

@@ -30,9 +30,8 @@ def test_check(path, table, capsys):
 
 def test_fit_with_given_settings(path, study, tmp_path, capsys):
     out = tmp_path / "new" / "folder"
-    found = as_json(
-        capsys, "fit", path, "--C", "2", "--theta", "8", "--holdout", "3", "--out", str(out)
-    )
+    flags = ["--model", "svm", "--C", "2", "--theta", "8", "--holdout", "3"]
+    found = as_json(capsys, "fit", path, *flags, "--out", str(out))
     model = LinearSVM(C=2, theta=8)
     assessment = assess(study, model, 3)
     assert found["parameters"] == {"C": 2, "theta": 8}
@@ -46,7 +45,12 @@ def test_fit_with_given_settings(path, study, tmp_path, capsys):
 
 
 def test_fit_tunes_what_is_not_given(path, study, capsys):
-    assert as_json(capsys, "fit", path)["parameters"] == tune(study, LinearSVM()).best.parameters
+    default, papers = (as_json(capsys, "fit", path, *flags) for flags in ([], ["--model", "svm"]))
+    assert (default["model"], default["parameters"]) == (
+        "adaptive-svm",
+        tune(study).best.parameters,
+    )
+    assert papers["parameters"] == tune(study, LinearSVM()).best.parameters
     found = as_json(capsys, "fit", path, "--theta", "0", "--holdout", "0")
     assert found["parameters"]["theta"] == 0
     assert found["hit_rate_holdout"] is found["rlh_holdout"] is None

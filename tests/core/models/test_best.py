@@ -61,9 +61,12 @@ def test_the_covariance_svm_solves_its_problem_in_that_metric(study):
     study = study.select(study.task_numbers < 4)
     directions = directions_for(study, "", 2)
     covariance = directions.basis.T @ population_of(study).covariance @ directions.basis
-    whiten, (pairs, owners) = np.linalg.inv(np.linalg.cholesky(covariance)).T, comparisons(study)
+    pairs, owners = comparisons(study)
+    rows = pairs @ coded(study) @ directions.basis
+    covariance *= np.sum(rows**2) / np.sum(rows @ covariance * rows)  # the mean length stays
+    whiten = np.linalg.inv(np.linalg.cholesky(covariance)).T
     w, w0 = cp.Variable((24, directions.count)), cp.Variable((1, directions.count))
-    margins = cp.sum(cp.multiply(pairs @ coded(study) @ directions.basis, w[owners]), axis=1)
+    margins = cp.sum(cp.multiply(rows, w[owners]), axis=1)
     penalty = cp.sum_squares(w @ whiten) + 8 * cp.sum_squares((w - np.ones((24, 1)) @ w0) @ whiten)
     best = cp.Problem(cp.Minimize(penalty / 2 + 2 * cp.sum(cp.pos(1 - margins)))).solve(cp.CLARABEL)
     fit = CovarianceSVM(C=2, theta=8).fit(study)

@@ -15,14 +15,21 @@ from conjoint_core import (
     estimate,
     flag_respondents,
     read_study,
+    tune,
 )
 from conjoint_core.checks.counts import position_bias
 from conjoint_core.cli import main
 from conjoint_core.clusters import find_segments
 from conjoint_core.evaluation.analysis import NO_SIGNAL
+from conjoint_core.evaluation.group_differences import influences
+from conjoint_core.evaluation.newcomers import predict_newcomers
+from conjoint_core.market.plan import base_case
+from conjoint_core.market.uncertainty import resample
 from conjoint_core.report import workbook
 from conjoint_core.report.contents import NO_UTILITIES
+from conjoint_core.result_tables.segments import differences_sentence
 from conjoint_core.simulation import simulate
+from tests.support.dual_response import DUAL
 from tests.support.reports import opened, report_of, texts
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -104,3 +111,58 @@ def test_identical_alternatives_give_no_partworths(table):
 def test_one_answer_is_refused(table):
     with pytest.raises(InputError, match="at least two answered tasks"):
         assess(read_study(table.head(4)), LinearSVM())
+
+
+def _partial(table):
+    """Each task hides two attributes."""
+    names = table.columns[4:9]
+    for place, name in enumerate(names):
+        table.loc[(table.task + table.respondent + place) % 5 < 2, name] = ""
+    return table
+
+
+def _with_ordered_price(study):
+    return study.with_orders({"Monthly price": -1})
+
+
+AWKWARD = {
+    **{name: lambda t, change=change: read_study(change(t)) for name, change in CASES.items()},
+    "partial profiles": lambda t: _with_ordered_price(read_study(_partial(t))),
+    "linear": lambda t: read_study(
+        t, roles={"Monthly price": "linear", "Screens at once": "linear"}
+    ),
+    "people without tasks": lambda t: (s := read_study(t)).select(s.task_respondents % 3 > 0),
+    "two answers": lambda t: read_study(t.head(12)).select(np.array([True, True, False])),
+    "one level": lambda t: read_study(
+        CASES["a constant attribute"](t), roles={"Advertising": "levels"}
+    ),
+}
+
+
+def assert_the_default_copes(study):
+    """From tuning to intervals, with and without an interaction."""
+    found = tune(study).best
+    names = [attribute.name for attribute in study.attributes]
+    models = [found, found.with_interactions([names[:2]])] if len(names) > 1 else [found]
+    for model in models:
+        estimated = estimate(study, model)
+        assert np.isfinite(estimated.buyers.matrix).all()
+        estimated.with_spread.zero_centred().summary()
+        if newcomers := predict_newcomers(study, model):
+            assert 0 < newcomers.rlh() <= 1
+        if study.product_picks.any():
+            resamples, base = resample(estimated, model, 20), base_case(study)
+            shares = resamples.intervals(Market(estimated), lambda market, b=base: market.shares(b))
+            assert shares["estimate"].sum() == pytest.approx(1)
+            assert np.isfinite(shares).all(axis=None)
+    for segment in study.segments:
+        assert differences_sentence(influences(study), study, segment)
+
+
+@pytest.mark.parametrize("case", AWKWARD)
+def test_the_default_model_copes(table, case):
+    assert_the_default_copes(AWKWARD[case](table))
+
+
+def test_the_default_model_copes_with_dual_response(forced):
+    assert_the_default_copes(_with_ordered_price(read_study(DUAL["None rows"](forced))))

@@ -2,7 +2,17 @@
 
 import pytest
 
-from conjoint_core import InputError, KernelSVM, LinearSVM, assess, estimate, read_study, tune
+from conjoint_core import (
+    AdaptiveSVM,
+    Best,
+    InputError,
+    KernelSVM,
+    LinearSVM,
+    assess,
+    estimate,
+    read_study,
+    tune,
+)
 from conjoint_core.evaluation.sensitivity import vary
 from conjoint_core.market import scenarios
 from conjoint_core.market.opening import first_plan
@@ -19,10 +29,13 @@ REORDERED = {OFFLINE: {"Yes": "Yes", "No": "No"}}
 SAME_TASKS = {
     "names": lambda project: amended(project, levels=RENAMED),
     "order": lambda project: amended(project, levels=REORDERED),
-    "segment": lambda project: amended(project, roles={"Region": "ignore"}),
+    "weight": lambda project: amended(project, roles={"weight": "ignore"}),
+    "preference segments": lambda project: project.with_clusters({"1": "Loyal"}),
 }
 OTHER_TASKS = {
     "role": lambda project: amended(project, roles={PRICE: "linear"}),
+    "segment": lambda project: amended(project, roles={"Household": "ignore"}),
+    "held order": lambda project: project.with_order(PRICE, -1),
     "holdout": lambda project: project.with_holdout(4),
     "exclusion": lambda project: excluding(project, "by-hand", ["3"]),
 }
@@ -40,10 +53,12 @@ def with_copy(project):
 
 @pytest.mark.parametrize("change", [*SAME_TASKS, *OTHER_TASKS])
 def test_settings_that_were_set_by_hand_stay(project, change):
-    by_hand = project.with_hand_set({"C": 8.0}).with_hand_set({"theta": 2.0})
+    by_hand = project.with_hand_set({"C": 8.0}).with_hand_set({"theta": 2.0, "covariance": 0})
+    by_hand = by_hand.with_interactions([(PRICE, OFFLINE)])
+    expected = AdaptiveSVM(C=8, theta=2, covariance=0, interactions=((PRICE, OFFLINE),))
     for before in (by_hand, reopened(by_hand)):
         after = (SAME_TASKS | OTHER_TASKS)[change](before)
-        assert (after.model, after.setups.current.search) == (LinearSVM(C=8, theta=2), None)
+        assert (after.model, after.setups.current.search) == (expected, None)
         assert after.setups.origin == "set by hand"
 
 
@@ -51,14 +66,14 @@ def test_settings_that_were_set_by_hand_stay(project, change):
 def test_tuning_holds_for_the_same_tasks(project, change):
     after = SAME_TASKS[change](project)
     assert after.setups == project.setups
-    assert tune(after.study, LinearSVM()).best == after.model
+    assert tune(after.study).best == after.model
 
 
 @pytest.mark.parametrize("change", OTHER_TASKS)
 def test_other_tasks_tune_what_was_not_set_by_hand(project, change):
     after = OTHER_TASKS[change](project.with_hand_set({"theta": 0.5}))
     assert not after.setups.tunings
-    expected = tune(after.study, LinearSVM(), grid={"theta": [0.5]}, holdout=after.holdout).best
+    expected = tune(after.study, grid={"theta": [0.5]}, holdout=after.holdout).best
     assert (tuned(after).model, tuned(after).setups.origin) == (expected, "θ set by hand")
 
 
@@ -75,7 +90,7 @@ def test_a_search_that_ends_after_the_tasks_changed_is_not_used(table):
 
 
 def test_a_worse_grid_does_not_replace_the_best():
-    project = tuned(started(menu_study(respondents=40).table))
+    project = tuned(started(menu_study(respondents=40).table).with_model(LinearSVM))
     grid = {"C": [64.0], "theta": [0.0]}
     after = tuned(project.with_search(Search(grid=grid, overrules=True)))
     assert LinearSVM(C=64, theta=0) in after.setups.tuning.hit_rates
@@ -83,7 +98,8 @@ def test_a_worse_grid_does_not_replace_the_best():
 
 
 def test_looking_at_a_map_finds_a_better_best_and_changes_no_setting(table):
-    project = tuned(started(table).with_search(Search(grid={"C": [64.0], "theta": [0.0, 1.0]})))
+    search = Search(grid={"C": [64.0], "theta": [0.0, 1.0]})
+    project = tuned(started(table).with_model(LinearSVM).with_search(search))
     mapped = vary(project.study, project.model, project.model.settings, stride=3)
     after = project.having_tried([mapped], project)
     assert (after.model, after.decisions) == (project.model, project.decisions)
@@ -130,13 +146,14 @@ def test_exclusions_follow_people_to_another_id_column(table):
 
 def test_an_attribute_comes_back_with_all_that_was_said_about_it(project):
     never = (OFFLINE, "No", PRICE, "$6.99")
-    typed = {"costs": {OFFLINE: {"Yes": 2.0}}, "forbidden": (never,), "ordered": {OFFLINE: 1}}
-    project = with_copy(project).with_plan(**typed)
+    typed = {"costs": {OFFLINE: {"Yes": 2.0}}, "forbidden": (never,)}
+    project = with_copy(project).with_plan(**typed).with_order(OFFLINE, 1)
     without = amended(project, roles={OFFLINE: "ignore", PRICE: "ignore"})
     assert OFFLINE not in str(without.plan)
     assert without.plan.price is None
     assert OFFLINE.encode() not in members(to_bytes(without))["project.json"]
-    assert amended(without, roles={}).plan == project.plan
+    back = amended(without, roles={})
+    assert (back.plan, back.study.attributes) == (project.plan, project.study.attributes)
 
 
 def test_example_products_get_a_level_of_a_new_attribute(table):
@@ -146,10 +163,10 @@ def test_example_products_get_a_level_of_a_new_attribute(table):
 
 def test_a_held_order_keeps_its_meaning_when_levels_are_reversed(project):
     prices = project.study.attributes[0].levels
-    project = project.with_plan(ordered={PRICE: -1, OFFLINE: 1})
+    project = project.with_orders({PRICE: -1, OFFLINE: 1})
     after = amended(project, levels={PRICE: {price: price for price in prices[::-1]}, **RENAMED})
     assert after.study.attributes[0].levels == prices[::-1]
-    assert after.plan.ordered == {PRICE: 1, OFFLINE: 1}
+    assert after.orders == {PRICE: 1, OFFLINE: 1}
 
 
 def test_a_saved_projects_scenarios_follow_new_names_and_its_results_go(project):
@@ -177,3 +194,24 @@ def test_the_plainest_name_is_taken_for_the_price(table, rival):
     study = read_study(table.drop(columns="Screens at once"))
     assert study.attributes[0].name == rival
     assert first_plan(study).price == PRICE
+
+
+def test_a_ticked_interaction_waits_for_its_attribute(project):
+    ticked = tuned(project.with_interactions([(OFFLINE, PRICE)]))
+    assert ticked.model.pairs == reopened(ticked).model.pairs == ((PRICE, OFFLINE),)
+    without = tuned(amended(ticked, roles={OFFLINE: "ignore"}))
+    assert without.model.pairs == reopened(without).model.pairs == ()
+    assert OFFLINE.encode() not in members(to_bytes(without))["project.json"]
+    assert tuned(amended(without, roles={})).model == ticked.model
+    assert tuned(ticked.with_interactions(None)).model == project.model
+
+
+def test_found_interactions_are_looked_for_again_on_other_tasks():
+    project = tuned(started(menu_study(respondents=80).table))
+    assert ("Dish", "Drink") in project.model.pairs
+    assert reopened(project).setups == project.setups
+    assert project.with_holdout(4).model.pairs == ()
+    assert ("Dish", "Drink") in tuned(project.with_holdout(4)).model.pairs
+    assert ("Dish", "Drink") not in tuned(amended(project, roles={"Drink": "ignore"})).model.pairs
+    assert tuned(project.with_interactions([])).model.pairs == ()
+    assert project.with_model(Best).model.pairs == project.model.pairs

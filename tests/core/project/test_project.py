@@ -38,7 +38,7 @@ from tests.support.projects import (
 
 
 def worked_on(table):
-    project = started(table).with_holdout(3)
+    project = started(table).with_model(LinearSVM).with_holdout(3).with_order("Monthly price", -1)
     ids = project.study.respondents
     project = excluding(excluding(project, "speeder", ids[:2]), "random", ids[1:3], 0.95)
     project = tuned(project.with_search(Search(grid={"C": [0.25, 1.0], "theta": [2.0, 8.0]})))
@@ -47,7 +47,7 @@ def worked_on(table):
     cheap = Product("=1+1 <b>", {**base.products[0].levels, "Monthly price": 10.5}, ours=True)
     scenarios = base, Scenario("Launch", (cheap,))
     return (
-        project.with_plan(scenarios=scenarios, rule="first", ordered={"Monthly price": -1})
+        project.with_plan(scenarios=scenarios, rule="first")
         .with_clusters({name: f"Segment {1 + place % 2}" for place, name in enumerate(ids)})
         .with_compared(["hb"])
         .with_reading(started(snack_ratings(respondents=4).table, RatingReading).ratings)
@@ -118,6 +118,7 @@ def test_every_model_reopens(table):
         MODELS["hb"](iterations=400, seed=5),
     ]
     for model in [*(kind() for kind in MODELS.values()), *others]:
+        model = model.with_interactions([("Advertising", "Catalogue")])
         assert reopened(project.using(Setup(model))).model == model
 
 
@@ -163,9 +164,12 @@ def test_version_1_still_opens():
     assert len(project.setups.tuning.hit_rates) == 4
     assert len(project.clusters) == 24
     assert_same_work(reopened(project), project)
-    assert (project.plan.rule, project.plan.ordered) == ("first", {"Monthly price": -1})
+    assert (project.plan.rule, project.orders) == ("first", {"Monthly price": -1})
     assert project.plan.scenarios[1].products[0].name == "=1+1 <b>"
-    estimated = estimate(read_study(VERSION_1), project.model)
+    assert type(project.model) is LinearSVM
+    assert read_study(VERSION_1).attributes[0].order == -1
+    # In version 1 an order held in the simulator only, so the saved results are without it.
+    estimated = estimate(read_study(VERSION_1).with_orders({"Monthly price": 0}), project.model)
     assert estimated.fit.objective == pytest.approx(project.results.objective, rel=1e-6)
     pd.testing.assert_frame_equal(estimated.utilities.frame(), project.results.utilities, atol=1e-3)
 
@@ -234,7 +238,10 @@ def test_commands_use_the_project_unless_flags_override(tmp_path, capsys):
         assert as_json(capsys, "fit", str(tmp_path / "project.conjoint")) == found
         other = as_json(capsys, "fit", path, "--C", "4")
     assert (found["parameters"], found["excluded"]) == (project.model.parameters, ["1", "2"])
-    assert found["hit_rate_holdout"] == pytest.approx(project.results.hit_rates["holdout"].value)
+    assert found["orders"] == {"Monthly price": -1}
+    settings = [f"--{name}={value}" for name, value in project.model.parameters.items()]
+    free = as_json(capsys, "fit", path, "--prefer", "Monthly price=none", *settings)
+    assert free["hit_rate_holdout"] == pytest.approx(project.results.hit_rates["holdout"].value)
     assert other["parameters"] == project.model.parameters | {"C": 4}
     assert open_project(tmp_path / "project.conjoint").plan == project.plan
     assert {"report.xlsx", "report.html"} <= {file.name for file in tmp_path.iterdir()}

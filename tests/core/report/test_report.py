@@ -16,9 +16,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from conjoint_core import KernelSVM, PooledLogit, read_study
+from conjoint_core import AdaptiveSVM, KernelSVM, PooledLogit, read_study
 from conjoint_core.market.market import Market
 from conjoint_core.market.plan import Plan, Product, Scenario, base_case
+from conjoint_core.models.mixed_logit import sampling
 from conjoint_core.report import files, web_page, workbook
 from conjoint_core.report import simulator as rows
 from conjoint_core.resources import ROOT
@@ -34,10 +35,13 @@ def cell(book, row, column=1):
 
 
 def assert_shares(book, report, scenario, plan, people=None):
-    for row, rule in ((rows.PREFERENCE, "preference"), (rows.FIRST_CHOICE, "first")):
+    """Under the rule "buyers", the first choices are the buyers' too."""
+    market = Market(report.estimate, plan, people)
+    first = Market(report.estimate, replace(plan, rule="first"), people)
+    first.partworths = market.partworths
+    for row, expected in ((rows.PREFERENCE, market), (rows.FIRST_CHOICE, first)):
         found = [c.value for c in book["Simulator"][row + 1] if isinstance(c.value, int | float)]
-        expected = Market(report.estimate, replace(plan, rule=rule), people).shares(scenario)
-        np.testing.assert_allclose(found, expected, atol=1e-9)
+        np.testing.assert_allclose(found, expected.shares(scenario), atol=1e-9)
 
 
 def inputs(report, scenario):
@@ -82,17 +86,30 @@ def assert_cached_as_calculated(cached, calculated):
             assert calculated[name][own.coordinate].value == pytest.approx(own.value, abs=1e-9)
 
 
-@pytest.mark.parametrize("kind", ["levels", "falling", "linear"])
+@pytest.fixture(autouse=True)
+def _few_buyers(monkeypatch):
+    """Each is a row of formulas, and more of them would only take longer."""
+    monkeypatch.setattr(sampling, "_BUYERS", 90)
+
+
+@pytest.mark.parametrize(
+    ("kind", "rule", "pairs"),
+    [
+        ("levels", "preference", ()),
+        ("falling", "buyers", ((PRICE, "Catalogue"), ("Advertising", "Catalogue"))),
+        ("linear", "buyers", ((PRICE, "Screens at once"),)),
+    ],
+)
 @pytest.mark.slow
-def test_the_simulator_gives_the_markets_shares(study, recalculate, kind):
+def test_the_simulator_gives_the_markets_shares(study, recalculate, kind, rule, pairs):
     price, *others = study.attributes
     if kind == "falling":
         price = replace(price, levels=price.levels[::-1], values=price.values[::-1])
     study = replace(study, attributes=(replace(price, linear=kind == "linear"), *others))
     first, second, third = base_case(study).products
     base = Scenario("Today", (first, second.with_levels({PRICE: 8.5}), third), none=True)
-    plan = Plan((base,), exponent=0.8, ordered={PRICE: -1})
-    report = report_of(study, plan)
+    plan = Plan((base,), rule, exponent=0.8)
+    report = report_of(study.with_orders({PRICE: -1}), plan, AdaptiveSVM(interactions=pairs))
     file, top = workbook(report), max(study.attributes[0].values)
     twins = (first.with_levels({PRICE: 11.25}), Product("Twin", {**first.levels, PRICE: 11.25}))
     other = Scenario("Other", (*twins, third.with_levels({PRICE: top}), second), none=False)
@@ -254,8 +271,6 @@ def test_the_wheel_ships_the_templates(tmp_path):
             assert f"conjoint_core/report/templates/{name}" in wheel.namelist()
 
 
-def test_an_order_left_in_the_plan_does_not_cost_a_kernel_its_shares(study):
-    plain = report_of(study, model=KernelSVM())
-    ordered = replace(plain, plan=Plan(ordered={PRICE: -1}))
-    assert ordered.outcomes[0].problem == ""
-    assert ordered.outcomes[0].shares.equals(plain.outcomes[0].shares)
+def test_a_kernel_has_shares_under_an_order(study):
+    outcome = report_of(study.with_orders({PRICE: -1}), model=KernelSVM()).outcomes[0]
+    assert (outcome.problem, outcome.shares.sum()) == ("", pytest.approx(1))
