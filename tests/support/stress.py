@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from playwright.sync_api import Page, expect
 
-from conjoint_core import LinearSVM, estimate, read_study, tune
+from conjoint_core import estimate, read_study, tune
 from conjoint_core.simulation import camera_study, paper_study
 from tests.support.browser import (
     Address,
@@ -38,7 +38,7 @@ def _check_utilities(page: Page, path: Path) -> None:
     with page.expect_download() as download:
         page.get_by_role("button", name="Download individual utilities").click()
     study = read_study(path)
-    expected = estimate(study, tune(study, LinearSVM()).best).utilities.zero_centred()
+    expected = estimate(study, tune(study).best).utilities.zero_centred()
     found = pd.read_csv(download.value.path(), index_col="respondent")
     np.testing.assert_allclose(found, expected.values, atol=1e-6)
     assert set(re.findall(r"secret\d", page.content())) == {path.stem}

@@ -135,7 +135,7 @@ def test_the_commands_flag_and_exclude(suspects, tmp_path, capsys):
     assert main(["check", str(path), "--flags", "--json", "--out", str(tmp_path)]) == 0
     flags = json.loads(capsys.readouterr().out)["flags"]
     assert flags["speeder"] == ["1"]
-    given = ["fit", str(path), "--C", "1", "--theta", "4", "--json"]
+    given = ["fit", str(path), "--model", "svm", "--C", "1", "--theta", "4", "--json"]
     main([*given, "--exclude", "speeder", "--exclude", "always-none"])
     found = json.loads(capsys.readouterr().out)
     assert found["excluded"] == ["1", "3"]

@@ -19,7 +19,7 @@ from conjoint_core.project import open_project
 from conjoint_core.resources import ROOT
 
 FIT = "fit survey.csv --C 1 --theta 8 --out d"
-FIT_FILES = {"utilities.csv", "project.conjoint", "report.xlsx", "report.html"}
+FIT_FILES = {"utilities.csv", "buyers.csv", "project.conjoint", "report.xlsx", "report.html"}
 D = Path("d")
 
 

@@ -80,7 +80,7 @@ def test_the_effect_of_a_trait_has_the_posterior_of_importance_sampling():
     rng, count = np.random.default_rng(0), 400_000
     z = np.repeat([-0.5, 0.5], 15)[:, None]
     covariance = np.array([[1.0, 0.4], [0.4, 0.8]])
-    tastes = z * [0.9, 0.0] + rng.multivariate_normal([0, 0], covariance, 30)
+    tastes = z * [1.6, 0.0] + rng.multivariate_normal([0, 0], covariance, 30)
     precision = np.linalg.inv(covariance)
 
     chances, variances = rng.beta(0.25, 4, (count, 1)), 0.4 / rng.standard_gamma(2, (count, 1))

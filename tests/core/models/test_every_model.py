@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from conjoint_core import (
+    AdaptiveSVM,
     Best,
     ChapelleSVM,
     CovarianceSVM,
@@ -30,7 +31,8 @@ SETTINGS = {
     HierarchicalBayes: [{"iterations": 400, "chains": 2}],
 }
 ALL = [kind(**settings) for kind in MODELS.values() for settings in SETTINGS.get(kind, [{}])]
-NOT_EXACT = (Best, CovarianceSVM, HierarchicalBayes)  # two routes to a fit need not agree closely
+# These run a sampler, so two routes to a fit need not agree closely.
+NOT_EXACT = (AdaptiveSVM, Best, CovarianceSVM, HierarchicalBayes)
 EXACT = [model for model in ALL if not isinstance(model, NOT_EXACT)]
 
 
@@ -78,7 +80,7 @@ def test_identical_alternatives(model):
     study = from_text(
         "id,task,chosen,brand\nx,1,1,a\nx,1,0,a\nx,2,0,b\nx,2,1,b\n", roles={"brand": "levels"}
     )
-    if isinstance(model, ChapelleSVM | LogHet | HierarchicalBayes | Best | CovarianceSVM):
+    if isinstance(model, ChapelleSVM | LogHet | HierarchicalBayes | Best):
         with pytest.raises(InputError, match="alternatives differ"):
             model.fit(study)
     else:

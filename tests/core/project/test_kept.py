@@ -8,7 +8,7 @@ from unittest import mock
 
 import pytest
 
-from conjoint_core import InputError, LinearSVM
+from conjoint_core import AdaptiveSVM, InputError
 from conjoint_core.project import kept
 from conjoint_core.project.kept import Slot
 from conjoint_core.project.reading import RatingReading
@@ -31,7 +31,7 @@ def stamps(slot):
 def test_choices_and_ratings_come_back_without_a_fit(slot, table):
     ratings = started(snack_ratings(respondents=4).table, RatingReading).ratings
     project = tuned(excluding(started(table), "speeder", ["2"])).with_reading(ratings)
-    with mock.patch.object(LinearSVM, "fit", side_effect=AssertionError):
+    with mock.patch.object(AdaptiveSVM, "fit", side_effect=AssertionError):
         slot.write(project, unsaved=True)
         found, unsaved = slot.read()
     assert_same_work(found, project)
