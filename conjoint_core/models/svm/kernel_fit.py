@@ -20,6 +20,10 @@ AVERAGE_EFFECTS = (
     "combinations of the other attributes, so these figures and the importances leave the "
     "interactions out. Hit rates use the model's true utilities."
 )
+ORDER_ON_AVERAGE = (
+    "In a kernel model an order holds for the average effects. Its interactions can still reverse "
+    "it within a particular product."
+)
 _NOISE = 1e-10
 
 
@@ -130,6 +134,8 @@ class KernelFit(Fit):
 
     @property
     def notes(self) -> tuple[str, ...]:
+        if any(attribute.order for attribute in self.study.attributes):
+            return AVERAGE_EFFECTS, ORDER_ON_AVERAGE
         return (AVERAGE_EFFECTS,)
 
     def details(self, scale: float = 1.0) -> tuple[Detail, ...]:

@@ -43,7 +43,7 @@ def test_too_few_people_give_no_prediction(study):
     assert predict_newcomers(study.of_people(np.arange(200) < 9), PooledLogit()) is None
 
 
-GOOD, NEARLY, POOR = 0.0, 0.1, 2.0  # the noise in a model's utilities
+GOOD, POOR = 0.0, 2.0  # the noise in a model's utilities; −POOR is as poor, with other misses
 
 
 @pytest.mark.parametrize(
@@ -51,7 +51,7 @@ GOOD, NEARLY, POOR = 0.0, 0.1, 2.0  # the noise in a model's utilities
     [
         ([(GOOD, GOOD)], None, "clearly predicts better.$"),
         ([(GOOD, GOOD), (POOR, POOR)], None, "clearly predicts better.$"),
-        ([(POOR, GOOD), (POOR - NEARLY, GOOD)], None, "“B” leads by .* could be chance"),
+        ([(POOR, GOOD), (-POOR, GOOD)], None, "“B” leads by .* could be chance"),
         ([(POOR, GOOD), (POOR, GOOD), (GOOD, GOOD)], 2, "Switch to “C”.* beyond chance"),
         ([(POOR, None), (GOOD, None)], 1, "Switch to “B”.* beyond chance"),
         ([(POOR, GOOD), (GOOD, POOR)], None, "worse on new people.* no need to switch"),

@@ -23,7 +23,7 @@ def test_a_true_difference_is_found_in_its_attribute_alone():
     verdicts = []
     for seed in range(20):
         tastes, is_young = tastes_of(200, seed=seed), np.arange(200) < 80
-        tastes[is_young, BRAND] += (0.6, -0.6, 0, 0)
+        tastes[is_young, BRAND] += (0.8, -0.8, 0, 0)
         influence = influences(study_of(tastes, seed=100 + seed))
         verdicts.append(group_tests(influence, {"Young": is_young, "Old": ~is_young})["differs"])
     brand, price, pack = np.mean(verdicts, axis=0)

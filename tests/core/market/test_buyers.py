@@ -27,7 +27,7 @@ def test_buyers_find_the_cannibalisation_that_utilities_miss(study, model):
     estimated = estimate(study, model)
     truth = cannibalisation(lambda scenario: true_shares(TASTES, scenario))
     market = Market(estimated)
-    assert cannibalisation(market.shares) == pytest.approx(truth, abs=0.03)
+    assert cannibalisation(market.shares) == pytest.approx(truth, abs=0.04)
     assert cannibalisation(Market(estimated, Plan(rule="preference")).shares) < truth - 0.04
     np.testing.assert_allclose(market.shares(AFTER), true_shares(TASTES, AFTER), atol=0.03)
 

@@ -15,6 +15,7 @@ from conjoint_core import (
     estimate,
     read_study,
 )
+from conjoint_core.models.svm.kernel_fit import ORDER_ON_AVERAGE
 from conjoint_core.results.orders import reversals
 from tests.support.crowds import SLOPES_BY_BRAND, study_of, table_of, tastes_of
 
@@ -61,3 +62,8 @@ def test_orders_hold_in_every_product_under_interactions(role):
 def test_a_bad_order_is_named(study, orders, message):
     with pytest.raises(InputError, match=message):
         study.with_orders(orders)
+
+
+def test_a_kernel_says_that_its_order_holds_only_on_average(study):
+    assert ORDER_ON_AVERAGE not in KernelSVM().fit(study).notes
+    assert ORDER_ON_AVERAGE in KernelSVM().fit(study.with_orders({"Monthly price": -1})).notes
