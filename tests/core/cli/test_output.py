@@ -97,7 +97,12 @@ def test_three_commands_share_a_folder_and_each_clears_its_own_stale_files(run):
     for command in ("check survey.csv --out d", FIT, path):
         assert "Moved" not in run(command)
     assert visible() < first
-    assert first - visible() == {"flagged.csv", "excluded.csv", "standard_errors.csv"}
+    assert first - visible() == {
+        "flagged.csv",
+        "excluded.csv",
+        "standard_errors.csv",
+        "utilities_unscaled.csv",
+    }
 
 
 def test_a_folder_without_a_record_keeps_its_run_in_a_subfolder(run):
