@@ -34,8 +34,8 @@ class Features:
 
     def coefficients(self, solved: Floats) -> Floats:
         """Everyone's coefficients of these features, as those of the coded columns."""
-        own = solved if self._shifts is None else solved[:, :-1]
-        coded = own.copy() if self._root is None else own @ self._root.T
+        tastes = solved if self._shifts is None else solved[:, :-1]
+        coded = tastes.copy() if self._root is None else tastes @ self._root.T
         if self._shifts is not None:
             coded += solved[:, -1:] * self._shifts
         centre(self.pairs.coding, coded)  # the optimum is centred, but a point near it need not be
