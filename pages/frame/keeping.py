@@ -32,6 +32,7 @@ class Link:
     secret: str | None = None  # None while nothing can be kept
     is_settled: bool = False
     problem: str | None = None  # why nothing can be kept
+    others: frozenset[str] = frozenset()  # slots of the tabs that were alive when this one began
     # A click starts a new run at once, while the last one may still be reading the disk.
     opening: threading.RLock = field(default_factory=threading.RLock)
 
@@ -91,18 +92,18 @@ def _settle(own: Link) -> None:
         own.problem, own.is_settled = "This browser lets the page store nothing.", True
     elif identity and identity.secret:
         with st.spinner("Opening your work…"):
-            own.secret, own.is_settled = identity.secret, True
+            own.secret, own.is_settled, own.others = identity.secret, True, identity.others
             slots = kept.slots_of(identity.secret)
             if identity.slot:
                 slots = [slot for slot in slots if slot.name == identity.slot]
             else:
-                slots = [slot for slot in slots if not is_open(slot)]
+                slots = [s for s in slots if not (is_open(s) or s.name in identity.others)]
             problem = take(own, slots[0]) if slots else None
         if problem:
             st.error(widgets.literal(problem))
 
 
-def take(own: Link, slot: Slot) -> str | None:
+def take(own: Link, slot: Slot, *, as_copy: bool = False) -> str | None:
     """Carry on with a slot's work, or with a copy if it is open elsewhere. Say why not."""
     assert own.secret
     if own.tab.has_unsaved_work and own.tab.keeper and own.tab.keeper.problem(patience=None):
@@ -118,7 +119,7 @@ def take(own: Link, slot: Slot) -> str | None:
                 return str(error)
         with _HOLDING:
             holder = _HOLDERS.get(slot, holder)  # another tab may have read it sooner
-            is_copy = is_open(slot)
+            is_copy = as_copy or is_open(slot)
             _release(own)
             if holder is None:
                 own.tab.start_with(project, unsaved=unsaved)

@@ -38,7 +38,7 @@ def _row(own: keeping.Link, slot: Slot) -> None:
         st.markdown(_describe(slot, where), width="stretch")
         label = "Open a copy" if is_elsewhere else "Open"
         if not is_own and st.button(label, key=f"open-{slot.name}"):
-            if problem := keeping.take(own, slot):
+            if problem := keeping.take(own, slot, as_copy=slot.name in own.others):
                 st.error(widgets.literal(problem))
             else:
                 st.rerun()

@@ -140,6 +140,9 @@ def test_an_outage_that_outlasts_the_session_loses_nothing(server, page, table):
     expect(app).not_to_have_attribute("data-test-connection-state", "CONNECTED")
     page.wait_for_timeout(4000)  # the server forgets a session after one second here
     with proxy(port, target):
+        other = page.context.new_page()  # which must not take the work of a tab that is only away
+        other.goto(address)
+        expect(other.get_by_text("Start with your")).to_be_visible()
         expect(app).to_have_attribute("data-test-connection-state", "CONNECTED")
         at_rest(page)
         go_to(page, "Partworths")

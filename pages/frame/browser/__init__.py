@@ -17,6 +17,7 @@ _mount = st.components.v2.component(
 class Identity(NamedTuple):
     secret: str | None  # of the browser; None if it stores nothing for this site
     slot: str | None  # that this tab had before it was reloaded
+    others: frozenset[str]  # the slots of the browser's other tabs, connected or not
 
 
 def is_there() -> bool:
@@ -30,7 +31,8 @@ def identity(tab_id: str) -> Identity | None:
     if not isinstance(answer, dict) or answer.get("tab") != tab_id:
         return None
     secret, slot = answer.get("secret"), answer.get("slot")
-    return Identity(secret if is_token(secret) else None, slot if is_token(slot) else None)
+    others = frozenset(filter(is_token, answer.get("others") or ()))
+    return Identity(secret if is_token(secret) else None, slot if is_token(slot) else None, others)
 
 
 def mount(tab_id: str, *, ask: bool, slot: str | None, warn_on_leaving: bool) -> None:
