@@ -11,7 +11,7 @@ from conjoint_core.project.reading import ChoiceReading, RatingReading, Reading
 from conjoint_core.reading.roles.of_ratings import has_scale
 from conjoint_core.samples import SAMPLES, template
 from pages.computing import results, warm_up
-from pages.parts.data import layout_form, order_form, reading_form
+from pages.parts.data import dependence_form, layout_form, order_form, reading_form
 from pages.session.loader import Loader
 from pages.session.tab import tab
 from pages.ui import navigation, widgets
@@ -167,6 +167,7 @@ if project.setups.current.search:
 show_reading(reading, study)
 st.subheader("Attributes", anchor=False)
 show_attributes(study)
+dependence_form.summary(study)
 widgets.folded(
     "Change a column's role: attribute, segment, weight or not used",
     partial(reading_form.roles, loader, reading, reading_form.CHOICE_ROLES),
@@ -177,6 +178,10 @@ widgets.folded(
 )
 widgets.folded(
     "Say which levels are better, as in “cheaper is better”", partial(order_form.menus, project)
+)
+widgets.folded(
+    "Say which products an attribute applies to",
+    partial(dependence_form.menus, loader, reading, study),
 )
 widgets.folded("Correct how the files are read", partial(show_corrections, loader, reading))
 st.subheader("A task, as the respondent saw it", anchor=False)

@@ -5,6 +5,7 @@ import streamlit as st
 from conjoint_core import InputError
 from conjoint_core.market.market import Market
 from conjoint_core.market.plan import is_example
+from conjoint_core.market.untested import untested_sentences
 from conjoint_core.results.partworths import effective_base
 from pages.computing import results
 from pages.parts.data import order_form
@@ -41,6 +42,8 @@ if is_example(scenario, study):
         "These products are only examples. Double-click a cell to enter yours and its "
         "competitors; the last row adds one."
     )
+for sentence in untested_sentences(study, scenario):
+    st.warning(widgets.literal(sentence))
 with st.expander("Upload or download the scenarios, or the buyers"):
     files.show(project, estimate)
 try:

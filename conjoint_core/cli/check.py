@@ -1,6 +1,7 @@
 """`conjoint-lab check`: how the files are read, and whether the data can be trusted."""
 
 import argparse
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,8 @@ from conjoint_core.checks.design import design_problems
 from conjoint_core.checks.respondents import FLAGS, flag_respondents
 from conjoint_core.cli.common import read, records, report
 from conjoint_core.cli.output import Outputs, Written, checked_folder, csv_files
+from conjoint_core.data.conditions import condition_sentences
+from conjoint_core.data.restrictions import restriction_sentences
 from conjoint_core.data.study import Attribute, Study
 from conjoint_core.wording import counted
 
@@ -38,6 +41,7 @@ def _described(study: Study, summary: dict[str, Any]) -> list[str]:
         f"Choices by position: {' '.join(map(str, summary['choices']))}; None: {summary['none']}",
     ]
     lines += [f"  {attribute.name}: {_levels(attribute)}" for attribute in study.attributes]
+    lines += [*condition_sentences(study), *restriction_sentences(study)]
     if len(study.segments.columns):
         lines.append(f"Segments: {', '.join(study.segments.columns)}")
     return lines
@@ -53,6 +57,8 @@ def run(options: argparse.Namespace) -> None:
         **summary,
         "layout": origin.title,
         "linear": [attribute.name for attribute in study.attributes if attribute.linear],
+        "applies": {a.name: asdict(a.condition) for a in study.attributes if a.condition},
+        "restrictions": restriction_sentences(study, len(study.restrictions)),
         "segments": list(study.segments),
         "fixed_tasks": int(study.fixed.picks.sum()) if study.fixed else 0,
         "left_out": study.left_out["reason"].value_counts(sort=False).to_dict(),

@@ -76,6 +76,14 @@ def add_reading_arguments(parser: argparse.ArgumentParser) -> None:
         metavar=("ATTRIBUTE", "OLD=NEW|…"),
         help="new names or real prices for its levels, in the order wanted",
     )
+    add(
+        "--applies",
+        nargs=2,
+        action="append",
+        default=[],
+        metavar=("ATTRIBUTE", "PARENT"),
+        help="the attribute that says which products have this one; or position, or always",
+    )
 
 
 def _new_names(text: str) -> dict[str, str]:
@@ -90,6 +98,7 @@ def reading_options(options: argparse.Namespace) -> Options:
     given = {field.name: getattr(options, field.name, None) for field in fields(Options)}
     given["roles"] = dict(assignment.rsplit("=", 1) for assignment in options.role)
     given["levels"] = {name: _new_names(items) for name, items in options.levels}
+    given["applies"] = dict(options.applies)
     return Options(**given)  # type: ignore[arg-type]
 
 

@@ -9,6 +9,7 @@ from conjoint_core.errors import InputError
 from conjoint_core.evaluation.analysis import estimate
 from conjoint_core.market.market import Market
 from conjoint_core.market.plan import RULES
+from conjoint_core.market.untested import untested_sentences
 from conjoint_core.models import model_name
 from conjoint_core.project.products import read_products
 from conjoint_core.results.partworths import group_of
@@ -42,8 +43,10 @@ def run(options: argparse.Namespace) -> None:
     market = Market(estimated, plan, people)
     shares = {scenario.name: market.shares(scenario) for scenario in scenarios}
     count = project.study.n_respondents if people is None else int(people.sum())
+    untested = {each.name: untested_sentences(project.study, each) for each in scenarios}
     result = {
         "shares": {name: by_product.to_dict() for name, by_product in shares.items()},
+        "untested": {name: sentences for name, sentences in untested.items() if sentences},
         "rule": plan.rule,
         "respondents": count,
         "model": model_name(model),
@@ -56,4 +59,5 @@ def run(options: argparse.Namespace) -> None:
     for name, by_product in shares.items():
         lines.append(name)
         lines += [f"  {share:6.1%}  {product}" for product, share in by_product.items()]
+        lines += [f"  Warning: {sentence}" for sentence in untested[name]]
     report(options, result, lines, [*project.study.notes, *notes, *estimated.warnings])

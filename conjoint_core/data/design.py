@@ -8,9 +8,32 @@ from numpy.typing import NDArray
 
 from conjoint_core.arrays import Flags, Integers, starts_of
 from conjoint_core.errors import InputError
+from conjoint_core.wording import alternatives
 
 NOT_SHOWN = -1  # in place of a level's code
 BLANK_LABEL = "(blank)"
+DOES_NOT_APPLY = "(does not apply)"  # in place of a product's level
+
+
+@dataclass(frozen=True)
+class Condition:
+    """An attribute applies only to the products that have one of these levels of its parent."""
+
+    parent: str
+    levels: tuple[str, ...]
+
+    def __str__(self) -> str:
+        return f"{self.parent} is {alternatives(self.levels)}"
+
+
+@dataclass(frozen=True)
+class Restriction:
+    """A level of an `attribute` was tested with only some levels of an `other`. All by position."""
+
+    attribute: int
+    level: int
+    other: int
+    tested: tuple[int, ...]  # rising
 
 
 @dataclass(frozen=True)
@@ -19,7 +42,8 @@ class Attribute:
 
     `values` holds each level's amount when all are numbers. A linear attribute gets one slope
     on that amount in place of one partworth a level. Under the `order` 1, nobody likes a later
-    level less than an earlier one; under −1, nobody likes it more.
+    level less than an earlier one; under −1, nobody likes it more. With a `condition` it is
+    alternative-specific, and `NOT_SHOWN` in the products that it does not apply to.
     """
 
     name: str
@@ -27,6 +51,7 @@ class Attribute:
     values: tuple[float, ...] | None = None
     linear: bool = False
     order: int = 0
+    condition: Condition | None = None
 
     @property
     def reported_levels(self) -> tuple[str, ...]:
@@ -49,6 +74,7 @@ class Design:
     respondent_starts: Integers  # (respondents + 1,) each respondent's first task, likewise
     places: NDArray[np.signedinteger] | None = None  # (rows,) from 0, where some can be absent
     unshown: tuple[tuple[str, str], ...] = ()  # attributes and levels that only a labels file has
+    restrictions: tuple[Restriction, ...] = ()  # as `find_restrictions` gives them
 
     @property
     def n_respondents(self) -> int:

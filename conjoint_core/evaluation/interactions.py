@@ -96,7 +96,7 @@ def pair_tests(
     logit = _Logit(predictions, included)
     for first, second in combinations(range(len(study.attributes)), 2):
         one, other = study.attributes[first], study.attributes[second]
-        if (one.name, other.name) in included:
+        if (one.name, other.name) in included or one.condition or other.condition:
             continue
         values, levels = pair_size(one, other)
         if values > limits.PAIRS_OF_VALUES or levels > _MOST_COLUMNS:

@@ -5,7 +5,9 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from conjoint_core.arrays import Floats
+from conjoint_core.arrays import Flags, Floats
+from conjoint_core.data import conditions, restrictions
+from conjoint_core.data.design import NOT_SHOWN
 from conjoint_core.data.study import Attribute
 from conjoint_core.errors import InputError
 from conjoint_core.market import levels
@@ -60,17 +62,51 @@ class Contest:
         return float(self.shares(self.offer[None])[0])
 
     @cached_property
-    def price(self) -> tuple[int, Attribute]:
-        if (name := self.market.plan.price) is None:
+    def _price_indices(self) -> list[int]:
+        if self.market.plan.price is None:
             raise InputError("Say which attribute is the price.")
-        index = self.study.attribute_index(name)
-        if not levels.has_amounts(attribute := self.study.attributes[index]):
-            raise InputError(f"The levels of “{name}” must be amounts in order, to be prices.")
-        return index, attribute
+        indices = [self.study.attribute_index(name) for name in self.market.plan.prices]
+        for attribute in (self.study.attributes[index] for index in indices):
+            if not levels.has_amounts(attribute):
+                raise InputError(
+                    f"The levels of “{attribute.name}” must be amounts in order, to be prices."
+                )
+        return indices
+
+    @cached_property
+    def price(self) -> tuple[int, Attribute]:
+        """The attribute that holds this product's price, and its position."""
+        for index in self._price_indices:
+            if self.offer[index] != NOT_SHOWN:
+                return index, self.study.attributes[index]
+        raise InputError(
+            f"“{self.product.name}” has no price: “{self.market.plan.price}” does not apply to "
+            "it. Name its own price attribute as well."
+        )
 
     def prices(self, offers: Floats) -> Floats:
+        """Each offer's own price, or 0 if it has none."""
+        prices = np.zeros(len(offers))
+        for index in reversed(self._price_indices):
+            amounts = along(self.study.attributes[index].values or (), offers[:, index])
+            prices = np.where(offers[:, index] == NOT_SHOWN, prices, amounts)
+        return prices
+
+    def is_price_tested(self, offers: Floats) -> Flags:
+        """Flag the offers whose price was tested with the rest of them."""
+        return restrictions.count_untested(self.study, offers, self.price[0]) == 0
+
+    @cached_property
+    def tested_prices(self) -> Floats:
+        """The amounts that were tested with the rest of the product."""
         index, attribute = self.price
-        return along(attribute.values or (), offers[:, index])
+        places = restrictions.tested_places(self.study, self.offer, index)
+        if len(places) < 2:
+            raise InputError(
+                f"The study did not vary “{attribute.name}” for products like "
+                f"“{self.product.name}”, so it says nothing about its price."
+            )
+        return along(attribute.values or (), levels.spread_over(attribute, places))
 
     def priced(self, offers: Floats, prices: Floats) -> Floats:
         """The offers at other prices."""
@@ -99,12 +135,24 @@ class Contest:
         return {"share": shares, "revenue": shares * prices, "profit": profits}
 
     def variants(self) -> tuple[Floats, pd.MultiIndex]:
-        """The product with one level changed at a time."""
+        """The product with one level changed at a time, to those tested with the rest of it.
+
+        An attribute that only comes with the new level counts as its average.
+        """
         offers, names = [], []
         for index, attribute in enumerate(self.study.attributes):
-            for place in levels.worth_trying(attribute):
-                offers.append(np.where(np.arange(len(self.offer)) == index, place, self.offer))
-                names.append((attribute.name, attribute.levels[int(place)]))
+            if self.offer[index] == NOT_SHOWN:
+                continue
+            places = np.arange(len(attribute.levels), dtype=np.float64)
+            changed = np.tile(self.offer, (len(places), 1))
+            changed[:, index] = places
+            changed = conditions.where_applicable(self.study, changed)
+            tested = places[restrictions.count_untested(self.study, changed, index) == 0]
+            for place in levels.spread_over(attribute, tested).astype(int):
+                offers.append(changed[place])
+                names.append((attribute.name, attribute.levels[place]))
+        if not offers:
+            raise InputError(f"Nothing like “{self.product.name}” was tested. Change its levels.")
         return np.array(offers), pd.MultiIndex.from_tuples(names, names=["attribute", "level"])
 
     def sensitivity(self) -> pd.Series:
@@ -113,9 +161,8 @@ class Contest:
         return pd.Series(self.shares(offers), names, name="share")
 
     def price_grid(self, count: int) -> Floats:
-        """Evenly spaced prices, with the tested ones and the product's own."""
-        attribute = self.price[1]
-        tested = along(attribute.values or (), levels.worth_trying(attribute))
+        """Evenly spaced prices over those tested with the product; those; and its own."""
+        tested = self.tested_prices
         even = (
             np.linspace(tested.min(), tested.max(), count).round(9).clip(min(tested), max(tested))
         )
@@ -123,16 +170,20 @@ class Contest:
 
     def _at(self, prices: Floats) -> pd.DataFrame:
         offers = self.priced(np.tile(self.offer, (len(prices), 1)), prices)
+        tested = self.is_price_tested(offers)
+        prices, offers = prices[tested], offers[tested]
+        if not tested.any():
+            return pd.DataFrame(index=pd.Index(prices, name="price"))
         return pd.DataFrame(self.outcomes(offers), pd.Index(prices, name="price"))
 
     def curves(self) -> pd.DataFrame:
-        """Share, revenue and profit, by price; in steps a hundred times finer around the peaks."""
+        """Share, revenue and profit, by tested price; a hundred times finer around the peaks."""
         table = self._at(self.price_grid(_CURVE_POINTS))
         for goal in 2 * ("revenue", "profit"):
             prices, peak = table.index.to_numpy(), int(table[goal].argmax())
             ends = prices[max(peak - 1, 0)], prices[min(peak + 1, len(prices) - 1)]
-            closer = np.setdiff1d(np.linspace(*ends, 21)[1:-1].round(9), prices)
-            table = pd.concat([table, self._at(closer)]).sort_index() if len(closer) else table
+            closer = self._at(np.setdiff1d(np.linspace(*ends, 21)[1:-1].round(9), prices))
+            table = pd.concat([table, closer]).sort_index() if len(closer) else table
         return table
 
     def sources(self) -> pd.Series:

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from conjoint_core.arrays import Floats
+from conjoint_core.data.conditions import where_applicable
+from conjoint_core.data.design import BLANK_LABEL, DOES_NOT_APPLY, NOT_SHOWN
 from conjoint_core.data.study import Attribute, Study
 from conjoint_core.errors import InputError
 from conjoint_core.market.plan import Level, Product
@@ -47,19 +49,28 @@ def position(attribute: Attribute, level: Level) -> float:
 
 
 def level_at(attribute: Attribute, place: float) -> Level:
+    if place == NOT_SHOWN:
+        return DOES_NOT_APPLY
     if float(place).is_integer():
         return attribute.levels[int(place)]
     return float(along(attribute.values or (), np.array([place]))[0])
 
 
 def offers_of(study: Study, products: Sequence[Product]) -> Floats:
-    """(products, attributes) positions"""
+    """(products, attributes) positions; `NOT_SHOWN` where an attribute does not apply."""
     offers = np.full((len(products), len(study.attributes)), np.nan)
     for offer, product in zip(offers, products, strict=True):
         try:
             for name, level in product.levels.items():
                 index = study.attribute_index(name)
-                offer[index] = position(study.attributes[index], level)
+                attribute = study.attributes[index]
+                if level == BLANK_LABEL and attribute.condition:  # as another reading may call it
+                    level = DOES_NOT_APPLY
+                if level != DOES_NOT_APPLY:
+                    offer[index] = position(attribute, level)
+                elif BLANK_LABEL in attribute.levels:  # if it does apply, it is left empty
+                    offer[index] = position(attribute, BLANK_LABEL)
+            offer[:] = where_applicable(study, offer[None])[0]
             if np.isnan(offer).any():
                 raise InputError(f"It has no “{study.attributes[np.isnan(offer).argmax()].name}”.")
         except InputError as error:
@@ -69,5 +80,11 @@ def offers_of(study: Study, products: Sequence[Product]) -> Floats:
 
 def worth_trying(attribute: Attribute, most: int = 9) -> Floats:
     """The positions worth trying: every level, or some of a linear attribute's many amounts."""
-    count = len(attribute.levels)
-    return np.linspace(0, count - 1, min(count, most) if attribute.linear else count).round()
+    return spread_over(attribute, np.arange(len(attribute.levels), dtype=np.float64), most)
+
+
+def spread_over(attribute: Attribute, places: Floats, most: int = 9) -> Floats:
+    """All these places; or for a linear attribute some, from the first to the last."""
+    if not attribute.linear or len(places) <= most:
+        return places
+    return places[np.linspace(0, len(places) - 1, most).round().astype(int)]

@@ -87,11 +87,11 @@ class Market:
         A price has none, nor has any linear attribute. Otherwise a product would gain share merely
         by moving off its rivals' amount.
         """
-        price = self.plan.price or likeliest_price(self.study)
+        prices = self.plan.prices or (likeliest_price(self.study),)
         noisy = [
             level_loadings(attribute, places)
             for attribute, places in zip(self.study.attributes, offers.T, strict=True)
-            if not (attribute.linear or attribute.name == price)
+            if not (attribute.linear or attribute.name in prices)
         ]
         if not noisy:
             return np.zeros((len(offers), 0))

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 import pandas as pd
 
+from conjoint_core.data.design import DOES_NOT_APPLY
 from conjoint_core.data.study import NOT_SHOWN, Study
 from conjoint_core.market.levels import has_amounts
 from conjoint_core.market.plan import Level, Plan, Scenario, base_case, is_example
@@ -14,6 +15,7 @@ from conjoint_core.market.plan import Level, Plan, Scenario, base_case, is_examp
 Value = TypeVar("Value")
 
 _PRICE = re.compile(r"price|(?<![a-z])fee\b|(?<!wel)fare|preis|prix|precio|^cost$", re.IGNORECASE)
+_OTHER_PRICE = re.compile(f"{_PRICE.pattern}|cost", re.IGNORECASE)
 _ON_TOP = re.compile(
     r"deliver|shipping|install|set.?up|booking|joining|cancel|\blate|extra|fuel|guarantee|match",
     re.IGNORECASE,
@@ -35,7 +37,22 @@ def likeliest_price(study: Study) -> str | None:
 
 def first_plan(study: Study) -> Plan:
     """Example products, and the attribute that seems to be the price."""
-    return Plan((base_case(study),), price=likeliest_price(study))
+    price = likeliest_price(study)
+    return Plan((base_case(study),), price=price, other_prices=_other_prices(study, price))
+
+
+def _other_prices(study: Study, price: str | None) -> tuple[str, ...]:
+    """If only some products have this price: those of the others, as far as names tell."""
+    conditions = {attribute.name: attribute.condition for attribute in study.attributes}
+    if price is None or (first := conditions[price]) is None:
+        return ()
+    others, priced = [], set(first.levels)
+    for name in sorted(filter(_OTHER_PRICE.search, possible_prices(study)), key=_doubts):
+        condition = conditions[name]
+        if condition and condition.parent == first.parent and priced.isdisjoint(condition.levels):
+            others.append(name)
+            priced.update(condition.levels)
+    return tuple(others)
 
 
 def limited_to(plan: Plan, attributes: Collection[str]) -> Plan:
@@ -47,6 +64,7 @@ def limited_to(plan: Plan, attributes: Collection[str]) -> Plan:
     return replace(
         _with_levels(plan, kept),
         price=plan.price if plan.price in attributes else None,
+        other_prices=tuple(name for name in plan.other_prices if name in attributes),
         costs=kept(plan.costs),
         forbidden=tuple(p for p in plan.forbidden if p[0] in attributes and p[2] in attributes),
     )
@@ -55,7 +73,9 @@ def limited_to(plan: Plan, attributes: Collection[str]) -> Plan:
 def in_use(plan: Plan, study: Study) -> Plan:
     """What the plan says about the attributes that the study has now."""
     plan = limited_to(plan, {each.name for each in study.attributes})
-    return plan if plan.price in possible_prices(study) else replace(plan, price=None)
+    possible = possible_prices(study)
+    plan = replace(plan, other_prices=tuple(name for name in plan.other_prices if name in possible))
+    return plan if plan.price in possible else replace(plan, price=None)
 
 
 def _with_levels(plan: Plan, change: Callable[[Mapping[str, Level]], Mapping[str, Level]]) -> Plan:
@@ -67,9 +87,15 @@ def _with_levels(plan: Plan, change: Callable[[Mapping[str, Level]], Mapping[str
 
 
 def _completed(scenario: Scenario, study: Study) -> Scenario:
-    """Example products, with example levels of the attributes that they lack."""
+    """Example products, with example levels of the attributes that they lack or now have."""
     pairs = zip(scenario.products, base_case(study).products, strict=True)
-    products = (replace(own, levels={**example.levels, **own.levels}) for own, example in pairs)
+    products = []
+    for product, example in pairs:
+        levels = {**example.levels, **product.levels}
+        for name, level in example.levels.items():
+            if DOES_NOT_APPLY in (level, levels[name]):
+                levels[name] = level
+        products.append(replace(product, levels=levels))
     return replace(scenario, products=tuple(products))
 
 

@@ -8,6 +8,9 @@ import numpy as np
 import pandas as pd
 
 from conjoint_core.arrays import Flags, Floats
+from conjoint_core.data import conditions, restrictions
+from conjoint_core.data.design import NOT_SHOWN
+from conjoint_core.data.study import Study
 from conjoint_core.errors import InputError
 from conjoint_core.market import levels
 from conjoint_core.market.contest import Contest
@@ -18,6 +21,8 @@ from conjoint_core.threads import parallel_map
 GOALS = ("share", "revenue", "profit")
 _MOST_VALUES = 1_200_000_000  # products times respondents, in an exhaustive search
 _STARTS, _KEPT, _BATCH = 30, 10, 4_000
+_AMOUNTS_IN_A_RANGE = 5
+_UNTESTED = -1e100  # the score for each restriction broken, so that a climb heads for fewer
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +31,7 @@ class Found:
 
     products: list[Product]
     outcomes: pd.DataFrame  # a row for each
-    possible: int  # products, forbidden ones included
+    possible: int  # products, forbidden and untested ones included
     is_exhaustive: bool  # otherwise a heuristic found them, and a better one may exist
 
 
@@ -43,7 +48,20 @@ def _allowed(contest: Contest, offers: Floats) -> Flags:
     return ~np.any([np.zeros(len(offers), dtype=np.bool_), *pairs], axis=0)
 
 
-def _every(options: list[Floats], score: Callable[[Floats], Floats], progress: Progress) -> Floats:
+def _worth_trying(study: Study, index: int) -> Floats:
+    """An attribute's places to try, with some in each range that another's level has."""
+    attribute = study.attributes[index]
+    ranges = (
+        levels.spread_over(attribute, np.array(each.tested, np.float64), _AMOUNTS_IN_A_RANGE)
+        for each in study.restrictions
+        if each.other == index
+    )
+    return np.unique(np.concatenate([levels.worth_trying(attribute), *ranges]))
+
+
+def _every(
+    study: Study, options: list[Floats], score: Callable[[Floats], Floats], progress: Progress
+) -> Floats:
     sizes = [len(own) for own in options]
     firsts = range(0, total := math.prod(sizes), _BATCH)
     steps = SideBySide(progress, len(firsts))
@@ -51,6 +69,8 @@ def _every(options: list[Floats], score: Callable[[Floats], Floats], progress: P
     def best_from(first: int) -> Floats:
         picks = np.unravel_index(np.arange(first, min(first + _BATCH, total)), sizes)
         offers = np.column_stack([own[pick] for own, pick in zip(options, picks, strict=True)])
+        if any(attribute.condition for attribute in study.attributes):
+            offers = np.unique(conditions.where_applicable(study, offers), axis=0)
         best = offers[np.argsort(-score(offers), kind="stable")[:_KEPT]]
         steps.of(first // _BATCH)(1.0)
         return best
@@ -95,20 +115,29 @@ def search(
         raise InputError(f"A search for {goal} needs to know which attribute is the price.")
     kept = {study.attribute_index(name) for name in fixed}
     options = [
-        contest.offer[[index]] if index in kept else levels.worth_trying(attribute)
-        for index, attribute in enumerate(study.attributes)
+        np.array([place]) if index in kept and place != NOT_SHOWN else _worth_trying(study, index)
+        for index, place in enumerate(contest.offer)
     ]
-    possible = math.prod(map(len, options))
+    possible = conditions.count_products(study, options)
     if exhaustive is None:
         work = len(market.row_weights) + len(market.weights) * market.estimate.fit.offer_cost
-        exhaustive = possible * work <= _MOST_VALUES
+        exhaustive = math.prod(map(len, options)) * work <= _MOST_VALUES
 
     def score(offers: Floats) -> Floats:
-        return np.where(_allowed(contest, offers), contest.outcomes(offers)[goal], -np.inf)
+        offers = conditions.where_applicable(study, offers)
+        untested = restrictions.count_untested(study, offers)
+        scores = np.where(untested, _UNTESTED * untested, contest.outcomes(offers)[goal])
+        return np.where(_allowed(contest, offers), scores, -np.inf)
 
-    offers = np.unique((_every if exhaustive else _climbs)(options, score, progress), axis=0)
+    if exhaustive:
+        offers = _every(study, options, score, progress)
+    else:
+        offers = _climbs(options, score, progress)
+    offers = np.unique(conditions.where_applicable(study, offers), axis=0)
     if not len(offers := offers[_allowed(contest, offers)]):
         raise InputError("Every product that was tried has a forbidden pair. Allow more.")
+    if not len(offers := offers[restrictions.count_untested(study, offers) == 0]):
+        raise InputError("No product with the levels that are kept was tested. Keep fewer.")
     offers = offers[np.argsort(-score(offers), kind="stable")[:_KEPT]]
     products = [
         contest.product.with_levels(

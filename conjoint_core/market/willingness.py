@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from conjoint_core.arrays import Floats
+from conjoint_core.data.design import NOT_SHOWN
 from conjoint_core.errors import InputError
 from conjoint_core.market.contest import Contest
 from conjoint_core.market.market import TIE
@@ -15,15 +16,20 @@ def _changes(contest: Contest) -> tuple[Floats, pd.MultiIndex]:
     offers, names = contest.variants()
     other = (offers != contest.offer).any(axis=1)
     other &= names.get_level_values(0) != contest.price[1].name
+    other &= offers[:, contest.price[0]] != NOT_SHOWN  # or it would have another price attribute
     if not other.any():
-        raise InputError("Willingness to pay needs an attribute beside the price.")
+        raise InputError(
+            "Willingness to pay needs an attribute beside the price, with another level that was "
+            "tested at the product's price."
+        )
     return offers[other], names[other]
 
 
 def price_slopes(contest: Contest) -> Floats:
     """For each of those who choose, the least-squares line through the product's tested prices."""
-    attribute = contest.price[1]
-    prices = np.array(attribute.values)[[0, -1] if attribute.linear else slice(None)]
+    prices = contest.tested_prices
+    if contest.price[1].linear:
+        prices = prices[[0, -1]]
     offers = contest.priced(np.tile(contest.offer, (len(prices), 1)), prices)
     centred = prices - prices.mean()
     slopes = contest.market.utilities(offers) @ centred / (centred @ centred)
@@ -61,9 +67,15 @@ def simple(contest: Contest) -> pd.Series:
 def against_competitors(contest: Contest) -> pd.Series:
     """The nearest change of price that returns the changed product to its old share.
 
-    It is infinite where no tested price does that.
+    It is infinite where no price does that which was tested with the product, before and after
+    the change.
     """
     (offers, names), grid = _changes(contest), contest.price_grid(2)
+    if not contest.is_price_tested(contest.offer[None])[0]:
+        raise InputError(
+            f"“{contest.product.name}” was not tested at its price, so there is no willingness "
+            "to pay from there. Give it a tested price."
+        )
     now = contest.prices(contest.offer[None])[0]
     gains = contest.shares(offers) - contest.share
     signs = np.sign(gains) * (np.abs(gains) > TIE)
@@ -81,5 +93,6 @@ def against_competitors(contest: Contest) -> pd.Series:
         middle = (near + far) / 2
         past = overshot(now + signs * middle)
         near, far = np.where(past, near, middle), np.where(past, middle, far)
+    found &= contest.is_price_tested(contest.priced(offers, now + signs * (near + far) / 2))
     change = np.where(found | (signs == 0), (near + far) / 2, np.inf)
     return pd.Series(signs * change, names, name="against competitors")

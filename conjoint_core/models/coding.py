@@ -96,6 +96,10 @@ def pair_indices(design: Design, interactions: Interactions) -> Integers:
         one, other = design.attributes[first], design.attributes[second]
         if first == second:
             raise InputError(f"An interaction needs two attributes, not “{one.name}” twice.")
+        if specific := [each.name for each in (one, other) if each.condition]:
+            raise InputError(
+                f"“{specific[0]}” applies to some products only, so it takes no interaction."
+            )
         subject = f"“{one.name}” × “{other.name}”"
         values, levels = pair_size(one, other)
         limits.check(values, limits.PAIRS_OF_VALUES, subject, "pairs of values", "Round them.")

@@ -141,7 +141,8 @@ class Project:
         if sample is None:
             return new
         if not new._has_the_tasks_of(self):
-            new = replace(new, setups=new.setups.for_other_tasks(names))
+            may_interact = [each.name for each in whole.attributes if not each.condition]
+            new = replace(new, setups=new.setups.for_other_tasks(may_interact))
         if (new.sample, new.holdout, new.model) != (sample, self.holdout, self.model):
             new = replace(new, results=None)
         return new
@@ -189,6 +190,8 @@ class Project:
         if reading is None:
             raise InputError(f"The project holds no {'ratings' if rated else 'choices'}.")
         changes = {f.name: value for f in fields(given) if (value := getattr(given, f.name))}
+        if given.applies:
+            changes["applies"] = {**reading.options.applies, **given.applies}
         return self.with_reading(reading.amended(**changes))
 
     def with_exclusions(self, exclusions: Exclusions) -> "Project":

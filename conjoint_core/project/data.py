@@ -14,9 +14,9 @@ from conjoint_core.data.ratings import Ratings
 from conjoint_core.data.study import Study
 from conjoint_core.errors import InputError
 from conjoint_core.project import schema
-from conjoint_core.project.reading import Reading, Stored
+from conjoint_core.project.reading import ChoiceReading, Reading, Stored
 from conjoint_core.reading.building import scales
-from conjoint_core.reading.options import Options
+from conjoint_core.reading.options import ALWAYS, Options
 from conjoint_core.reading.roles.role import Role
 from conjoint_core.reading.tables.column import Column
 from conjoint_core.reading.tables.table import Origin, Table
@@ -34,6 +34,11 @@ def _digest(data: Study | Ratings) -> str:
     for own in (study.codes, study.is_none, study.task_starts, answers, study.task_counts):
         found.update(own.astype("<i8").tobytes())
     return found.hexdigest()
+
+
+def _parents(data: Study | Ratings) -> dict[str, str]:
+    attributes = data.attributes if isinstance(data, Study) else ()
+    return {each.name: each.condition.parent for each in attributes if each.condition}
 
 
 def header(data: schema.Data) -> list[str]:
@@ -81,6 +86,7 @@ def pack(reading: Reading[Any]) -> tuple[schema.Data, pd.DataFrame]:
         rating_order=list(options.order) if is_rated and options.order else None,
         rating_codes=scales.codes(table, roles.all(Role.ANSWER)[0]) if is_rated else {},
         sha256=_digest(reading.result),
+        depends_on=_parents(reading.result),
     )
     joined = [table.joined[1]] if table.joined else []
     cells = [table.row_files + 1, table.row_numbers, *joined, *(c.codes for c in mapped)]
@@ -96,12 +102,16 @@ def _within(cells: pd.Series, low: int, high: int) -> np.ndarray:
 
 
 def unpack(kind: type[AnyReading], data: schema.Data, cells: pd.DataFrame) -> AnyReading:
+    applies = {}
+    if kind is ChoiceReading:  # nothing is learnt again, so the choices stay as they were stored
+        applies = {column.name: data.depends_on.get(column.name, ALWAYS) for column in data.columns}
     options = Options(
         none=data.none,
         would_buy=data.would_buy,
         unanswered=data.unanswered,
         bad_tasks=data.bad_tasks,
         order=data.rating_order,
+        applies=applies,
     )
     reading = kind.of_stored(Stored(tuple(data.uploads), _table(data, cells)), options)
     if _digest(reading.result) != data.sha256:

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import pandas as pd
 
-from conjoint_core.data.design import BLANK_LABEL, Attribute, Design
+from conjoint_core.data.design import BLANK_LABEL, DOES_NOT_APPLY, Attribute, Design
 from conjoint_core.errors import InputError
 from conjoint_core.market.levels import position
 from conjoint_core.market.plan import Level, Product, Scenario
@@ -70,13 +70,18 @@ def _unescaped(text: str) -> str:
 def _columns(table: Table, design: Design) -> list[str]:
     """The table's names for the scenario, the product and each attribute.
 
-    An attribute may itself be called “product”. Its column is then the second of that name.
+    An attribute may itself be called “product”. Its column is then the second of that name. An
+    alternative-specific attribute needs no column, and then gets an empty name.
     """
     wanted = [_SCENARIO, _PRODUCT, *(attribute.name for attribute in design.attributes)]
+    optional = [attribute.name for attribute in design.attributes if attribute.condition]
     free, found = list(table.columns), []
     for name in wanted:
         spellings = (name.casefold(), f"{name} (2)".casefold())
         match = next((own for own in free if _unescaped(own).casefold() in spellings), None)
+        if match is None and name in optional:
+            found.append("")
+            continue
         if match is None:
             raise InputError(
                 f"The header row of {table.name} has no column “{name}” with anything in it. It "
@@ -101,12 +106,13 @@ def _with_row(
         return replace(scenario, none=True)
     if name in [product.name for product in scenario.products]:
         raise InputError(f"“{scenario.name}” has a second product named “{name}”. Rename one.")
-    levels = {
-        attribute.name: _level(
-            attribute, table.columns[key].text(row), table.mark(table.columns[key])
-        )
-        for attribute, key in zip(design.attributes, columns, strict=True)
-    }
+    levels: dict[str, Level] = {}
+    for attribute, key in zip(design.attributes, columns, strict=True):
+        text = table.columns[key].text(row) if key else ""
+        if attribute.condition and text in ("", DOES_NOT_APPLY):
+            levels[attribute.name] = DOES_NOT_APPLY
+        else:
+            levels[attribute.name] = _level(attribute, text, table.mark(table.columns[key]))
     return replace(scenario, products=(*scenario.products, Product(name, levels)))
 
 

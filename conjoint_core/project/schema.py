@@ -68,6 +68,7 @@ class Data(Part):
     rating_order: list[str] | None
     rating_codes: dict[str, str]  # the SPSS code behind each label
     sha256: str
+    depends_on: dict[str, str] = {}  # by attribute, its parent; the others always apply
 
 
 class Model(Part):

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from conjoint_core.errors import InputError
 
 NO_NONE, NO_DUAL_RESPONSE = "no", "ignore"
+ALWAYS = "always"  # in place of the attribute that another depends on
 CHOICES = {
     "decimal": (".", ","),
     "unanswered": ("none", "skip"),
@@ -54,6 +55,8 @@ class Options:
     bad_tasks : "skip" leaves faulty tasks out.
     unfinished : "keep" uses the answers of people who did not finish the survey.
     levels : for each attribute, old name to new name or real price, in the order wanted.
+    applies : for each attribute, the one whose levels say which products have it; or "position",
+        or "always".
     order : a rating scale's labels from lowest to highest.
     """
 
@@ -72,6 +75,7 @@ class Options:
     unfinished: str | None = None
     levels: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     order: Sequence[str] | None = None
+    applies: Mapping[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         for name, allowed in {**CHOICES, "encoding": tuple(ENCODINGS)}.items():
@@ -85,3 +89,4 @@ class Options:
                 object.__setattr__(self, name, tuple(str(item).strip() for item in items))
         object.__setattr__(self, "roles", self.roles or {})
         object.__setattr__(self, "levels", self.levels or {})
+        object.__setattr__(self, "applies", self.applies or {})

@@ -13,6 +13,7 @@ from conjoint_core.evaluation.analysis import Assessment, Estimate
 from conjoint_core.evaluation.group_differences import influences
 from conjoint_core.market.market import Market
 from conjoint_core.market.plan import Plan, Scenario, base_case, is_example
+from conjoint_core.market.untested import untested_sentences
 from conjoint_core.models.base import Model
 from conjoint_core.result_tables.averages import HEADINGS, average_partworths, ranked_importances
 from conjoint_core.result_tables.hit_rates import (
@@ -113,8 +114,10 @@ class Report:
         return Market(self.estimate, self.plan)
 
     def caveat(self, scenario: Scenario) -> str:
-        """Says so if the analyst has not entered these products."""
-        return EXAMPLES if is_example(scenario, self.study) else ""
+        """Says so if the analyst has not entered these products, or has entered untested ones."""
+        if is_example(scenario, self.study):
+            return EXAMPLES
+        return " ".join(untested_sentences(self.study, scenario))
 
     @cached_property
     def outcomes(self) -> list[Outcome]:

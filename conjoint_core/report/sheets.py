@@ -25,6 +25,7 @@ _STYLES: dict[str, dict[str, Any]] = {
     "centred": {"align": "center", "text_wrap": True},
     "choice": {**_INPUT, "num_format": _TEXT, "text_wrap": True},
     "amount": _INPUT,
+    "warning": {"font_color": "#C00000", "bold": True},
 }
 
 

@@ -14,11 +14,20 @@ import numpy as np
 from xlsxwriter.utility import xl_col_to_name
 
 from conjoint_core.arrays import Floats
-from conjoint_core.data.study import Attribute
+from conjoint_core.data.conditions import condition_sentences
+from conjoint_core.data.design import BLANK_LABEL, DOES_NOT_APPLY, NOT_SHOWN, Attribute
 from conjoint_core.market.levels import has_amounts, offers_of
 from conjoint_core.market.market import TIE, Market
-from conjoint_core.market.plan import LEAST_EXPONENT, MOST_EXPONENT, Plan, Product, base_case
-from conjoint_core.report.contents import EVERYONE, NOT_MARKET_SHARE, Report
+from conjoint_core.market.plan import (
+    LEAST_EXPONENT,
+    MOST_EXPONENT,
+    Plan,
+    Product,
+    base_case,
+    is_example,
+)
+from conjoint_core.report import dependence
+from conjoint_core.report.contents import EVERYONE, EXAMPLES, NOT_MARKET_SHARE, Report
 from conjoint_core.report.sheets import Book, Sheet
 from conjoint_core.results.offers import along, reported_places
 from conjoint_core.results.partworths import NONE
@@ -54,7 +63,7 @@ class Simulator:
         self.is_as_planned = base.shares is not None
         self.plan = report.plan if self.is_as_planned else Plan()
         scenario = base.scenario if self.is_as_planned else base_case(self.study)
-        self.caveat = report.caveat(scenario)
+        self.has_examples = is_example(scenario, self.study)
         self.offered, self.none = len(scenario.products), scenario.none and self.study.has_none
         self.slots = max(_FEWEST_SLOTS, self.offered + _SPARE_SLOTS)
         self.options = self.slots + 1 if self.study.has_none else self.slots  # with None
@@ -63,6 +72,7 @@ class Simulator:
             *scenario.products,
             *(Product(f"Product {number}", scenario.products[0].levels) for number in spare),
         ]
+        self.offers = offers_of(self.study, self.products)
         self.partworths = Market(report.estimate, self.plan).partworths
         self.utilities = self.partworths.matrix
         self.per_person = len(self.utilities) // self.study.n_respondents  # rows
@@ -93,8 +103,9 @@ class Simulator:
             notes.append(f"Each respondent stands for {self.per_person} plausible buyers.")
         if not self.is_as_planned:
             notes.append("The base case could not be simulated.")
-        if self.caveat:
-            notes.append(self.caveat)
+        if self.has_examples:
+            notes.append(EXAMPLES)
+        notes += condition_sentences(self.study)
         if self.plan.rule == "randomised":
             notes.append("Randomised first choice is on the Scenarios sheet only.")
         if self.report.warnings:
@@ -169,7 +180,10 @@ class Simulator:
             front.put(row, 0, attribute.name)
             self._make_room(row, attribute.levels)
             for slot, product in enumerate(self.products, 1):
-                level = product.levels[attribute.name]
+                applies = self.offers[slot - 1, number] != NOT_SHOWN
+                level = product.levels[attribute.name] if applies else DOES_NOT_APPLY
+                if applies and level == DOES_NOT_APPLY:
+                    level = BLANK_LABEL
                 front.put(row, slot, level, "choice")
             rule: dict[str, Any] = {"validate": "list", "source": f"={self._level_list(number, 0)}"}
             if values:
@@ -214,18 +228,20 @@ class Simulator:
         places, amounts = 1 + len(names), 1 + len(names) + len(attributes)
         kinds = [f"{kind} of {each.name}" for kind in ("Place", "Amount") for each in attributes]
         sheet.across(0, 0, ["Product", *names, *kinds], "header")
-        offers = offers_of(self.study, self.products)
-        product_loadings = self.partworths.loadings(offers)
-        for row, offer in enumerate(offers, 1):
+        product_loadings = self.partworths.loadings(self.offers)
+        for row, offer in enumerate(self.offers, 1):
             sheet.put(row, 0, row)
+            place_cells = [sheet.at(row, places + number) for number in range(len(attributes))]
             column = 0
             for number, attribute in enumerate(attributes):
                 cell = self.front.at(LEVELS + number, row)
+                applies = offer[number] != NOT_SHOWN
                 if values := _amounts(attribute):
-                    amount = along(values, offer[number])
+                    amount = along(values, offer[number]) if applies else NO_SHARE
                     sheet.formula(row, amounts + number, self._amount(number, cell), amount)
-                place = 1 + reported_places(attribute, offer[number])
+                place = 1 + reported_places(attribute, offer[number]) if applies else NOT_SHOWN
                 text = self._place(number, cell, sheet.at(row, amounts + number))
+                text = dependence.if_applicable(self.study, number, text, place_cells)
                 sheet.formula(row, places + number, text, place)
                 for rank in range(1, len(attribute.reported_levels) + 1):
                     text = f"=MAX(0,1-ABS({sheet.at(row, places + number)}-{rank}))"
@@ -236,10 +252,22 @@ class Simulator:
             titles = self.front.at(LEVELS, 0, len(attributes))
             wrong = f'"Not tested: "&INDEX({titles},MATCH(0,{product_places},0))'
             offered = f'{self.front.at(SWITCHES, row)}="{YES}"'
-            text = f'=IF({offered},IF(MIN({product_places})>0,"{READY}",{wrong}),"{NO_SHARE}")'
+            text = (
+                f'=IF({offered},IF(COUNTIF({product_places},0)=0,"{READY}",{wrong}),"{NO_SHARE}")'
+            )
             self.front.formula(
                 CHECKS, row, text, READY if row <= self.offered else NO_SHARE, "centred"
             )
+        dependence.mark_untested(
+            self.study,
+            self.offers,
+            self.offered,
+            front=self.front,
+            coding=sheet,
+            switches=SWITCHES,
+            marks=LEVELS + len(attributes),
+            places=places,
+        )
         return product_loadings
 
     def _interactions(self, row: int, loadings: Floats) -> None:
@@ -346,7 +374,7 @@ class Simulator:
         }
         tests = "".join(f'IF({test},"{message}",' for test, message in problems.items())
         front.formula(STATUS, 1, f'={tests}"{READY}"{")" * len(problems)}', READY, "heading")
-        red = self.book.workbook.add_format({"font_color": "#C00000", "bold": True})
+        red = front.styles["warning"]
         for row, last in ((STATUS, 1), (CHECKS, self.slots)):
             test = f'=AND(B{row + 1}<>"{READY}",B{row + 1}<>"{NO_SHARE}")'
             rule = {"type": "formula", "criteria": test, "format": red}

@@ -7,6 +7,7 @@ import pytest
 from conjoint_core import Product, Scenario
 from conjoint_core.models import MODELS
 from conjoint_core.project.products import products_table
+from tests.support.dependent import drinks, travel
 from tests.support.pages import (
     amend,
     checked,
@@ -157,3 +158,26 @@ def test_a_table_replaces_the_scenarios_unless_it_has_a_fault(loaded):
     assert "row 3" in problem
     assert "Pop" in problem
     assert project(loaded).plan.scenarios == scenarios
+
+
+@pytest.mark.parametrize("simulated", [drinks, travel])
+def test_every_view_draws_when_attributes_depend_on_each_other(simulated):
+    app = opened(simulated(20))
+    for name in app.button_group(key="simulator-view").options[:-1]:
+        assert not any("outside" in warning.value for warning in view(app, name).warning)
+
+
+def test_a_product_outside_what_was_tested_is_marked():
+    app = opened(drinks(20))
+    ours, *others = project(app).plan.scenarios[0].products
+    ours = ours.with_levels({"Brand": "Premium", "Price": 4.79})
+    plan_with(app, scenarios=(Scenario("Cut", (ours, *others)),))
+    assert any("outside what was tested" in warning.value for warning in checked(app).warning)
+
+
+def test_the_analyst_says_that_an_attribute_applies_to_every_product():
+    app = go(opened(travel(20)), "data")
+    assert any("applies only where Mode is Bus" in info.value for info in app.info)
+    choose(app, "Bus fare", "always")
+    assert project(app).study.attributes[2].condition is None
+    assert not go(app, "simulator").error

@@ -12,6 +12,7 @@ FOLDED = [
     "Change a column's role: attribute, segment, weight or not used",
     "Rename or reorder levels, or enter real prices",
     "Say which levels are better, as in “cheaper is better”",
+    "Say which products an attribute applies to",
     "Correct how the files are read",
 ]
 

@@ -1,6 +1,7 @@
 """From columns to a study's attributes and level codes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +11,7 @@ from conjoint_core.data import limits
 from conjoint_core.data.study import BLANK_LABEL, Attribute
 from conjoint_core.errors import InputError
 from conjoint_core.reading.building import amounts
+from conjoint_core.reading.building.conditions import POSITION, Dependence, Products
 from conjoint_core.reading.roles.role import ATTRIBUTES, Role, Roles
 from conjoint_core.reading.tables.column import BLANK, Column
 from conjoint_core.reading.tables.table import Table
@@ -18,11 +20,16 @@ _TYPOS, _RARE = 3, 0.02  # a level shown at most so often, and so seldom beside 
 
 
 def build_attributes(
-    roles: Roles, rows: Integers, is_none: Flags, task_starts: Integers
+    roles: Roles,
+    rows: Integers,
+    is_none: Flags,
+    task_starts: Integers,
+    applies: Mapping[str, str] | None = None,
 ) -> tuple[tuple[Attribute, ...], NDArray[np.int32], list[str]]:
     """The attributes, the level codes (rows × attributes), and notes on how they were read.
 
-    `rows` are the table's rows that the study keeps, in the study's order.
+    `rows` are the table's rows that the study keeps, in the study's order. `applies` is the
+    option of that name; with None, every attribute applies to every row.
     """
     table, columns = roles.table, roles.all(*ATTRIBUTES)
     if not columns:
@@ -31,30 +38,62 @@ def build_attributes(
             "between those of a task. Give the role “levels” or “linear” to each attribute, such "
             "as brand and price."
         )
-    attributes: list[Attribute] = []
     notes: list[str] = []
-    codes = np.empty((len(rows), len(columns)), dtype=np.int32)
-    for index, whole in enumerate(columns):
+    tidied = []
+    for whole in columns:
         raw = Column.of(whole.name, np.where(is_none, BLANK, whole.codes[rows]), whole.labels)
-        linear = roles.of[raw.name] == Role.LINEAR
-        if linear:
-            column = table.ordered(raw, by_value=True)
+        if roles.of[raw.name] == Role.LINEAR:
+            tidied.append(table.ordered(raw, by_value=True))
         else:
             remedy = "Make it linear if it is an amount, or ignore it."
             limits.check(len(raw.values), limits.LEVELS, f"“{raw.name}”", "levels", remedy)
-            column = table.ordered(raw)
-            notes += _spelling_notes(table, raw, column, rows)
+            tidied.append(table.ordered(raw))
+            notes += _spelling_notes(table, raw, tidied[-1], rows)
+    dependences: dict[str, Dependence] = {}
+    if applies is not None:
+        dependences = Products(roles, tidied, rows, is_none, task_starts).dependences(applies)
+    parents = {dependence.parent.name: dependence.parent for dependence in dependences.values()}
+    if POSITION in parents and POSITION not in roles.of:
+        tidied.append(parents[POSITION])
+        notes.append(f"Some attributes belong to one alternative, so “{POSITION}” is one too.")
+
+    attributes: list[Attribute] = []
+    codes = np.empty((len(rows), len(tidied)), dtype=np.int32)
+    for index, column in enumerate(tidied):
+        linear, dependence = roles.of.get(column.name) == Role.LINEAR, dependences.get(column.name)
+        has_it = ~is_none
+        if dependence:
+            has_it &= dependence.rows
+            column = Column.of(column.name, np.where(has_it, column.codes, BLANK), column.labels)
+            if not linear:
+                column = column.with_label(has_it & (column.codes == BLANK), BLANK_LABEL)
+        elif not linear:
             column = _zero_as_not_shown(column, is_none, task_starts)
             column = _blank_as_level(column, is_none, task_starts)
         if BLANK_LABEL in column.labels:
-            notes.append(f"Empty cells of “{raw.name}” are the level {BLANK_LABEL}.")
-        if gaps := np.count_nonzero((column.codes == BLANK) & ~is_none):
-            notes.append(f"“{raw.name}” counts as not shown in {gaps:,} empty cells.")
-        attributes.append(_attribute(table, column, rows, linear))
+            notes.append(f"Empty cells of “{column.name}” are the level {BLANK_LABEL}.")
+        if gaps := np.count_nonzero((column.codes == BLANK) & has_it):
+            notes.append(f"“{column.name}” counts as not shown in {gaps:,} empty cells.")
+        attribute = _attribute(table, column, rows, linear)
+        if dependence:
+            attribute = replace(attribute, condition=dependence.condition)
+        attributes.append(attribute)
         codes[:, index] = column.codes - 1
+    _check_conditions(attributes)
     total = sum(len(attribute.reported_levels) for attribute in attributes)
     limits.check(total, limits.ALL_LEVELS, table.name, "levels in all", "Ignore some columns.")
     return tuple(attributes), codes, notes
+
+
+def _check_conditions(attributes: list[Attribute]) -> None:
+    levels = {attribute.name: attribute.levels for attribute in attributes}
+    for attribute in attributes:
+        condition = attribute.condition
+        if condition and not set(condition.levels).issubset(levels[condition.parent]):
+            raise InputError(
+                f"“{attribute.name}” cannot depend on “{condition.parent}”: some products have it "
+                "and lack that. Name another attribute, or “always”."
+            )
 
 
 def _spelling_notes(table: Table, raw: Column, tidied: Column, rows: Integers) -> Iterator[str]:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from conjoint_core.arrays import Integers, starts_of
 from conjoint_core.data import limits
+from conjoint_core.data.restrictions import find_restrictions
 from conjoint_core.data.study import NOT_SHOWN, Attribute, Study
 from conjoint_core.errors import InputError
 from conjoint_core.reading.building import holdout, respondents
@@ -38,7 +39,7 @@ def build_study(roles: Roles, options: Options) -> Study:
     first_rows = np.flatnonzero(np.diff(screening.tasks[rows], prepend=-1))  # of each task
     task_starts = np.append(first_rows, len(rows))
     is_none = screening.is_none[rows]
-    attributes, codes, notes = build_attributes(roles, rows, is_none, task_starts)
+    attributes, codes, notes = build_attributes(roles, rows, is_none, task_starts, options.applies)
     _check_rows_per_person(people, ids)
 
     # A None without a row gets the place after the last, where `_with_none_rows` puts it.
@@ -71,11 +72,11 @@ def build_study(roles: Roles, options: Options) -> Study:
         study = _with_none_rows(study)
     study = with_dual_responses(study, screening.verdicts[screening.tasks[rows[first_rows]]])
     held_out = holdout.held_out_rows(roles, rows)
-    if held_out is None:
-        return study
-    is_fixed = np.logical_or.reduceat(held_out, first_rows)
-    pick_of_task = np.cumsum(study.picks) - 1  # a dual response goes with its pick
-    return holdout.with_fixed_tasks(study, is_fixed[pick_of_task])
+    if held_out is not None:
+        is_fixed = np.logical_or.reduceat(held_out, first_rows)
+        pick_of_task = np.cumsum(study.picks) - 1  # a dual response goes with its pick
+        study = holdout.with_fixed_tasks(study, is_fixed[pick_of_task])
+    return replace(study, restrictions=find_restrictions(study))
 
 
 def _in_order(roles: Roles, screening: Screening) -> tuple[Integers, Column]:

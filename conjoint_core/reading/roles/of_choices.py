@@ -7,7 +7,13 @@ import numpy as np
 import pandas as pd
 
 from conjoint_core.arrays import Flags, Integers
-from conjoint_core.reading.roles import column_kinds, key_columns, none_rows, picks
+from conjoint_core.reading.roles import (
+    column_kinds,
+    first_alternative,
+    key_columns,
+    none_rows,
+    picks,
+)
 from conjoint_core.reading.roles.role import ALTERNATIVES, ATTRIBUTES, KEYS, Role, Roles, hinted
 from conjoint_core.reading.tables import cells, groups
 from conjoint_core.reading.tables.column import BLANK, Column
@@ -37,6 +43,7 @@ def guess_roles(table: Table, given: Mapping[str, str] | None = None) -> Roles:
         chosen = picks.chosen_rows(answer, tasks, roles.one(*ALTERNATIVES))
         _find_task_columns(roles, respondent, tasks, chosen)
         _set_aside(roles, respondent, answer, chosen)
+        first_alternative.find(roles, tasks, chosen)
         _find_attributes(roles, respondent, tasks)
     return roles
 

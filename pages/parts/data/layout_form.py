@@ -9,6 +9,7 @@ import streamlit as st
 from conjoint_core import Study
 from conjoint_core.data.study import BLANK_LABEL
 from conjoint_core.project.reading import Reading
+from conjoint_core.reading.building.conditions import POSITION
 from conjoint_core.reading.options import ENCODINGS, NO_DUAL_RESPONSE, NO_NONE, Options
 from conjoint_core.reading.roles.role import Role
 from pages.parts.data import reading_form
@@ -154,6 +155,7 @@ def in_typed_order(places: list[float]) -> list[int]:
 def levels(loader: Loader, reading: Reading, study: Study) -> None:
     """A table in which one attribute's levels get other names and places."""
     attributes = {each.name: each for each in study.attributes if len(each.levels) <= 200}
+    attributes.pop(POSITION, None)  # which is no column of the file
     if not attributes:
         return
     name = widgets.viewed("Attribute", list(attributes), "renamed", width=300)

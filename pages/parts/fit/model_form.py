@@ -116,7 +116,7 @@ def _tick(pairs: list[tuple[str, str]] | None) -> None:
 def interactions(project: Project) -> None:
     """A sentence on the interactions in use, and a way to choose others."""
     setup, model = project.setups.current, project.model
-    names = [attribute.name for attribute in project.study.attributes]
+    names = [attribute.name for attribute in project.study.attributes if not attribute.condition]
     if not model.takes_interactions or len(names) < 2:
         return
     if model.pairs:

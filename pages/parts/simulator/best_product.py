@@ -34,6 +34,8 @@ def _show_result(focus: Focus, goal: str, best: Found) -> None:
         st.caption("This favours costly features. Give levels their costs, and search for profit.")
     if any(attribute.linear for attribute in project.study.attributes):
         st.caption("Amounts are tried at up to nine values. The Price view finds the exact price.")
+    if focus.market.study.restrictions:
+        st.caption("Levels that were never tested together are left out. The Data page lists them.")
     table = _ranking(best, project.plan.price)
     st.dataframe(table.round(2), height=215)
     whole = project.full_plan.scenarios[focus.place]

@@ -6,7 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from conjoint_core.data.study import Attribute
+from conjoint_core.data.design import DOES_NOT_APPLY, Attribute
 from conjoint_core.market import levels, scenarios
 from conjoint_core.market.plan import Level, Product
 from conjoint_core.project import Project
@@ -19,16 +19,20 @@ from pages.ui.binding import Row, bound_table
 def _takes_amounts(project: Project, attribute: Attribute, place: int) -> bool:
     """A price, or a linear attribute, takes any amount."""
     given = [each.levels.get(attribute.name) for each in project.plan.scenarios[place].products]
-    is_price = attribute.name == project.plan.price
+    is_price = attribute.name in project.plan.prices
     has_any = any(isinstance(level, float) for level in given)
     return levels.has_amounts(attribute) and (attribute.linear or is_price or has_any)
+
+
+def _options(attribute: Attribute) -> tuple[str, ...]:
+    return (*attribute.levels, DOES_NOT_APPLY) if attribute.condition else attribute.levels
 
 
 def _cell(attribute: Attribute, level: Level | None, typed: bool) -> Level | None:
     if typed and isinstance(level, str):
         known = dict(zip(attribute.levels, attribute.values or (), strict=True))
         return known.get(level)
-    return level if typed or level in attribute.levels else None
+    return level if typed or level in _options(attribute) else None
 
 
 def _level(attribute: Attribute, cell: Level) -> Level:
@@ -41,10 +45,10 @@ def _column(attribute: Attribute, typed: bool) -> Any:
     if typed:
         first = (attribute.values or (0,))[0]
         return st.column_config.NumberColumn(
-            attribute.name, required=True, default=first, format="plain"
+            attribute.name, required=not attribute.condition, default=first, format="plain"
         )
     return st.column_config.SelectboxColumn(
-        attribute.name, options=attribute.levels, required=True, default=attribute.levels[0]
+        attribute.name, options=_options(attribute), required=True, default=attribute.levels[0]
     )
 
 
@@ -68,6 +72,7 @@ def products(project: Project, place: int) -> None:
             cells = {
                 a.name: _level(a, x) for k, a in attributes.items() if (x := row.get(k)) is not None
             }
+            cells = {a.name: DOES_NOT_APPLY for a in attributes.values() if a.condition} | cells
             product = row.get("product", Product("", {}))
             edited_products.append(replace(product.with_levels(cells), name=name or next(free)))
         market_form.edit_scenarios(
@@ -84,7 +89,7 @@ def costs(project: Project) -> None:
     listed = [
         (name, level)
         for name, level in levels_of(project.study).to_numpy()
-        if name not in ("", project.plan.price)
+        if name not in ("", *project.plan.prices)
     ]
 
     def rows() -> list[Row]:

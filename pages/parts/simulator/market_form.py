@@ -112,6 +112,18 @@ def _more(project: Project) -> None:
         amounts = possible_prices(project.study)
         price = {"options": [None, *amounts], "format_func": lambda name: name or _NO_PRICE}
         setting(plan, st.selectbox, "The price attribute", "price", width=260, **price)
+        if specific := [
+            a.name for a in project.study.attributes if a.condition and a.name in amounts
+        ]:
+            bound(
+                st.multiselect,
+                "For products without it, the price is",
+                [name for name in plan.other_prices if name in specific],
+                lambda names: change("the change to the prices", other_prices=tuple(names)),
+                key="market-other-prices",
+                options=specific,
+                width=300,
+            )
         limits = {
             "min_value": LEAST_EXPONENT,
             "max_value": float(MOST_EXPONENT),

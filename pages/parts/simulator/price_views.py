@@ -27,7 +27,7 @@ def _peak(curve: pd.Series) -> str:
     low, best, high = peak(curve)
     said = f"**{str(curve.name).capitalize()} peaks at a price of {price_text(best)}**"
     if best in curve.index[[0, -1]]:
-        return f"{said}, the end of the tested range, so the true peak may lie beyond it."
+        return f"{said}, the end of the range tested for it, so the true peak may lie beyond it."
     if price_text(low) == price_text(high):
         return f"{said}."
     span = f"from {price_text(low)} to {price_text(high)}"
@@ -86,13 +86,13 @@ def willingness_to_pay(focus: Focus) -> None:
     tables = {name: focus.intervals(name, on(find), resamples) for name, find in measures.items()}
     first = tables["Against competitors"]
     series = [interval_dots(table, name) for name, table in tables.items()]
-    title = f"Willingness to pay, in units of {focus.project.plan.price}"
+    title = f"Willingness to pay, in units of {focus.contest().price[1].name}"
     figure = charts.partworth_plot(first.index.to_frame(), series, plain(title, width=90), "+.3~r")
     widgets.chart(figure, "willingness_to_pay")
     st.caption(
         "**Against competitors** is the change of price that would bring the changed product back "
         "to its old share: use it for pricing. A dot or an interval is missing where that price "
-        "lies outside the tested range. "
+        "lies outside the tested range, and a level where it was not tested with this product. "
         "**Simple** is the median person's trade-off, ignoring competitors. "
         f"{willingness.wrong_signed(focus.contest()):.0%} of people do not seem to mind a "
         "higher price; above a fifth, distrust it."

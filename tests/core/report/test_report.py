@@ -24,6 +24,7 @@ from conjoint_core.report import files, web_page, workbook
 from conjoint_core.report import simulator as rows
 from conjoint_core.resources import ROOT
 from conjoint_core.results.partworths import groups
+from tests.support.dependent import drinks, travel
 from tests.support.reports import opened, report_of, texts
 
 PRICE = "Monthly price"
@@ -274,3 +275,30 @@ def test_the_wheel_ships_the_templates(tmp_path):
 def test_a_kernel_has_shares_under_an_order(study):
     outcome = report_of(study.with_orders({PRICE: -1}), model=KernelSVM()).outcomes[0]
     assert (outcome.problem, outcome.shares.sum()) == ("", pytest.approx(1))
+
+
+@pytest.mark.slow
+def test_the_simulator_ignores_what_does_not_apply(recalculate):
+    report = report_of(read_study(travel(20)), Plan(rule="preference"))
+    car = Product("Car", {"Mode": "Car", "Car price": 25.0, "Bus fare": "2", "Wifi": "Free"})
+    scenario = Scenario("Trip", (Product("Bus", {**car.levels, "Mode": "Bus"}), car))
+    file = workbook(report)
+    unchanged, edited = recalculate(file, {}, inputs(report, scenario))
+    assert_cached_as_calculated(opened(file), unchanged)
+    assert_shares(edited, report, scenario, report.plan)
+
+
+@pytest.mark.slow
+def test_the_simulator_marks_what_was_not_tested_together(recalculate):
+    report = report_of(read_study(drinks(30)), Plan(rule="preference"))
+    levels = [("Premium", 4.79, "Can"), ("Premium", 5.6, "Can"), ("Value", 2.0, "Glass")]
+    products = (
+        Product(str(x), dict(zip(["Brand", "Price", "Pack"], x, strict=True))) for x in levels
+    )
+    file = workbook(report)
+    unchanged, edited = recalculate(file, {}, inputs(report, Scenario("Typed", tuple(products))))
+    assert_cached_as_calculated(opened(file), unchanged)
+    cheap, tested, glass = (cell(edited, rows.LEVELS + 3, slot).value for slot in (1, 2, 3))
+    assert "from $5.60 to $10.40" in cheap
+    assert tested == "Yes"
+    assert glass.startswith("No")
