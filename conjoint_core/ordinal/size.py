@@ -38,6 +38,12 @@ def _n_samples(design: Design) -> int:
     return min(cases * seen_by, 2 * thresholds * len(design.point_owners))
 
 
+def _rounded_down(amount: float) -> int:
+    """To two significant digits."""
+    unit = 10 ** max(len(str(int(amount))) - 2, 0)
+    return int(amount // unit * unit)
+
+
 def _individual_size(design: Design) -> Size:
     """The limit is lower where an event costs more: with many columns, ranks or ratings each."""
     thresholds, samples = _n_thresholds(design), _n_samples(design)
@@ -49,7 +55,7 @@ def _individual_size(design: Design) -> Size:
     rows_a_person = (samples + left_out) * (per_person @ per_person) / per_person.sum() ** 2
     by_time = limits.INDIVIDUAL_PATH_WORK / (width * (rows_a_person + 3 * width))
     by_memory = 1e6 * limits.INDIVIDUAL_PATH_MEGABYTES / (8 * width * (1 + left_out / samples))
-    limit = int(float(f"{min(by_time, by_memory):.2g}"))
+    limit = _rounded_down(min(by_time, by_memory))
     return Size("The individual path", samples, _PAIRS, limit)
 
 
@@ -80,13 +86,13 @@ def _fewer(design: Design, size: Size) -> str:
     """A part of the data that fits, found by trying: repeated profiles bend any proportion."""
     ratings = design.ratings
     people = np.flatnonzero(design.has_cases)
-    count = int(len(people) * size.limit / size.amount)
+    count = _rounded_down(len(people) * size.limit / size.amount)
     while count >= 2:
         taken = np.isin(np.arange(len(design.has_cases)), people[:count])
         if not excess(Design(ratings.of_people(taken), design.model)):
             return f"a segment or a file with about {count:,} of the {len(people):,} people"
-        count = int(0.8 * count)
-    rows = int(len(design.point_owners) * size.limit / size.amount)
+        count = _rounded_down(0.8 * count)
+    rows = _rounded_down(len(design.point_owners) * size.limit / size.amount)
     return f"a file with about {rows:,} rows"
 
 
