@@ -117,11 +117,11 @@ def near_best(tuning: Tuning) -> list[Model]:
 def rankings(study: Study, tuning: Tuning, *, progress: Progress = silent) -> Rankings:
     """Refit on all tasks under each near-best setting that was tried."""
     best, rates, near = tuning.best, tuning.hit_rates, near_best(tuning)
-    found = [each.importance_summary() for each in _partworths(study, near, progress)]
+    summaries = [each.importance_summary() for each in _partworths(study, near, progress)]
     table = pd.DataFrame(
-        [summary["mean"].to_numpy() for summary in found],
+        [summary["mean"].to_numpy() for summary in summaries],
         index=pd.Index([model.describe() for model in near], name="settings"),
-        columns=found[0]["attribute"],
+        columns=summaries[0]["attribute"],
     )
     first = near.index(best)
     table = table.iloc[[first, *range(first), *range(first + 1, len(near))]]

@@ -141,7 +141,7 @@ class Project:
         if sample is None:
             return new
         if not new._has_the_tasks_of(self):
-            new = replace(new, setups=new.setups.for_other_tasks(names))
+            new = replace(new, setups=new.setups.after_tasks_changed(names))
         if (new.sample, new.holdout, new.model) != (sample, self.holdout, self.model):
             new = replace(new, results=None)
         return new

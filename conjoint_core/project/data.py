@@ -30,16 +30,18 @@ def _digest(data: Study | Ratings) -> str:
     """A fingerprint of the answers that models are fitted to."""
     study = data if isinstance(data, Study) else data.study
     answers = study.chosen if isinstance(data, Study) else data.ranks
-    found = hashlib.sha256()
-    for own in (study.codes, study.is_none, study.task_starts, answers, study.task_counts):
-        found.update(own.astype("<i8").tobytes())
-    return found.hexdigest()
+    digest = hashlib.sha256()
+    for array in (study.codes, study.is_none, study.task_starts, answers, study.task_counts):
+        digest.update(array.astype("<i8").tobytes())
+    return digest.hexdigest()
 
 
 def header(data: schema.Data) -> list[str]:
     """The columns of the table of cells."""
     coded = [f"column_{number + 1}" for number in range(len(data.columns))]
-    return ["file", "row", *["joined_row"] * (data.joined_file is not None), *coded]
+    if data.joined_file is None:
+        return ["file", "row", *coded]
+    return ["file", "row", "joined_row", *coded]
 
 
 def pack(reading: Reading[Any]) -> tuple[schema.Data, pd.DataFrame]:

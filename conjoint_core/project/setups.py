@@ -62,7 +62,7 @@ class Setup:
         best = tuning.best_with(self.fixed)
         return replace(self, model=best, by_hand=frozenset(self.fixed), tuned=True, search=None)
 
-    def afresh(self, attributes: Collection[str], known: Tuning | None) -> "Setup":
+    def afresh(self, attributes: Collection[str], earlier: Tuning | None) -> "Setup":
         """For other tasks. What was tuned may have seen the new holdout, so it goes.
 
         What was set by hand stays, and a ticked interaction waits until its attributes are back.
@@ -72,7 +72,7 @@ class Setup:
             return replace(self, model=self.model.with_interactions(pairs))
         kept = {name: self.model.parameters[name] for name in self.by_hand}
         model = self.model.untuned.with_settings(kept).with_interactions(pairs)
-        search = self.search or Search(known.search if known else "automatic")
+        search = self.search or Search(earlier.search if earlier else "automatic")
         return replace(self, model=model, tuned=False, search=search)
 
     def admits(self, tuning: Tuning) -> bool:
@@ -97,11 +97,11 @@ class Setups:
         return self.tunings.get(self.current.model.untuned)
 
     def using(self, setup: Setup) -> "Setups":
-        """Put this one in use. A search that was done before ends at once."""
+        """Put this one in use. If an earlier tuning covers its search, take that one's best."""
         untuned, search = setup.model.untuned, setup.search
-        known = self.tunings.get(untuned)
-        if search and known and known.covers(search.kind) and not (search.grid or setup.fixed):
-            setup = setup.with_best_of(known)
+        earlier = self.tunings.get(untuned)
+        if search and earlier and earlier.covers(search.kind) and not (search.grid or setup.fixed):
+            setup = setup.with_best_of(earlier)
         others = (each for each in self.used if each.model.untuned != untuned)
         return replace(self, used=(setup, *others))
 
@@ -132,18 +132,18 @@ class Setups:
         return replace(self, tunings=others).using(setup)
 
     def having_tried(self, *tunings: Tuning) -> "Setups":
-        known = dict(self.tunings)
+        earlier = dict(self.tunings)
         for tuning in tunings:
             untuned, setup = tuning.best.untuned, self.setup_of(tuning.best)
             if setup and not setup.admits(tuning):
                 continue
-            is_alike = untuned in known and known[untuned].best.pairs == tuning.best.pairs
-            known[untuned] = known[untuned].merged(tuning) if is_alike else tuning
-        return replace(self, tunings=known).using(self.current)
+            is_alike = untuned in earlier and earlier[untuned].best.pairs == tuning.best.pairs
+            earlier[untuned] = earlier[untuned].merged(tuning) if is_alike else tuning
+        return replace(self, tunings=earlier).using(self.current)
 
-    def for_other_tasks(self, attributes: Collection[str]) -> "Setups":
-        known = self.tunings
-        return Setups(tuple(s.afresh(attributes, known.get(s.model.untuned)) for s in self.used))
+    def after_tasks_changed(self, attributes: Collection[str]) -> "Setups":
+        earlier = self.tunings
+        return Setups(tuple(s.afresh(attributes, earlier.get(s.model.untuned)) for s in self.used))
 
     @property
     def is_tuned(self) -> bool:

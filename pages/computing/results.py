@@ -124,10 +124,10 @@ def fit(project: Project) -> Fit:
 
 def with_spread(project: Project) -> Partworths:
     """That fit's partworths, with its plausible buyers for the spread of tastes."""
-    found = fit(project)
+    fitted = fit(project)
 
     def work(progress: Progress) -> Partworths:
-        return replace(found.by_level(), buyers=buyers_of(found, progress))
+        return replace(fitted.by_level(), buyers=buyers_of(fitted, progress))
 
     return compute(tab().jobs, "buyers", project.model, "Finding how far tastes vary…", work)
 
@@ -135,10 +135,10 @@ def with_spread(project: Project) -> Partworths:
 def estimate(project: Project) -> Estimate:
     """The current model on all tasks, on the logit scale and with its buyers."""
     with_spread(project)  # the slow part of finding buyers, which needs a progress bar
-    model, found = project.model, fit(project)
+    model, fitted = project.model, fit(project)
     doing = "Calibrating the utilities…"
     return compute(
-        tab().jobs, "estimate", model, doing, lambda p: calibrate(found, model, progress=p)
+        tab().jobs, "estimate", model, doing, lambda p: calibrate(fitted, model, progress=p)
     )
 
 

@@ -62,55 +62,65 @@ def connect() -> bool:
     """Bring back this tab's work. False until the browser has said which that is."""
     if not browser.is_there():
         return True
-    own = link()
-    with st.container(), own.opening:
-        if not own.is_settled:
-            _settle(own)
-        if own.secret and own.tab.keeper is None:  # it is new, or another tab took its slot
-            _hold(own, Slot.of(own.secret, uuid4().hex))
-    if own.tab.keeper and own.tab.keeper.is_due:
-        own.tab.keep()
-    is_kept = own.tab.keeper is not None and own.tab.keeper.problem() is None
+    this_link = link()
+    with st.container(), this_link.opening:
+        if not this_link.is_settled:
+            _settle(this_link)
+        if (
+            this_link.secret and this_link.tab.keeper is None
+        ):  # it is new, or another tab took its slot
+            _hold(this_link, Slot.of(this_link.secret, uuid4().hex))
+    if this_link.tab.keeper and this_link.tab.keeper.is_due:
+        this_link.tab.keep()
+    is_kept = this_link.tab.keeper is not None and this_link.tab.keeper.problem() is None
     browser.mount(
-        own.tab.id,
-        ask=not own.is_settled,
-        slot=own.slot.name if own.slot else None,
-        warn_on_leaving=own.tab.has_unsaved_work and not is_kept,
+        this_link.tab.id,
+        ask=not this_link.is_settled,
+        slot=this_link.slot.name if this_link.slot else None,
+        warn_on_leaving=this_link.tab.has_unsaved_work and not is_kept,
     )
-    return own.is_settled
+    return this_link.is_settled
 
 
-def _settle(own: Link) -> None:
+def _settle(this_link: Link) -> None:
     try:
         is_on = kept.days_kept() > 0
     except InputError as error:
-        own.problem, is_on = str(error), False
-    identity = browser.identity(own.tab.id)
+        this_link.problem, is_on = str(error), False
+    identity = browser.identity(this_link.tab.id)
     if not is_on:
-        own.is_settled = True
+        this_link.is_settled = True
     elif identity and identity.secret is None:
-        own.problem, own.is_settled = "This browser lets the page store nothing.", True
+        this_link.problem, this_link.is_settled = "This browser lets the page store nothing.", True
     elif identity and identity.secret:
         with st.spinner("Opening your work…"):
-            own.secret, own.is_settled, own.others = identity.secret, True, identity.others
+            this_link.secret, this_link.is_settled, this_link.others = (
+                identity.secret,
+                True,
+                identity.others,
+            )
             slots = kept.slots_of(identity.secret)
             if identity.slot:
                 slots = [slot for slot in slots if slot.name == identity.slot]
             else:
                 slots = [s for s in slots if not (is_open(s) or s.name in identity.others)]
-            problem = take(own, slots[0]) if slots else None
+            problem = take(this_link, slots[0]) if slots else None
         if problem:
             st.error(widgets.literal(problem))
 
 
-def take(own: Link, slot: Slot, *, as_copy: bool = False) -> str | None:
+def take(this_link: Link, slot: Slot, *, as_copy: bool = False) -> str | None:
     """Carry on with a slot's work, or with a copy if it is open elsewhere. Say why not."""
-    assert own.secret
-    if own.tab.has_unsaved_work and own.tab.keeper and own.tab.keeper.problem(patience=None):
+    assert this_link.secret
+    if (
+        this_link.tab.has_unsaved_work
+        and this_link.tab.keeper
+        and this_link.tab.keeper.problem(patience=None)
+    ):
         return (
             "The work in this tab is not being kept, so it would be lost. Save the project first."
         )
-    with own.opening:
+    with this_link.opening:
         holder = _HOLDERS.get(slot)
         if holder is None:
             try:
@@ -120,20 +130,22 @@ def take(own: Link, slot: Slot, *, as_copy: bool = False) -> str | None:
         with _HOLDING:
             holder = _HOLDERS.get(slot, holder)  # another tab may have read it sooner
             is_copy = as_copy or is_open(slot)
-            _release(own)
+            _release(this_link)
             if holder is None:
-                own.tab.start_with(project, unsaved=unsaved)
+                this_link.tab.start_with(project, unsaved=unsaved)
             else:
                 if not is_copy:
                     _release(holder)
-                own.tab.carry_on_from(holder.tab)  # it still has the history and unused columns
-            _hold(own, Slot.of(own.secret, uuid4().hex) if is_copy else slot)
+                this_link.tab.carry_on_from(
+                    holder.tab
+                )  # it still has the history and unused columns
+            _hold(this_link, Slot.of(this_link.secret, uuid4().hex) if is_copy else slot)
     return None
 
 
-def _hold(own: Link, slot: Slot) -> None:
-    _HOLDERS[slot], own.tab.keeper = own, Keeper(slot)
-    own.tab.keep()
+def _hold(this_link: Link, slot: Slot) -> None:
+    _HOLDERS[slot], this_link.tab.keeper = this_link, Keeper(slot)
+    this_link.tab.keep()
 
 
 def _release(holder: Link) -> None:
@@ -153,7 +165,7 @@ def erase(slot: Slot) -> None:
 
 def problem(patience: float = _PATIENCE) -> str | None:
     """Why this tab's work is not being kept, although it should be."""
-    own, project = link(), tab().project
+    this_link, project = link(), tab().project
     if not (project.choices or project.ratings):
         return None
-    return own.tab.keeper.problem(patience) if own.tab.keeper else own.problem
+    return this_link.tab.keeper.problem(patience) if this_link.tab.keeper else this_link.problem

@@ -30,15 +30,15 @@ def _describe(slot: Slot, where: str) -> str:
     return f"**{widgets.literal(slot.title())}**  \n:small[{' · '.join(facts)}]"
 
 
-def _row(own: keeping.Link, slot: Slot) -> None:
-    is_own = slot == own.slot
+def _row(this_link: keeping.Link, slot: Slot) -> None:
+    is_own = slot == this_link.slot
     is_elsewhere = keeping.is_open(slot) and not is_own
     where = "In this tab" if is_own else "In another tab" if is_elsewhere else "Not open"
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(_describe(slot, where), width="stretch")
         label = "Open a copy" if is_elsewhere else "Open"
         if not is_own and st.button(label, key=f"open-{slot.name}"):
-            if problem := keeping.take(own, slot, as_copy=slot.name in own.others):
+            if problem := keeping.take(this_link, slot, as_copy=slot.name in this_link.others):
                 st.error(widgets.literal(problem))
             else:
                 st.rerun()
@@ -53,9 +53,9 @@ def _row(own: keeping.Link, slot: Slot) -> None:
 
 @st.dialog("Kept work", width="medium")
 def show() -> None:
-    own = keeping.link()
-    if own.secret is None:
-        cause = own.problem or "Keeping is turned off here."
+    this_link = keeping.link()
+    if this_link.secret is None:
+        cause = this_link.problem or "Keeping is turned off here."
         st.info(widgets.literal(f"{cause} Save the project before you close or reload this tab."))
         return
     st.caption(
@@ -64,9 +64,9 @@ def show() -> None:
         f"used for {kept.days_kept():g} days. To keep it longer or pass it on, save the project."
     )
     keeping.problem()  # waits for the last decision to be written
-    slots = kept.slots_of(own.secret)
+    slots = kept.slots_of(this_link.secret)
     if not slots:
         st.info("Nothing is kept.")
     for slot in slots:
         with suppress(FileNotFoundError):  # its tab has just replaced a file
-            _row(own, slot)
+            _row(this_link, slot)

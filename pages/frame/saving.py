@@ -30,38 +30,38 @@ def _results(project: Project, jobs: Jobs) -> Results | None:
     return None
 
 
-def file(own: Tab) -> bytes:
+def file(this_tab: Tab) -> bytes:
     """The project file. The work counts as saved only once it is made."""
     try:
-        project, jobs = own.snapshot()
+        project, jobs = this_tab.snapshot()
         made = to_bytes(project.with_results(_results(project, jobs)))
-        own.note_saved(project)
+        this_tab.note_saved(project)
         return made
     finally:
-        own.file_ended = time.time()
+        this_tab.file_ended = time.time()
 
 
-def _await_file(own: Tab) -> None:
+def _await_file(this_tab: Tab) -> None:
     """Streamlit makes the file on another thread, and the page must say how that ended."""
     clicked = time.time() - 1  # the file may be ahead of this callback
     while time.time() < clicked + _LONGEST_WAIT:
-        if own.is_saved or own.file_ended > clicked:
+        if this_tab.is_saved or this_tab.file_ended > clicked:
             return
         time.sleep(0.02)
 
 
 def button(key: str = "download-project") -> None:
     """A button for the project file, which is made only when it is asked for."""
-    own = tab()
+    this_tab = tab()
     st.download_button(
         "Save project",
-        lambda: file(own),
+        lambda: file(this_tab),
         FILE_NAME,
         "application/octet-stream",
         key=key,
-        on_click=lambda: _await_file(own),
+        on_click=lambda: _await_file(this_tab),
         icon=":material/save:",
-        disabled=not (own.project.choices or own.project.ratings),
+        disabled=not (this_tab.project.choices or this_tab.project.ratings),
         help="Downloads your data, settings, results and scenarios in one file. To carry on "
         "later or on another computer, drop it on the Data page.",
     )

@@ -11,10 +11,10 @@ from pages.session.tab import Tab, tab
 from pages.ui import widgets
 
 
-def _to_undo(own: Tab) -> str | None:
-    if own.drafts:
-        return f"the attempt to read {next(iter(own.drafts.values())).reading.name}"
-    return own.history.present.decision if own.history.past else None
+def _to_undo(this_tab: Tab) -> str | None:
+    if this_tab.drafts:
+        return f"the attempt to read {next(iter(this_tab.drafts.values())).reading.name}"
+    return this_tab.history.present.decision if this_tab.history.past else None
 
 
 def _undo() -> None:
@@ -23,8 +23,8 @@ def _undo() -> None:
         st.toast(widgets.literal(f"Undone: {decision}"), icon=":material/undo:", duration="short")
 
 
-def _undo_and_redo(own: Tab) -> None:
-    last, undone = _to_undo(own), own.history.undone
+def _undo_and_redo(this_tab: Tab) -> None:
+    last, undone = _to_undo(this_tab), this_tab.history.undone
     st.button(
         "Undo",
         icon=":material/undo:",
@@ -35,7 +35,7 @@ def _undo_and_redo(own: Tab) -> None:
     st.button(
         "Redo",
         icon=":material/redo:",
-        on_click=own.redo,
+        on_click=this_tab.redo,
         disabled=not undone,
         help=widgets.literal(
             f"Bring back {undone[-1].decision}" if undone else "There is nothing to bring back"
@@ -43,12 +43,12 @@ def _undo_and_redo(own: Tab) -> None:
     )
 
 
-def _sign(place: DeltaGenerator, own: Tab) -> None:
-    if own.has_unsaved_work:
+def _sign(place: DeltaGenerator, this_tab: Tab) -> None:
+    if this_tab.has_unsaved_work:
         place.badge(
-            "Unsaved work", icon=":material/edit:", color="gray" if own.keeper else "orange"
+            "Unsaved work", icon=":material/edit:", color="gray" if this_tab.keeper else "orange"
         )
-    elif own.is_saved:
+    elif this_tab.is_saved:
         place.badge("Saved", icon=":material/check:", color="gray")
     else:
         place.empty()
@@ -68,16 +68,16 @@ def around_the_page() -> Iterator[None]:
 
     All are always there, so that none moves from under the pointer.
     """
-    own = tab()
+    this_tab = tab()
     with st.container(key="toolbar", horizontal=True, vertical_alignment="center", width="content"):
         sign = st.container(key="sign", width="content").empty()
-        _sign(sign, own)
-        _undo_and_redo(own)
+        _sign(sign, this_tab)
+        _undo_and_redo(this_tab)
         saving.button("save-project")
         if st.button("Kept work", icon=":material/history:", key="kept-work"):
             kept_list.show()
     warning = st.container().empty()
     _warn(warning, keeping.problem(patience=0))
     yield
-    _sign(sign, own)
+    _sign(sign, this_tab)
     _warn(warning, keeping.problem())

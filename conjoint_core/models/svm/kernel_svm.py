@@ -116,17 +116,17 @@ class _Comparisons:
     def fit(
         self, solver: KernelSolver, model: "KernelSVM", tol: float, progress: Progress
     ) -> KernelFit:
-        found = solver.solve(float(model.C), float(model.theta), tol=tol, progress=progress)
-        own = sums(self.pairs.winners, found.own, len(self._shown))
-        own[self.pairs.losers] = -found.own
+        solution = solver.solve(float(model.C), float(model.theta), tol=tol, progress=progress)
+        own = sums(self.pairs.winners, solution.own, len(self._shown))
+        own[self.pairs.losers] = -solution.own
         return KernelFit(
             study=self.study,
-            objective=found.objective,
-            duality_gap=found.duality_gap,
+            objective=solution.objective,
+            duality_gap=solution.duality_gap,
             kernel=solver.problem.kernel,
             profiles=self._profiles,
             shown=self._shown,
-            shared=found.centre,
+            shared=solution.centre,
             own=own,
         )
 

@@ -45,7 +45,7 @@ def gaussian(coding: Coding, sigma: float) -> Iterator[Floats]:
 def polynomial(coding: Coding) -> Iterator[Floats]:
     """The tables whose sum is x·y + 1."""
     for index, products in enumerate(_inner_products(coding)):
-        yield products + (index == 0)
+        yield products + 1 if index == 0 else products
 
 
 def _times(first: Floats, second: Floats) -> Floats:
