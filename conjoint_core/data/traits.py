@@ -30,7 +30,7 @@ def _coded(column: pd.Series) -> Floats:
         if column.nunique() < 2:
             return np.empty((len(column), 0))
         ranks = 2 * column.rank(pct=True)
-        return ranks.fillna(ranks.mean()).to_numpy()[:, None]
+        return np.asarray(ranks.fillna(ranks.mean()), np.float64)[:, None]
     groups, _ = pd.factorize(column, use_na_sentinel=False)  # so their names do not matter
     sizes = np.bincount(groups)
     largest = np.argsort(-sizes, kind="stable")[:_MOST_GROUPS]
