@@ -167,6 +167,8 @@ class Study(Design):
         for index, (ours, theirs) in enumerate(zip(self.attributes, other.attributes, strict=True)):
             if (ours.linear, len(ours.levels)) != (theirs.linear, len(theirs.levels)):
                 return False
+            if (ours.condition is None) != (theirs.condition is None):
+                return False
             if abs(ours.order) != abs(theirs.order) or (ours.linear and ours.order != theirs.order):
                 return False
             if not np.array_equal(self._shown(index), other._shown(index), equal_nan=True):

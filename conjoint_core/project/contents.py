@@ -142,7 +142,7 @@ class Project:
             return new
         if not new._has_the_tasks_of(self):
             may_interact = [each.name for each in whole.attributes if not each.condition]
-            new = replace(new, setups=new.setups.for_other_tasks(may_interact))
+            new = replace(new, setups=new.setups.after_tasks_changed(may_interact))
         if (new.sample, new.holdout, new.model) != (sample, self.holdout, self.model):
             new = replace(new, results=None)
         return new

@@ -17,6 +17,7 @@ from conjoint_core.market.plan import Product, Scenario, base_case
 from conjoint_core.market.search import search
 from conjoint_core.market.untested import untested_sentences
 from conjoint_core.models import MODELS
+from conjoint_core.project import FILE_NAME
 from conjoint_core.reading.building.conditions import POSITION
 from conjoint_core.report import web_page, workbook
 from tests.support.command import as_json
@@ -210,9 +211,9 @@ def test_a_correction_that_cannot_hold_is_refused(applies, message):
 
 def test_a_project_keeps_when_each_attribute_applies(tmp_path, capsys):
     travel(30).to_csv(data := tmp_path / "travel.csv", index=False)
-    saved = tmp_path / "travel.conjoint"
+    saved = tmp_path / "results" / FILE_NAME
     as_json(
-        capsys, "fit", data, "--model", "logit", "--applies", "Bus fare", "always", "--save", saved
+        capsys, "fit", data, "--model", "logit", "--applies", "Bus fare", "always", "--out", saved.parent
     )
     assert as_json(capsys, "check", saved)["applies"] == {
         "Car price": {"parent": "Mode", "levels": ["Car"]}
