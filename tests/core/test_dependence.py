@@ -81,7 +81,7 @@ def test_price_curves_stay_within_the_brands_prices(role):
 
 def test_a_product_priced_outside_gets_a_curve_inside_and_no_willingness_to_pay(premium):
     contest = Contest(premium.market, TOO_CHEAP, "Ours")
-    assert contest.curves()["revenue"].idxmax() == 5.6
+    assert contest.curves().index.min() == 5.6
     with pytest.raises(InputError, match="not tested at its price"):
         willingness.against_competitors(contest)
 
@@ -213,7 +213,16 @@ def test_a_project_keeps_when_each_attribute_applies(tmp_path, capsys):
     travel(30).to_csv(data := tmp_path / "travel.csv", index=False)
     saved = tmp_path / "results" / FILE_NAME
     as_json(
-        capsys, "fit", data, "--model", "logit", "--applies", "Bus fare", "always", "--out", saved.parent
+        capsys,
+        "fit",
+        data,
+        "--model",
+        "logit",
+        "--applies",
+        "Bus fare",
+        "always",
+        "--out",
+        saved.parent,
     )
     assert as_json(capsys, "check", saved)["applies"] == {
         "Car price": {"parent": "Mode", "levels": ["Car"]}

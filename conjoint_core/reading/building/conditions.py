@@ -37,7 +37,9 @@ class Dependence(NamedTuple):
 
     @property
     def condition(self) -> Condition:
-        labels = [self.parent.labels[code] or BLANK_LABEL for code in np.flatnonzero(self.levels)]
+        labels = [
+            self.parent.labels[code] or BLANK_LABEL for code in np.flatnonzero(self.levels).tolist()
+        ]
         return Condition(self.parent.name, tuple(labels))
 
 
