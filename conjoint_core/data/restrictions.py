@@ -11,7 +11,7 @@ import numpy as np
 
 from conjoint_core.arrays import Flags, Floats, Integers
 from conjoint_core.data.conditions import lies_among
-from conjoint_core.data.design import NOT_SHOWN, Design, Restriction
+from conjoint_core.data.design import NOT_SHOWN, Attribute, Design, Restriction
 from conjoint_core.data.study import Study
 from conjoint_core.wording import alternatives
 
@@ -52,7 +52,15 @@ def _shows_every_pair(design: Design, index: int, other: int) -> bool:
     first, second = design.codes[:_GLANCE, [index, other]].T.astype(np.int64)
     width = len(design.attributes[other].levels)
     cells = (first * width + second)[(first != NOT_SHOWN) & (second != NOT_SHOWN)]
-    return len(np.unique(cells)) == width * len(design.attributes[index].levels)
+    one, another = design.attributes[index], design.attributes[other]
+    return len(np.unique(cells)) == _levels_beside(one, another) * _levels_beside(another, one)
+
+
+def _levels_beside(attribute: Attribute, other: Attribute) -> int:
+    """How many of an attribute's levels a product can have if the other applies to it."""
+    if other.condition and other.condition.parent == attribute.name:
+        return len(other.condition.levels)
+    return len(attribute.levels)
 
 
 def _distinct_picks(study: Study) -> Flags:
@@ -80,7 +88,8 @@ def _of_pair(
     levels, others = codes[both, index], codes[both, other]
     attribute = design.attributes[other]
     overall = np.bincount(others, minlength=len(attribute.levels))
-    by_level = np.split(others[np.argsort(levels, kind="stable")], np.bincount(levels).cumsum())
+    order = np.argsort(levels.astype(np.int16), kind="stable")  # a radix sort, at this width
+    by_level = np.split(others[order], np.bincount(levels).cumsum())
     for level, shown in enumerate(by_level):
         if not len(shown):
             continue
@@ -127,6 +136,8 @@ def count_untested(design: Design, offers: Floats, involving: int | None = None)
 def tested_places(design: Design, offer: Floats, index: int) -> Floats:
     """The levels of an attribute that were tested with the rest of this offer."""
     places = np.arange(len(design.attributes[index].levels), dtype=np.float64)
+    if not design.restrictions:
+        return places
     offers = np.tile(offer, (len(places), 1))
     offers[:, index] = places
     return places[count_untested(design, offers, index) == 0]

@@ -14,7 +14,7 @@ from conjoint_core.data.ratings import Ratings
 from conjoint_core.data.study import Study
 from conjoint_core.errors import InputError
 from conjoint_core.project import schema
-from conjoint_core.project.reading import ChoiceReading, Reading, Stored
+from conjoint_core.project.reading import Reading, Stored
 from conjoint_core.reading.building import scales
 from conjoint_core.reading.options import ALWAYS, Options
 from conjoint_core.reading.roles.role import Role
@@ -104,16 +104,12 @@ def _within(cells: pd.Series, low: int, high: int) -> np.ndarray:
 
 
 def unpack(kind: type[AnyReading], data: schema.Data, cells: pd.DataFrame) -> AnyReading:
-    applies = {}
-    if kind is ChoiceReading:  # nothing is learnt again, so the choices stay as they were stored
-        applies = {column.name: data.depends_on.get(column.name, ALWAYS) for column in data.columns}
     options = Options(
         none=data.none,
         would_buy=data.would_buy,
         unanswered=data.unanswered,
         bad_tasks=data.bad_tasks,
         order=data.rating_order,
-        applies=applies,
     )
     reading = kind.of_stored(Stored(tuple(data.uploads), _table(data, cells)), options)
     if _digest(reading.result) != data.sha256:
@@ -137,6 +133,7 @@ def _table(data: schema.Data, cells: pd.DataFrame) -> Table:
         title=data.layout,
         parts=tuple(data.parts),
         roles=roles,
+        applies={name: data.depends_on.get(name, ALWAYS) for name in columns},
         orders={own.name: own.order for own in data.columns if own.order is not None},
         left_out=(pd.DataFrame(listed, columns=_LEFT_OUT),) if listed else (),
         blanks_are_skips=data.blanks_are_skips,

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from conjoint_core import InputError, PooledLogit, design_problems, estimate, read_study
+from conjoint_core import InputError, KernelSVM, PooledLogit, design_problems, estimate, read_study
 from conjoint_core.data.design import BLANK_LABEL, DOES_NOT_APPLY, Condition
 from conjoint_core.data.restrictions import restriction_sentences
 from conjoint_core.market import willingness
@@ -141,7 +141,7 @@ def test_every_model_gives_the_parent_its_effect(name):
     assert ranges["Mode"] / ranges.sum() == pytest.approx(0.5, abs=0.12)
 
 
-def test_an_attribute_of_the_first_alternative_is_kept():
+def test_an_attribute_of_the_first_alternative_is_kept(tmp_path, capsys):
     rng = np.random.default_rng(3)
     is_first, fee = np.arange(6000) % 3 == 0, rng.choice([2, 4, 6], 6000)
     columns = {
@@ -152,6 +152,9 @@ def test_an_attribute_of_the_first_alternative_is_kept():
     assert conditions_of(study) == {"Parking": Condition(POSITION, ("Option 1",))}
     partworths = PooledLogit().fit(study).partworths.mean()
     assert partworths["Parking: 2"] - partworths["Parking: 6"] == pytest.approx(1.2, abs=0.3)
+    answered(columns, is_first * (2 - 0.3 * fee)).to_csv(data := tmp_path / "a.csv", index=False)
+    as_json(capsys, "fit", data, "--model", "logit", "--out", tmp_path / "results")
+    assert conditions_of(read_study(tmp_path / "results" / FILE_NAME)) == conditions_of(study)
     unrelated = read_study(answered(columns, np.zeros(6000)))
     assert [attribute.name for attribute in unrelated.attributes] == ["Seat"]
 
@@ -229,3 +232,10 @@ def test_a_project_keeps_when_each_attribute_applies(tmp_path, capsys):
     }
     again = as_json(capsys, "check", saved, "--applies", "Bus fare", "Mode")
     assert list(again["applies"]) == ["Car price", "Bus fare"]
+
+
+def test_a_kernel_model_searches_among_products_with_their_own_attributes():
+    study = read_study(travel(20))
+    market = Market(estimate(study, KernelSVM()), replace(first_plan(study), rule="preference"))
+    best = search(Contest(market, base_case(study), "Product 1")).products[0].levels
+    assert (best["Mode"], best["Bus fare"]) == ("Car", DOES_NOT_APPLY)

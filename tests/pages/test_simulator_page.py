@@ -178,6 +178,6 @@ def test_a_product_outside_what_was_tested_is_marked():
 def test_the_analyst_says_that_an_attribute_applies_to_every_product():
     app = go(opened(travel(20)), "data")
     assert any("applies only where Mode is Bus" in info.value for info in app.info)
-    choose(app, "Bus fare", "always")
-    assert project(app).study.attributes[2].condition is None
+    labelled(reversed(app.selectbox), "Bus fare").set_value("always")
+    assert project(checked(app)).study.attributes[2].condition is None
     assert not go(app, "simulator").error

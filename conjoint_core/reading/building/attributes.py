@@ -52,6 +52,7 @@ def build_attributes(
     dependences: dict[str, Dependence] = {}
     if applies is not None:
         dependences = Products(roles, tidied, rows, is_none, task_starts).dependences(applies)
+        notes += _without_effect(roles, applies)
     parents = {dependence.parent.name: dependence.parent for dependence in dependences.values()}
     if POSITION in parents and POSITION not in roles.of:
         tidied.append(parents[POSITION])
@@ -83,6 +84,14 @@ def build_attributes(
     total = sum(len(attribute.reported_levels) for attribute in attributes)
     limits.check(total, limits.ALL_LEVELS, table.name, "levels in all", "Ignore some columns.")
     return tuple(attributes), codes, notes
+
+
+def _without_effect(roles: Roles, applies: Mapping[str, str]) -> Iterator[str]:
+    """A correction lies dormant while one of its two columns has another role."""
+    for name, parent in applies.items():
+        for column in (name, parent):
+            if roles.of.get(column) not in (None, Role.ALTERNATIVE, *ATTRIBUTES):
+                yield f"“{column}” is no attribute, so “{name}” was read as if nothing was said."
 
 
 def _check_conditions(attributes: list[Attribute]) -> None:

@@ -58,13 +58,19 @@ class Products:
         self._columns = {column.name: column for column in columns}
 
     def dependences(self, given: Mapping[str, str]) -> dict[str, Dependence]:
-        """By attribute. `given` has the analyst's word: a parent's name, “position” or “always”."""
+        """By attribute. `given` has the analyst's word: a parent's name, “position” or “always”.
+
+        Next comes what a project stored, so that its choices stay as they were saved.
+        """
         table = self._roles.table
         if unknown := [name for name in given if name not in table.columns and name != POSITION]:
             raise InputError(
                 f"There is no attribute “{unknown[0]}” that could apply to some products only; "
                 f"there are {', '.join(self._columns)}."
             )
+        known = {*table.columns, POSITION, ALWAYS}
+        stored = {name: parent for name, parent in table.origin.applies.items() if parent in known}
+        given = {**stored, **given}
         dependences = {}
         for name, column in self._columns.items():
             if given.get(name) == ALWAYS:

@@ -28,6 +28,7 @@ class Origin:
     parts: tuple[str, ...] = ()  # what each file was taken for
     roles: Mapping[str, str] = field(default_factory=dict)  # those that need no guessing
     orders: Mapping[str, Sequence[str]] = field(default_factory=dict)  # of some columns' labels
+    applies: Mapping[str, str] = field(default_factory=dict)  # as the option, from a project
     left_out: tuple[pd.DataFrame, ...] = ()  # as `Table.left_out` lists them
     blanks_are_skips: bool = False  # a task without an answer cannot mean None
     would_buy: str | None = None  # the survey tool's code for that dual response

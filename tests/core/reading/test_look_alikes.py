@@ -86,7 +86,9 @@ def test_an_opt_out_with_only_a_price_does_not_cost_the_attribute():
     study = read_study(table.assign(rent_3=0))
     assert names(study) == ["brand", "size", "rent"]
     assert_same_choices(study, read_study(table))
-    assert names(read_study(table.assign(rent_3=10 + table["id"] % 3))) == names(study)
+    priced = read_study(table.assign(rent_3=10 + table["id"] % 3))
+    assert names(priced) == [*names(study), "Position in the task"]
+    assert [each.name for each in priced.attributes if each.condition] == ["brand", "size"]
     questions = {f"Q{k}": table["id"] // k % 4 for k in (1, 2, 3)}
     assert list(read_study(table.assign(**questions)).segments) == list(questions)
 
