@@ -8,14 +8,18 @@ import streamlit as st
 from conjoint_core import Study
 from conjoint_core.project import Project
 from conjoint_core.project.reading import ChoiceReading, RatingReading, Reading
-from conjoint_core.reading.roles.of_ratings import has_scale
+from conjoint_core.reading import look_like_ratings
+from conjoint_core.reading.candidates import UnclearError
+from conjoint_core.reading.options import Options
 from conjoint_core.samples import SAMPLES, template
 from pages.computing import results, warm_up
-from pages.parts.data import layout_form, reading_form
+from pages.parts.data import layout_form, pointing, reading_form
 from pages.session.loader import Loader
 from pages.session.tab import tab
 from pages.ui import navigation, widgets
 from pages.ui.ending import end_page
+
+CORRECTIONS, POINTING = "Correct how the files are read", "Point at the columns yourself"
 
 
 def show_counts(study: Study) -> None:
@@ -51,6 +55,7 @@ def show_attributes(study: Study) -> None:
 
 
 def show_task(study: Study) -> None:
+    st.subheader("A task, as the respondent saw it", anchor=False)
     with st.container(horizontal=True):
         person = widgets.respondent(study)
         first, last = study.respondent_starts[person : person + 2]
@@ -108,8 +113,13 @@ def show_corrections(loader: Loader, reading: Reading) -> None:
     layout_form.layout(loader, reading)
 
 
+def can_point(reading: Reading) -> bool:
+    """A project's stored table and a .cho file say themselves what their columns are."""
+    return bool(reading.tables) and not any(table.origin.roles for table in reading.tables)
+
+
 def offer_ratings(loader: Loader, reading: Reading) -> None:
-    if reading.tables and has_scale(reading.tables[0]):
+    if reading.tables and look_like_ratings(list(reading.tables), Options()):
         st.info("This file seems to hold ratings, which have a page of their own.")
         if st.button("Open it as ratings", type="primary"):
             Loader(tab(), RatingReading).add(reading.uploads)
@@ -121,7 +131,7 @@ st.title("Data")
 loader = Loader(tab(), ChoiceReading)
 reading_form.choose_files(
     loader,
-    "Upload a saved project, or your export as it is: CSV, Excel, SPSS or .cho, one or several",
+    "Upload a saved project, or your export's files as they are: CSV, Excel, SPSS, Stata or .cho",
     SAMPLES,
     template,
 )
@@ -148,8 +158,14 @@ reading_form.file_list(loader, reading)
 if reading.problem:
     offer_ratings(loader, reading)
     reading_form.problem(loader, reading)
+    if isinstance(reading.problem, UnclearError) and can_point(reading):
+        pointing.form(loader, reading)
+        widgets.folded(CORRECTIONS, partial(show_corrections, loader, reading))
+        end_page()
     show_corrections(loader, reading)
     reading_form.roles(loader, reading, reading_form.CHOICE_ROLES)
+    if can_point(reading):
+        widgets.folded(POINTING, partial(pointing.form, loader, reading))
     end_page()
 
 study = project.sample.whole
@@ -158,6 +174,9 @@ if sample := next((sample for sample in SAMPLES if sample.file_name == reading.n
 if reading.stored:
     st.caption(f"Reopened, with only the columns that were in use. {results.summary(project)}")
 show_counts(study)
+was_pointed_at = bool(reading.options.layout or reading.options.answers)
+if was_pointed_at:  # one task shows best whether that went right
+    show_task(study)
 show_exclusions(project)
 results.show_design_problems(project)
 status = st.empty()
@@ -174,9 +193,11 @@ widgets.folded(
     "Rename or reorder levels, or enter real prices",
     partial(layout_form.levels, loader, reading, study),
 )
-widgets.folded("Correct how the files are read", partial(show_corrections, loader, reading))
-st.subheader("A task, as the respondent saw it", anchor=False)
-show_task(study)
+widgets.folded(CORRECTIONS, partial(show_corrections, loader, reading))
+if can_point(reading):
+    widgets.folded(POINTING, partial(pointing.form, loader, reading))
+if not was_pointed_at:
+    show_task(study)
 
 # Last, so that the whole page can be used while tuning runs.
 with status.container():

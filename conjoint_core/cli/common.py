@@ -51,18 +51,35 @@ def add_reading_arguments(parser: argparse.ArgumentParser) -> None:
         "files",
         nargs="+",
         metavar="FILE",
-        help="CSV, Excel, SPSS or .cho; several, in any order; or a project",
+        help="CSV, Excel, SPSS, Stata or .cho; several, in any order; or a project",
     )
     add("--json", action="store_true", help="print the result as JSON")
     add = parser.add_argument_group("corrections to how the files are read").add_argument
-    add("--role", action="append", default=[], metavar="COLUMN=ROLE", help=", ".join(Role))
+    add(
+        "--role",
+        "--roles",
+        action="append",
+        default=[],
+        metavar="COLUMN=ROLE",
+        help=", ".join(Role),
+    )
     add("--sheet", help="the workbook sheet to read")
     add("--encoding", choices=ENCODINGS, metavar="NAME", help=", ".join(ENCODINGS))
+    add("--separator", choices=CHOICES["separator"], help="between the cells of a text file")
     add("--decimal", choices=CHOICES["decimal"], metavar="MARK", help="the decimal mark, . or ,")
     add("--layout", choices=CHOICES["layout"], help="for a table that could be either")
     add("--answers", metavar="A|B|…", help="the answer columns in task order, or the exercise")
+    add("--dual-responses", metavar="A|B|…", help="the dual-response columns in task order")
     add("--version-column", metavar="COLUMN", help="says which design version a person saw")
     add("--alternatives", metavar="A|B|…", help="a wide file's, as its answers count them")
+    add(
+        "--attributes",
+        action="append",
+        default=[],
+        metavar="NAME=A;B;…",
+        help="an attribute's columns in a wide file, by task and then by alternative",
+    )
+    add("--catalogue", metavar="COLUMN", help="whose products a further file describes; or “no”")
     add("--none", metavar="LABEL", help="what means None; “no” if there was none")
     add("--would-buy", metavar="A|B|…", help="the dual responses that mean so; or “ignore”")
     add("--unanswered", choices=CHOICES["unanswered"], help="what a task without a choice means")
@@ -88,7 +105,7 @@ def reading_options(options: argparse.Namespace) -> Options:
     if wrong := [given for given in options.role if "=" not in given]:
         raise InputError(f"--role takes COLUMN=ROLE, such as price=linear, not “{wrong[0]}”.")
     given = {field.name: getattr(options, field.name, None) for field in fields(Options)}
-    given["roles"] = dict(assignment.rsplit("=", 1) for assignment in options.role)
+    given["roles"], given["attributes"] = "|".join(options.role), "|".join(options.attributes)
     given["levels"] = {name: _new_names(items) for name, items in options.levels}
     return Options(**given)  # type: ignore[arg-type]
 

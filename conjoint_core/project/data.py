@@ -96,9 +96,10 @@ def _within(cells: pd.Series, low: int, high: int) -> np.ndarray:
 
 
 def unpack(kind: type[AnyReading], data: schema.Data, cells: pd.DataFrame) -> AnyReading:
+    may_be_dual = any(column.role in (Role.DUAL_RESPONSE, Role.NONE) for column in data.columns)
     options = Options(
         none=data.none,
-        would_buy=data.would_buy,
+        would_buy=data.would_buy if may_be_dual else None,
         unanswered=data.unanswered,
         bad_tasks=data.bad_tasks,
         order=data.rating_order,

@@ -7,14 +7,13 @@ from typing import Any, cast
 from conjoint_core.data.ratings import Ratings
 from conjoint_core.data.study import Study
 from conjoint_core.project import Project, open_project
-from conjoint_core.reading import choice_roles, rating_roles
+from conjoint_core.reading import choice_roles, look_like_ratings, rating_roles
 from conjoint_core.reading.building.choices import build_study
 from conjoint_core.reading.building.ratings import build_ratings
+from conjoint_core.reading.candidates import UnclearError
 from conjoint_core.reading.files import Source, load, lone_project, read_tables
 from conjoint_core.reading.options import Options
-from conjoint_core.reading.roles.key_columns import is_long
-from conjoint_core.reading.roles.of_ratings import has_scale
-from conjoint_core.reading.roles.role import KEYS, Role
+from conjoint_core.reading.roles.role import Role
 
 
 def read_study(source: Source | Sequence[Source], **options: Any) -> Study:
@@ -67,9 +66,9 @@ def read_ratings_or_choices(
             return _ratings_of(project, options)
         return project.corrected(options).study
     tables = read_tables(sources, options)
-    if not rated and (not has_scale(tables[0]) or is_long(tables[0], options.roles)):
+    if not rated and not look_like_ratings(tables, options):
         roles = choice_roles(tables, options)
-        if all(map(roles.one, KEYS)):
+        if not isinstance(roles.problem, UnclearError):
             return build_study(roles, options)
     return build_ratings(rating_roles(tables, options), options)
 

@@ -110,7 +110,8 @@ class Reading(ABC, Generic[Data]):
             return self
         if options.sheet != self.options.sheet and self.stored is None:
             return replace(reading, survey=uuid4())._read()
-        if (options.sheet, options.encoding) != (self.options.sheet, self.options.encoding):
+        parsing = ("sheet", "encoding", "separator")
+        if any(getattr(options, name) != getattr(self.options, name) for name in parsing):
             return reading._read()
         return reading._read(self.tables)
 

@@ -2,62 +2,93 @@
 
 1. `formats` turns each file into `tables` of text.
 2. One of the `layouts` makes a long table of them, with a row for each alternative shown.
-3. `additions` brings in what further files say about levels and respondents.
+3. `additions` brings in what further files say about levels, products and respondents.
 4. `roles` says what each column of the long table is for.
 5. `building` checks the cells, and makes the study or the ratings.
 
-`options` holds the analyst's corrections to any step.
+`candidates` has the rule by which any step decides or asks, and `options` the analyst's answers.
 """
 
 from dataclasses import replace
 
 from conjoint_core.errors import InputError
-from conjoint_core.reading.additions import labels, respondents
-from conjoint_core.reading.layouts import find_choices
-from conjoint_core.reading.options import Options
+from conjoint_core.reading import additions
+from conjoint_core.reading.additions import labels
+from conjoint_core.reading.candidates import UnclearError
+from conjoint_core.reading.layouts import find_choices, rated_profiles
+from conjoint_core.reading.options import NO_DUAL_RESPONSE, Options, check_applied
+from conjoint_core.reading.roles import keys, other_methods
 from conjoint_core.reading.roles.of_choices import guess_roles
-from conjoint_core.reading.roles.of_ratings import guess_rating_roles
+from conjoint_core.reading.roles.of_ratings import guess_rating_roles, has_scale
 from conjoint_core.reading.roles.role import Role, Roles
 from conjoint_core.reading.tables.cells import UNANSWERED
 from conjoint_core.reading.tables.stacking import one_table, stack_alike
 from conjoint_core.reading.tables.table import Table
 
+# These say how to treat something wherever it occurs, or have been checked against the files.
+_FOR_ANY_TABLE = {"roles", "levels", "decimal", "sheet", "encoding", "separator"}
+_FOR_ANY_CHOICES = {"layout", "none", "unanswered", "bad_tasks"}
+
 
 def choice_roles(tables: list[Table], options: Options) -> Roles:
     """The long table of choices that the tables make, with a role for each column."""
-    roles = guess_roles(_long_table(tables, options), options.roles)
+    tables = sorted(stack_alike(tables), key=lambda table: (table.is_spare, -len(table)))
+    try:
+        roles = _roles_of(tables, options)
+    except UnclearError:
+        _refuse_other_methods(tables)
+        raise
+    if isinstance(roles.problem, UnclearError):
+        _refuse_other_methods(tables)
+    if roles.problem:
+        return roles
+
+    applied = _FOR_ANY_TABLE | _FOR_ANY_CHOICES | roles.table.origin.applied
+    if roles.one(Role.DUAL_RESPONSE, Role.NONE) or options.would_buy == (NO_DUAL_RESPONSE,):
+        applied.add("would_buy")
+    check_applied(options, applied, roles.table.name)
     # Not left to `building`, because projects that were saved with a −99 must keep its meaning.
     if dual_response := roles.one(Role.DUAL_RESPONSE):
-        columns = roles.table.columns | {dual_response.name: dual_response.without(UNANSWERED)}
-        roles.table = replace(roles.table, columns=columns)
+        roles.table = roles.table.with_columns(dual_response.without(UNANSWERED))
     return roles
 
 
 def rating_roles(tables: list[Table], options: Options) -> Roles:
     """The table of ratings that the tables make, with a role for each column."""
-    return guess_rating_roles(labels.rename(one_table(tables, options), options), options)
+    is_whole = has_scale(tables[0]) and tables[-1].is_spare
+    table = None if is_whole else rated_profiles.to_long(tables, options)
+    table = one_table([table] if table else tables, options)
+    check_applied(options, {"order", *_FOR_ANY_TABLE, *table.origin.applied}, table.name)
+    return guess_rating_roles(labels.rename(table, options), options)
 
 
-def _long_table(tables: list[Table], options: Options) -> Table:
-    """Find the choices among the tables, and add what the others say about them."""
-    tables = sorted(stack_alike(tables), key=lambda table: (table.is_spare, -len(table)))
+def look_like_ratings(tables: list[Table], options: Options) -> bool:
+    if not (has_scale(tables[0]) or rated_profiles.has_them(tables)):
+        return False
+    return not any(keys.is_long(table, options.roles) for table in tables)
+
+
+def _roles_of(tables: list[Table], options: Options) -> Roles:
     long, used = find_choices(tables, options)
-    for other in tables:
-        if other in used:
-            continue
-        joined = labels.apply(long, other)
-        # Beside a sheet that is a whole study, a sheet with the same ids may be an older copy.
-        if joined is None and (not other.is_spare or len(used) > 1):
-            joined = respondents.join(long, other, options)
-        if joined is not None:
-            long = joined
-        elif other.is_spare:
-            long = long.with_notes(f"{other.name} was not used.")
-        else:
-            raise InputError(
-                f"{other.name} does not fit with {long.name}. A further file must have the same "
-                "columns; or a column of level names for each attribute; or a row for each "
-                "respondent, with the same ids."
+    for other in (table for table in tables if table not in used):
+        try:
+            long = additions.add(
+                long, other, options, may_be_a_copy=other.is_spare and len(used) == 1
             )
+        except InputError:
+            # If the choices themselves are in doubt, that comes first.
+            roles = keys.given_roles(long, options.roles, strict=False)
+            try:
+                keys.find_keys(roles)
+            except InputError as problem:
+                return replace(roles, problem=problem.with_traceback(None))
+            raise
     long = labels.rename(long, options)
-    return replace(long, decimal=options.decimal or long.decimal)
+    return guess_roles(replace(long, decimal=options.decimal or long.decimal), options)
+
+
+def _refuse_other_methods(tables: list[Table]) -> None:
+    """Tables that cannot be read as choices may hold another kind of answers."""
+    for table in tables:
+        other_methods.refuse_by_names(table)
+        other_methods.refuse_in_rows(table)

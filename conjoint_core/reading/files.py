@@ -11,12 +11,17 @@ import pandas as pd
 
 from conjoint_core.data import limits
 from conjoint_core.errors import InputError
-from conjoint_core.reading.formats import grid, spss, text, workbook
-from conjoint_core.reading.options import Options
+from conjoint_core.reading.formats import grid, labelled, text, workbook
+from conjoint_core.reading.options import Options, UnusedOptionError
 from conjoint_core.reading.tables.table import Table
 
 PROJECT_MANIFEST = "project.json"
 _ZIP_NAME_AT = 30
+_FORMATS_OF_OPTIONS = {
+    "sheet": {"workbook"},
+    "encoding": {"text", "labelled"},
+    "separator": {"text"},
+}
 
 
 @dataclass(frozen=True)
@@ -32,11 +37,20 @@ class Upload:
         first = self.content.startswith(PROJECT_MANIFEST.encode(), _ZIP_NAME_AT)
         return self.name.lower().endswith(".conjoint") or (first and self.content[:2] == b"PK")
 
+    @property
+    def format(self) -> str:
+        """“workbook”, “labelled” (SPSS or Stata) or “text”, by how the file starts."""
+        if self.content.startswith(workbook.STARTS):
+            return "workbook"
+        if labelled.is_spss(self.content) or labelled.is_stata(self.content):
+            return "labelled"
+        return "text"
+
     @cached_property
     def sheets(self) -> list[str]:
         """The names of a workbook's sheets; none for any other file."""
         with suppress(InputError):
-            if self.content.startswith(workbook.STARTS):
+            if self.format == "workbook":
                 return workbook.sheet_names(self.name, self.content)
         return []
 
@@ -73,6 +87,9 @@ def read_tables(sources: Sequence[Source], options: Options) -> list[Table]:
     tables = [table for source in loaded for table in _read_one(source, options)]
     rows, names = sum(map(len, tables)), ", ".join(table.name for table in tables)
     limits.check_rows(rows, names)
+    for option, formats in _FORMATS_OF_OPTIONS.items():
+        if getattr(options, option) and formats.isdisjoint(upload.format for upload in uploads):
+            raise UnusedOptionError(option, names)
     return tables
 
 
@@ -85,11 +102,11 @@ def _read_one(source: Upload | pd.DataFrame, options: Options) -> list[Table]:
     _check_size(source.name, len(source.content))
     if not source.content or source.content.isspace():
         raise InputError(f"{source.name} is empty. Export the survey's choices again.")
-    if source.content.startswith(workbook.STARTS):
+    if source.format == "workbook":
         return workbook.read(source.name, source.content, options.sheet)
-    if source.content.startswith(spss.STARTS):
-        return [spss.read(source.name, source.content)]
-    return [text.read(source.name, source.content, options.encoding)]
+    if source.format == "labelled":
+        return [labelled.read(source.name, source.content, options.encoding)]
+    return [text.read(source.name, source.content, options.encoding, options.separator)]
 
 
 def _check_size(name: str, size: int) -> None:

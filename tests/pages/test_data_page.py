@@ -3,10 +3,11 @@
 import numpy as np
 import pytest
 
+from conjoint_core import read_study
 from conjoint_core.rating_simulation import snack_ratings
 from conjoint_core.reading.roles.role import Role
 from pages.parts.data import layout_form
-from tests.support import exports
+from tests.support import exports, surveys
 from tests.support.pages import (
     amend,
     checked,
@@ -129,3 +130,31 @@ def test_names_outlast_another_encoding(loaded):
 )
 def test_a_level_goes_to_the_place_that_was_typed(places, order):
     assert layout_form.in_typed_order(places) == order
+
+
+def test_an_unclear_file_is_read_by_pointing(app):
+    table = surveys.long()
+    frame = surveys.wide(table)
+    upload(app, frame.set_axis([f"V{k}" for k in range(1, 13)], axis=1))
+    assert app.dataframe[0].value.shape == (6, 12)
+    labelled(app.radio, "What is a row?").set_value("One task")
+    assert labelled(checked(app).button, "Read it this way").disabled
+    choose(app, "Who answered", "V1").multiselect[0].set_value(["V12"])
+    for line, first in enumerate((3, 6, 9), 1):
+        checked(app).multiselect[line].set_value([f"V{first + k}" for k in range(3)])
+    study = project(press(checked(app), "Read it this way")).study
+    assert surveys.essence(study) == surveys.essence(read_study(table))
+    assert app.subheader[0].value == "A task, as the respondent saw it"
+
+
+def test_runs_of_rows_can_be_pointed_at(app):
+    table = surveys.long(people=2, tasks=2)
+    upload(app, table.drop(columns=["task", "alt"]))
+    choose(choose(app, "Which task", "(every so many rows)"), "Rows a task", 3)
+    study = project(press(app, "Read it this way")).study
+    assert surveys.essence(study) == surveys.essence(read_study(table))
+
+
+def test_an_option_without_an_effect_can_be_dropped(loaded):
+    assert "has no effect" in go(amend(loaded, would_buy="1"), "data").error[0].value
+    assert not press(loaded, "Leave it out").error

@@ -213,8 +213,8 @@ def zipped(parts):
     return file.getvalue()
 
 
-def small_table(seed=3):
-    table = streaming_study(respondents=8, seed=seed).table.astype(object).fillna("")
+def small_table(seed=3, respondents=8):
+    table = streaming_study(respondents=respondents, seed=seed).table.astype(object).fillna("")
     return table[table.task <= 5]
 
 

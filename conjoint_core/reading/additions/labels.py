@@ -10,7 +10,7 @@ from conjoint_core.data import limits
 from conjoint_core.data.study import BLANK_LABEL
 from conjoint_core.errors import InputError
 from conjoint_core.reading.options import Options
-from conjoint_core.reading.roles.role import plain
+from conjoint_core.reading.roles.names import plain
 from conjoint_core.reading.tables import cells
 from conjoint_core.reading.tables.column import Column
 from conjoint_core.reading.tables.table import Table
@@ -37,8 +37,7 @@ def apply(table: Table, labels: Table) -> Table | None:
     if labels.decimal != table.decimal:  # a comma is always proved; a point may be the default
         table = replace(table, decimal=None if "." in (labels.decimal, table.decimal) else ",")
     for title, column in columns.items():
-        if _holds_names(column, names[title]):  # then the file only gives their order
-            same = {name: name for name in names[title].values()}
+        if same := _already_named(table, column, labels, names[title]):  # then it gives their order
             table = _relabelled(table, column, same, column.name)
         else:
             table = _decoded(table, column, names[title], title, labels.name)
@@ -47,6 +46,32 @@ def apply(table: Table, labels: Table) -> Table | None:
             f"{labels.name} names levels of no attribute under: {', '.join(unused)}."
         )
     return table.with_part(f"{labels.name}: the names of the levels")
+
+
+def apply_list(table: Table, listed: Table) -> Table:
+    """Name the levels of “Attribute 1”, “Attribute 2” and so on from one list of all their names.
+
+    Each attribute's own name may come before those of its levels, and None's after them all.
+    """
+    columns = [column for name, column in table.columns.items() if _NAMELESS.fullmatch(name)]
+    counts = [int(np.nan_to_num(table.amounts(column)).max()) for column in columns]
+    lines = [listed.column("Name").text(row) for row in range(len(listed))]
+    fitting = (sum(counts), sum(counts) + len(columns))
+    if lines and cells.says_none(lines[-1]) and len(lines) not in fitting:
+        lines.pop()
+    if not columns or len(lines) not in fitting:
+        return table.with_notes(
+            f"{listed.name} was not used: it has {len(lines)} names, for {sum(counts)} level codes."
+        )
+    has_titles, remaining = len(lines) > sum(counts), iter(lines)
+    for column, count in zip(columns, counts, strict=True):
+        title = next(remaining) if has_titles else column.name
+        names = {str(code): next(remaining) for code in range(1, count + 1)}
+        if len(set(names.values())) == count:
+            table = _decoded(
+                table, column, names, column.name if table.has(title) else title, listed.name
+            )
+    return table.with_part(f"{listed.name}: the names of the levels")
 
 
 def rename(table: Table, options: Options) -> Table:
@@ -129,13 +154,23 @@ def _counted_from_zero(
     return {title: column.with_label(is_none, "") for title, column in from_zero.items()}
 
 
-def _holds_names(column: Column, names: Names) -> bool:
-    """Whether the column has the names themselves, and no codes."""
+def _already_named(table: Table, column: Column, labels: Table, names: Names) -> Names:
+    """The name for each cell, if the column holds names or real amounts. Empty for codes."""
     keys = set(map(cells.key, column.values)) - {""}
-    if not any(map(str.isdigit, keys)):
-        return True
-    spelled = {name.casefold() for name in names.values()}
-    return keys <= spelled and not (keys - {"0"}) & names.keys()
+    if not any(map(str.isdigit, keys)) and np.isnan(table.amounts(column)).all():
+        return {name: name for name in names.values()}
+    if keys - {"0"} <= names.keys():
+        return {}
+    listed = list(names.values())
+    amounts = cells.amounts(listed, cells.decimal_mark(listed) or labels.decimal or ".")
+    by_amount = dict(zip(table.amounts(column).tolist(), column.labels, strict=True))
+    spelled = {label.casefold(): label for label in column.values}
+    same = {
+        spelled.get(name.casefold()) or by_amount.get(amount) or name: name
+        for name, amount in zip(listed, amounts, strict=True)
+    }
+    is_named = all(label in same or cells.is_placeholder(label) for label in column.values)
+    return same if is_named or not any(map(str.isdigit, keys)) else {}
 
 
 def _decoded(table: Table, column: Column, names: Names, title: str, file: str) -> Table:

@@ -6,14 +6,13 @@ import numpy as np
 
 from conjoint_core.data import limits
 from conjoint_core.errors import InputError
-from conjoint_core.reading.layouts.person_rows import without_extra_headers
-from conjoint_core.reading.options import Options
-from conjoint_core.reading.roles.of_choices import guess_roles
-from conjoint_core.reading.roles.role import Role, hinted
+from conjoint_core.reading.roles.names import hinted, mentions
+from conjoint_core.reading.roles.role import Role
 from conjoint_core.reading.tables.column import BLANK, Column
 from conjoint_core.reading.tables.table import Table
 
 _NO_ROW = -1
+_MOST_TRIED = 30  # columns, as the id
 
 
 def _rows(ids: Column, others: Column) -> list[int]:
@@ -26,14 +25,25 @@ def _rows(ids: Column, others: Column) -> list[int]:
     return min(attempts, key=lambda rows: rows.count(_NO_ROW))
 
 
-def _id_column(ids: Column, about: Table) -> Column | None:
+def _could_be_the_id(column: Column, about: Table) -> bool:
+    """Any column without repeats could. One that is first, or named so, may have a slip."""
+    is_first = column is next(iter(about.columns.values()))
+    return (
+        len(column.values) == len(about)
+        or is_first
+        or mentions(column.name, "id")
+        or bool(hinted([column], Role.RESPONDENT))
+    )
+
+
+def id_column(ids: Column, about: Table) -> Column | None:
     """The column with these ids: it must match half of the respondents, or half of its rows."""
     columns = list(about.columns.values())
     namesakes = [column for column in columns if column.name.casefold() == ids.name.casefold()]
     matches = {
         column: len(ids.values) - _rows(ids, column).count(_NO_ROW)
-        for column in [*namesakes, *hinted(columns, Role.RESPONDENT), *columns[:1]]
-        if 2 * len(column.values) > len(about)
+        for column in [*namesakes, *hinted(columns, Role.RESPONDENT), *columns[:_MOST_TRIED]]
+        if 2 * len(column.values) > len(about) and _could_be_the_id(column, about)
     }
     # The column of the same name wins if it fits at all: a row counter may fit as well.
     fitting = [column for column in namesakes if 2 * matches.get(column, 0) > len(ids.values)]
@@ -43,13 +53,8 @@ def _id_column(ids: Column, about: Table) -> Column | None:
     return best
 
 
-def join(table: Table, about: Table, options: Options) -> Table | None:
-    """The table with the other's columns; None if that has no column of the same ids."""
-    given = {name: role for name, role in options.roles.items() if table.has(name)}
-    ids = guess_roles(table, given).one(Role.RESPONDENT)
-    about = without_extra_headers(about)
-    if ids is None or (key := _id_column(ids, about)) is None:
-        return None
+def join(table: Table, ids: Column, about: Table, key: Column) -> Table:
+    """The table with the other's columns, by matching its `ids` to the other's `key`."""
     if (counts := np.bincount(key.codes)[1:]).max() > 1:
         row = int(np.flatnonzero(key.codes == counts.argmax() + 1)[1])
         raise InputError(
@@ -71,7 +76,8 @@ def join(table: Table, about: Table, options: Options) -> Table | None:
     if extra := len(about) - (len(rows) - missing):
         notes.append(f"Rows of {about.name} whose respondent has no choices: {extra:,}.")
     joined = {**table.origin.joined_columns, about.name: tuple(added)}
-    origin = replace(table.origin, joined_columns=joined)
+    orders = {n: order for n, order in about.origin.orders.items() if n in added}
+    origin = replace(table.origin, joined_columns=joined, orders={**table.origin.orders, **orders})
     table = replace(table, columns=table.columns | added, origin=origin)
     return table.with_notes(*notes).with_part(f"{about.name}: about the respondents")
 

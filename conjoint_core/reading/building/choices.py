@@ -16,17 +16,12 @@ from conjoint_core.reading.building.attributes import build_attributes
 from conjoint_core.reading.building.dual_response import with_dual_responses
 from conjoint_core.reading.building.screening import Screening
 from conjoint_core.reading.options import Options
-from conjoint_core.reading.roles.role import ALTERNATIVES, Role, Roles
+from conjoint_core.reading.roles.role import ALTERNATIVES, KEYS, Role, Roles
 from conjoint_core.reading.tables import cells
 from conjoint_core.reading.tables.column import BLANK, Column
 from conjoint_core.reading.tables.table import Table
 
 _NUMBERED = re.compile(r"\D*\d+(?:[._-]\d+)?\D*")
-_NEEDED = {
-    Role.RESPONDENT: "who answered",
-    Role.TASK: "which task a row belongs to",
-    Role.ANSWER: "which alternative was chosen (such as “chosen”, with 1 or 0 on each row)",
-}
 
 
 def build_study(roles: Roles, options: Options) -> Study:
@@ -100,9 +95,9 @@ def _check_rows_per_person(people: np.ndarray, ids: pd.Index) -> None:
 def _named_but_never_shown(
     table: Table, attributes: Sequence[Attribute]
 ) -> Iterator[tuple[str, str]]:
-    """The attribute and level for each name in a labels file that no task has."""
+    """The attribute and level for each name in a labels file that no row has."""
     for attribute in attributes:
-        shown = {level.casefold() for level in attribute.levels}
+        shown = {label.casefold() for label in table.columns[attribute.name].values}
         for level in table.origin.orders.get(attribute.name, ()):
             if level.casefold() not in shown:
                 yield attribute.name, level
@@ -141,17 +136,10 @@ def _with_none_rows(study: Study) -> Study:
 def _check_roles(roles: Roles) -> None:
     table = roles.table
     roles.check(list(Role), "choices")
-    if not roles.one(Role.ANSWER) and any(name.casefold() == "rlh" for name in table.columns):
-        raise InputError(
-            f"{table.name} has an RLH column and no answers, so it holds a model's utilities. "
-            "Export the respondents' choices instead."
-        )
-    for role, meaning in _NEEDED.items():
-        if not roles.one(role):
-            raise InputError(
-                f"No column of {table.name} says {meaning}. Give the role “{role}” to the column "
-                "that does, or add one. If the file is one of several, give them together."
-            )
+    if roles.problem:
+        raise roles.problem
+    if missing := [role for role in KEYS if not roles.one(role)]:
+        raise InputError(f"No column of {table.name} has the role “{missing[0]}”.")
     for column in roles.all(Role.RESPONDENT, Role.TASK, *ALTERNATIVES):
         if len(blank := np.flatnonzero(column.codes == BLANK)):
             raise InputError(

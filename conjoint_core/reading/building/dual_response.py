@@ -9,7 +9,8 @@ from conjoint_core.arrays import Flags, Integers, ranges, starts_of
 from conjoint_core.data.study import NOT_SHOWN, Study
 from conjoint_core.errors import InputError, QuestionError
 from conjoint_core.reading.options import NO_DUAL_RESPONSE, Options
-from conjoint_core.reading.roles.role import Role, hinted
+from conjoint_core.reading.roles.names import suggests
+from conjoint_core.reading.roles.role import Role
 from conjoint_core.reading.tables import cells, groups
 from conjoint_core.reading.tables.column import BLANK, Column
 from conjoint_core.reading.tables.table import Table
@@ -35,7 +36,9 @@ def _positive(table: Table, column: Column, keys: set[str], options: Options) ->
     name = column.name.casefold()
     in_words = not any(map(str.isdigit, keys))
     # Under a name such as “none” or “would_not_buy”, a yes declines.
-    yes_declines = bool(hinted([column], Role.NONE) or _NEGATIVE.search(re.sub("[_.]", " ", name)))
+    yes_declines = bool(
+        suggests(column.name, Role.NONE) or _NEGATIVE.search(re.sub("[_.]", " ", name))
+    )
     is_flag = all(cells.flag(key) is not None for key in keys)
     if is_flag and (in_words or yes_declines or _BUYING.search(name)):
         return {key for key in keys if cells.flag(key) != yes_declines}

@@ -9,6 +9,7 @@ from conjoint_core.arrays import Flags
 from conjoint_core.data import limits
 from conjoint_core.errors import InputError, QuestionError
 from conjoint_core.reading.building import dual_response
+from conjoint_core.reading.candidates import UnclearError
 from conjoint_core.reading.options import NO_NONE, Options
 from conjoint_core.reading.roles import none_rows, picks
 from conjoint_core.reading.roles.role import ALTERNATIVES, ATTRIBUTES, Role, Roles
@@ -29,7 +30,7 @@ class Screening:
     def __init__(self, roles: Roles, options: Options) -> None:
         self._table, self._options = roles.table, options
         self._respondent, self._task = roles.all(Role.RESPONDENT)[0], roles.all(Role.TASK)[0]
-        self.tasks = groups.split(self._respondent.codes, self._task)
+        self.tasks = roles.tasks()
         self.kept = np.ones(len(self.tasks), dtype=np.bool_)
         self.left_out: list[pd.DataFrame] = []
         self.verdicts = np.full(self.tasks.max() + 1, dual_response.NOT_ASKED)
@@ -42,6 +43,8 @@ class Screening:
         self._check_none(flag, attributes)
         self._check_sizes(alternative)
         self._check_answers(answer)
+        if available := roles.one(Role.AVAILABLE):
+            self._refuse(~available.where(cells.flag), "the chosen alternative was not available")
         if asked := roles.one(Role.DUAL_RESPONSE):
             self._dual_response(asked)
         for attribute in attributes:
@@ -108,16 +111,27 @@ class Screening:
         """Stop at the tasks of these rows, or leave them out if the analyst asked for that."""
         if (rows := rows & self.kept).any() and self._options.bad_tasks != "skip":
             row, count = int(rows.argmax()), len(np.unique(self.tasks[rows]))
+            total = self.tasks.max() + 1
+            fault = f"In {self._name(row)}, {reason}{detail(row)}."
+            fault += f" Tasks like this: {count:,} of {total:,}."
+            if 2 * count > total:
+                raise UnclearError(
+                    f"{fault} That is most of them, so check which columns are the respondent, "
+                    "the task and the answer, or correct the file."
+                )
             raise QuestionError(
-                f"In {self._name(row)}, {reason}{detail(row)}. Tasks like this: {count:,} of "
-                f"{self.tasks.max() + 1:,}. Correct them in the file, or leave them out.",
+                f"{fault} Correct them in the file, or leave them out.",
                 option="bad_tasks",
                 answers={"skip": "Go on without them"},
             )
         self._drop(rows, reason)
 
     def _check_none(self, flag: Column | None, attributes: list[Column]) -> None:
-        """Recognise marks that record a None answer, and not an option that was offered."""
+        """Recognise None marks that record an answer, and not an option that was offered.
+
+        A flag on all of a task's rows, or a row that is there only when chosen, says “they chose
+        None”. If such a task has a pick too, the mark is a dual response.
+        """
         marks, sizes = self._count(self.is_none), self._count(self.kept)
         if not marks.any():
             return
@@ -166,36 +180,40 @@ class Screening:
             self._refuse(np.bincount(places)[places] > 1, "an alternative is listed twice")
         self._refuse(self.is_none & (self._count(self.is_none) > 1), "None is listed twice")
 
+    def _read_named_answers(self, answer: Column, choices: np.ndarray) -> Flags:
+        """For answers that name an alternative: note those for None, and flag the unreadable."""
+        numbers, most = self._table.amounts(answer)[answer.codes], np.bincount(self.tasks).max()
+        unpicked = choices == 0
+        zeros = (numbers == 0) & unpicked
+        counts_from_zero = zeros.any() and np.nanmax(numbers) == most - 1
+        if counts_from_zero and not self._names_none.any() and self.tasks.max() > _FEW_SKIPS:
+            raise InputError(
+                f"“{answer.name}” runs from 0 to {most - 1}, as in "
+                f"{self._table.place(int(zeros.argmax()))}, but the alternatives count from 1. "
+                "Add 1 to the answers, or add an alternative column that counts from 0."
+            )
+        if self.is_none.any():
+            means_none = np.zeros_like(unpicked)
+        elif self._options.none:
+            means_none = self._names_none & unpicked
+        else:
+            means_none = answer.where(cells.says_none)
+            past_the_last = numbers == most + 1
+            if np.mean(self._count(past_the_last) > 0) > _RARE / 2:  # a stray one is a slip
+                means_none |= past_the_last
+            means_none &= unpicked
+        is_filled = answer.where(lambda label: cells.key(label) not in ("", "0"))
+        unreadable = is_filled & unpicked & ~means_none & ~self.took_none
+        self.took_none |= self._count(means_none) > 0
+        return unreadable
+
     def _check_answers(self, answer: Column) -> None:
         choices = self._count(self.chosen)
-        if marks := picks.marks(answer, self.tasks):
-            odd = marks.unreadable
-        else:
-            numbers, most = self._table.amounts(answer)[answer.codes], np.bincount(self.tasks).max()
-            zeros = (numbers == 0) & (choices == 0)
-            if (
-                zeros.any()
-                and not self._names_none.any()
-                and np.nanmax(numbers) == most - 1
-                and self.tasks.max() > _FEW_SKIPS
-            ):
-                raise InputError(
-                    f"“{answer.name}” runs from 0 to {most - 1}, as in "
-                    f"{self._table.place(int(zeros.argmax()))}, but the alternatives count from 1. "
-                    "Add 1 to the answers, or add an alternative column that counts from 0."
-                )
-            # With no None row, the number after the last alternative's stands for None.
-            none = numbers == most + 1
-            none &= np.mean(self._count(none) > 0) > _RARE / 2  # a stray one is a slip
-            none |= answer.where(cells.says_none)
-            none = self._names_none if self._options.none else none
-            none &= ~self.is_none.any() & (choices == 0)
-            odd = answer.where(lambda label: cells.key(label) not in ("", "0"))
-            odd &= ~none & (choices == 0) & ~self.took_none
-            self.took_none |= self._count(none) > 0
+        marks = picks.marks(answer, self.tasks)
+        unreadable = marks.unreadable if marks else self._read_named_answers(answer, choices)
         choices += self.took_none
         self._refuse(
-            odd,
+            unreadable,
             f"“{answer.name}” is neither yes, no nor one of the alternatives",
             lambda row: f" (it is “{answer.text(row)}”)",
         )

@@ -12,6 +12,7 @@ import numpy as np
 from conjoint_core.arrays import ranges
 from conjoint_core.data import limits
 from conjoint_core.errors import InputError
+from conjoint_core.reading.roles import other_methods
 from conjoint_core.reading.roles.role import Role
 from conjoint_core.reading.tables.column import BLANK, Column
 from conjoint_core.reading.tables.table import Origin, Table
@@ -83,7 +84,9 @@ def _tasks(words: _Words, extras: int, attributes: int) -> Iterator[_Task]:
             yield _Task(person, 0, person, 0, 0)
         for number in range(1, tasks + 1):
             concepts = words.count("the count of concepts", 1, limits.ALTERNATIVES)
-            words.count("the depth of preference", 1, 1)
+            if words.count("the depth of preference", 1, limits.ALTERNATIVES) > 1:
+                evidence = f"line {words.lines[words.at - 1]} asks for more than the first choice"
+                raise other_methods.refusal(words.name, other_methods.RANKING, evidence)
             yield _Task(person, number, words.skip(concepts * attributes + 2), concepts, none)
 
 
@@ -119,6 +122,10 @@ def to_long(name: str, text: str) -> Table:
         ).without("0")
         for k in range(attributes)
     ]
+    items = [c for c in shown if set(c.values) == {"1", "-1"} and np.mean(c.codes == BLANK) > 0.5]
+    if len(items) > max(2, attributes / 2):
+        evidence = "each item is coded 1 in one task and −1 in the next"
+        raise other_methods.refusal(name, other_methods.BEST_WORST, evidence)
     about = [words.column(f"Extra {k + 1}", person + 5 + k) for k in range(extras)]
     origin = Origin(
         "Sawtooth's .cho",

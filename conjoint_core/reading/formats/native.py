@@ -1,6 +1,7 @@
-"""The compiled readers of workbooks and SPSS files. `isolated.call` runs this file as a script.
+"""The compiled readers of workbooks, SPSS and Stata files.
 
-It imports nothing from this package, so that it starts quickly.
+`isolated.call` runs this file as a script. It imports nothing from this package, so that it
+starts quickly.
 """
 
 import io
@@ -10,38 +11,46 @@ from contextlib import suppress
 from typing import Any
 
 
-def _open(content: bytes) -> tuple[Any, list[str]]:
-    """The workbook, and the names of its sheets that are no charts."""
-    from python_calamine import CalamineWorkbook, SheetTypeEnum
+def _open(content: bytes) -> tuple[Any, dict[str, bool]]:
+    """The workbook, and whether each of its sheets is hidden. Charts are left out."""
+    from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     book = CalamineWorkbook.from_filelike(io.BytesIO(content))
     sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
-    return book, [sheet.name for sheet in sheets]
+    return book, {sheet.name: sheet.visible != SheetVisibleEnum.Visible for sheet in sheets}
 
 
 def sheet_names(content: bytes) -> list[str]:
-    return _open(content)[1]
+    return list(_open(content)[1])
 
 
-def sheets(content: bytes, wanted: str | None) -> dict[str, dict[int, list[Any]] | None]:
-    """Each sheet's filled rows by their numbers; None for those beside the one that is wanted."""
-    book, titles = _open(content)
-    by_title: dict[str, dict[int, list[Any]] | None] = dict.fromkeys(titles)
-    for title in [wanted] if wanted in by_title else titles:
+def sheets(content: bytes, wanted: str | None) -> tuple[dict[str, bool], dict[str, Any]]:
+    """Whether each sheet is hidden; and the cells of the one that is wanted, or else of all.
+
+    A sheet's cells are the index of its first column, and its filled rows by their numbers.
+    """
+    book, is_hidden = _open(content)
+    cells = {}
+    for title in [wanted] if wanted in is_hidden else is_hidden:
         sheet = book.get_sheet_by_name(title, load_merged_cells=False)
         rows = enumerate(sheet.iter_rows() if sheet.height else [], start=1)
-        by_title[sheet.name] = {number: row for number, row in rows if row.count("") < len(row)}
-    return by_title
+        filled = {number: row for number, row in rows if row.count("") < len(row)}
+        cells[sheet.name] = (sheet.start[1] if filled else 0), filled
+    return is_hidden, cells
 
 
-def spss(content: bytes, most_cells: int, most_bytes: float) -> tuple[int, int, int, Any]:
+def labelled(
+    content: bytes, is_spss: bool, encoding: str | None, most_cells: int, most_bytes: float
+) -> tuple[int, int, int, Any]:
     """The counts of rows, columns and bytes; then the cells and value labels, unless too many."""
     import pyreadstat
 
+    read: Any = pyreadstat.read_sav if is_spss else pyreadstat.read_dta
+
     def parse(**part: Any) -> Any:
         file = io.BytesIO(content)
-        return pyreadstat.read_sav(
-            file, disable_datetime_conversion=True, output_format="dict", **part
+        return read(
+            file, encoding=encoding, disable_datetime_conversion=True, output_format="dict", **part
         )
 
     _, about = parse(metadataonly=True)

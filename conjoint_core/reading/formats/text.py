@@ -1,39 +1,44 @@
-"""Text files: cells between separators, or Sawtooth's .cho."""
+"""Text files: cells between separators, or Sawtooth's .cho and .att."""
 
 import csv
 import io
 import re
+from collections import Counter
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice, pairwise
 
-import clevercsv
 import numpy as np
 import pandas as pd
 from bs4 import UnicodeDammit
 
 from conjoint_core.data import limits
 from conjoint_core.errors import InputError
-from conjoint_core.reading.formats import cho, grid
+from conjoint_core.reading.formats import att, cho, grid
+from conjoint_core.reading.options import SEPARATORS
+from conjoint_core.reading.roles import other_methods
 from conjoint_core.reading.tables.table import Table
 
 _SAMPLE_CHARACTERS = 200_000
 _SNIFFED_CHARACTERS = 8_000
+_SNIFFED_ROWS = 200
 _ANY_BYTES = "latin-1"
 _BOX = re.compile(r"[1-9][0-9]?")
 
 
-def read(name: str, content: bytes, encoding: str | None) -> Table:
+def read(name: str, content: bytes, encoding: str | None, separator: str | None) -> Table:
+    if name.casefold().endswith(".chs"):
+        raise other_methods.refusal(name, other_methods.CONSTANT_SUM, "it is a .chs file")
     rows = max(content.count(b"\n"), content.count(b"\r"))
     if rows > limits.ROWS + grid.HEADER_WITHIN:
         limits.check_rows(rows, name)
     encoding, sample = _decode(name, content, encoding)
+    if att.is_att(name):
+        return att.read(name, sample)
     if cho.is_cho(name, sample[:_SNIFFED_CHARACTERS]):
         return cho.to_long(name, sample)
     sample = sample[:_SAMPLE_CHARACTERS]
-    dialect = clevercsv.Sniffer().sniff(
-        sample[:_SNIFFED_CHARACTERS], delimiters=[",", ";", "\t", "|"]
-    )
-    separator = (dialect and dialect.delimiter) or ","
+    separator = SEPARATORS[separator] if separator else _separator(sample)
     try:
         lines = csv.reader(
             io.StringIO(sample, newline=""), delimiter=separator, skipinitialspace=True
@@ -63,6 +68,25 @@ def read(name: str, content: bytes, encoding: str | None) -> Table:
             raise _malformed(name, f"in line {header + overflowing[0] + 1}", separator)
     table = grid.under_header(name, columns, header, np.arange(1, len(frame) + 1))
     return replace(table, decimal=_decimal_mark(table, separator))
+
+
+def _separator(sample: str) -> str:
+    """The separator under which most rows have the same number of cells, and more than one."""
+
+    def evenness(separator: str) -> float:
+        lines = csv.reader(
+            io.StringIO(sample, newline=""), delimiter=separator, skipinitialspace=True
+        )
+        widths: list[int] = []
+        with suppress(csv.Error):
+            widths.extend(len(line) for line in islice(lines, _SNIFFED_ROWS) if line)
+        for width, count in Counter(width for width in widths if width > 1).most_common(1):
+            # Decimal commas split the rows evenly too, but not the header.
+            header_bonus = 0.3 if widths[0] == width else 0
+            return (count / len(widths) + header_bonus) * (1 - 1 / width)
+        return 0.0
+
+    return max(",;\t|", key=evenness)
 
 
 def _may_be_ticks(label: str) -> bool:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from conjoint_core.data import limits
 from conjoint_core.errors import InputError
-from conjoint_core.reading.formats import archives, grid, isolated, native
+from conjoint_core.reading.formats import archives, grid, isolated, native, units
 from conjoint_core.reading.tables.table import Table
 
 STARTS = (archives.START, b"\xd0\xcf\x11\xe0")
@@ -25,29 +25,32 @@ def sheet_names(name: str, content: bytes) -> list[str]:
 
 
 def read(name: str, content: bytes, sheet: str | None) -> list[Table]:
-    """The sheet that is named, or else all: the longest first, and the others as spares."""
+    """The sheet that is named, or else all: the longest visible first, and the others as spares."""
     if content.startswith(archives.START):
         _measure(name, content)
-    by_title = isolated.call(native.sheets, content, sheet, failure=_unreadable(name))
-    sheets = {
-        f"{name} (sheet “{title}”)" if len(by_title) > 1 else name: rows
-        for title, rows in by_title.items()
-        if rows is not None
-    }
+    is_hidden, sheets = isolated.call(native.sheets, content, sheet, failure=_unreadable(name))
+    units.restore(content, sheets)
     tables: list[Table] = []
-    for title, rows in sorted(sheets.items(), key=lambda item: -len(item[1])):
+    for title in sorted(sheets, key=lambda title: (is_hidden[title], -len(sheets[title][1]))):
+        kind = "hidden sheet" if is_hidden[title] else "sheet"
+        label = f"{name} ({kind} “{title}”)" if len(is_hidden) > 1 else name
+        rows = sheets[title][1]
         cells, numbers = pd.DataFrame(list(rows.values()), dtype=object), np.array(list(rows))
-        limits.check_columns(cells.shape[1], title)
+        limits.check_columns(cells.shape[1], label)
         columns = grid.columns_of(cells)
         try:
-            table = grid.under_header(title, columns, grid.find_header(title, columns), numbers)
-        except InputError:
+            table = grid.under_header(label, columns, grid.find_header(label, columns), numbers)
+        except InputError as error:
+            if not tables and len(sheets) > 1:
+                raise InputError(f"{error} Or pick a sheet: {', '.join(sheets)}.") from error
             if not tables:
                 raise
             if len(cells):
-                tables[0] = tables[0].with_notes(f"{title} was not used.")
-        else:
-            tables.append(replace(table, is_spare=bool(tables)))
+                tables[0] = tables[0].with_notes(f"{label} was not used.")
+            continue
+        tables.append(
+            replace(table, is_spare=True, is_hidden=is_hidden[title]) if tables else table
+        )
     if not tables:
         raise InputError(f"{name} has no sheets. Export the survey's choices again.")
     return tables
@@ -77,13 +80,11 @@ def _measure_sheets(name: str, archive: zipfile.ZipFile) -> None:
     lengths, cells, text = dict(enumerate(map(len, texts.split(b"<si>")[1:]))), 0, 0
     for part in (part for part in archive.namelist() if "worksheets/" in part):
         sheet = archive.read(part)
-        width = max(map(_column_number, {m[1] for m in _FAR_COLUMN.finditer(sheet)}), default=26)
+        width = max(
+            map(units.column_number, {m[1] for m in _FAR_COLUMN.finditer(sheet)}), default=26
+        )
         cells += width * max((int(m[1]) for m in _FAR_ROW.finditer(sheet)), default=999)
         remedy = "Delete the cells far from the table, or save it as CSV."
         limits.check(cells, limits.SHEET_CELLS, name, "cells", remedy)
         text += sum(lengths.get(int(m[1]), 0) for m in _SHARED.finditer(sheet))
         limits.check_unpacked(text, name, _AS_CSV)
-
-
-def _column_number(letters: bytes) -> int:
-    return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(letters[::-1]))

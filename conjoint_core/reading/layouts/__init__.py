@@ -5,17 +5,18 @@ the long table from `Table.to_long`, with the roles that it is sure of. Then lis
 It need not parse or check cells: `building` does that once, for all layouts alike.
 """
 
-from conjoint_core.errors import InputError
-from conjoint_core.reading.layouts import design, embedded, wide
+from conjoint_core.reading.candidates import UnclearError
+from conjoint_core.reading.layouts import design, embedded, tasks_in_a_row, wide
 from conjoint_core.reading.layouts.layout import Layout, Recognised, of_one_table
 from conjoint_core.reading.options import Options
-from conjoint_core.reading.roles import key_columns
+from conjoint_core.reading.roles import keys
 from conjoint_core.reading.tables.table import Table
 
 # The first that recognises the tables reads them. If none does, the longest is a long table.
 LAYOUTS: list[Layout] = [
     design.recognise,
     of_one_table(embedded.to_long),
+    of_one_table(tasks_in_a_row.to_long),
     of_one_table(wide.to_long),
 ]
 
@@ -25,9 +26,11 @@ def find_choices(tables: list[Table], options: Options) -> Recognised:
     for table in tables:
         if table.origin.roles:  # a .cho file or a project's stored table
             return Recognised(table, [table])
-    if len(tables) > 1:  # a respondent file may have more rows than the choices
+    if (
+        len(tables) > 1 and not options.attributes
+    ):  # a respondent file may have more rows than the choices
         for table in tables:
-            if not table.is_spare and key_columns.is_long(table, options.roles):
+            if not table.is_spare and keys.is_long(table, options.roles):
                 tables = [table]
                 break
     if options.layout != "long":
@@ -36,9 +39,10 @@ def find_choices(tables: list[Table], options: Options) -> Recognised:
                 return recognised
     longest = tables[0]
     if options.layout == "wide":
-        raise InputError(
+        raise UnclearError(
             f"{longest.name} is not a wide table. That needs an answer column, and columns that "
-            "name an attribute and an alternative, such as price_1 and price_2."
+            "name an attribute and an alternative, such as price_1 and price_2. "
+            "Otherwise name the columns of each attribute."
         )
     if options.layout is None and not options.roles:
         design.refuse_half(longest)

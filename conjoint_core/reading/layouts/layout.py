@@ -20,7 +20,7 @@ def of_one_table(to_long: Callable[[Table, Options], Table | None]) -> Layout:
 
     def recognise(tables: list[Table], options: Options) -> Recognised | None:
         for table in tables:
-            long = to_long(table, options)
+            long = None if table.is_hidden else to_long(table, options)
             if long is not None:
                 return Recognised(long, [table])
         return None

@@ -4,15 +4,16 @@ import re
 
 import numpy as np
 
-from conjoint_core.data import limits
-from conjoint_core.reading.roles.role import Role, Roles, hinted
+from conjoint_core.reading.roles import names
+from conjoint_core.reading.roles.role import Role, Roles
 from conjoint_core.reading.tables import cells, groups
 from conjoint_core.reading.tables.column import BLANK, Column
 from conjoint_core.reading.tables.groups import ENOUGH
 from conjoint_core.reading.tables.table import Table
 
 MOST_NUMERIC_LEVELS = 12
-_MOST_CODES = 40  # 1, 2, 3 … without gaps are level codes, not amounts
+_MOST_CODES = 40  # in a column named like an id
+_MOST_NAMES = 200  # that hardly recur
 _MOST_GROUPS = 60
 _PERSONAL = re.compile(
     r"e.?mail|(?<!smart)(?<!head)phone|address|(^|\W|_)ip(\W|_|$)|name$|latitude|longitude|"
@@ -23,7 +24,7 @@ _IDENTIFIER = re.compile(r"(^|[\W_]|concept|profile|alt|row)(id|index)$|^unnamed
 
 
 def is_timing(column: Column) -> bool:
-    return bool(hinted([column], Role.TIME))
+    return names.suggests(column.name, Role.TIME)
 
 
 def share_of_numbers(table: Table, column: Column) -> float:
@@ -46,10 +47,11 @@ def same_per_person(column: Column, respondent: Column) -> bool:
 
 
 def describe_respondents(roles: Roles, column: Column, people: int) -> None:
+    """Make a column about the person the weight or a segment, unless it is personal or an id."""
     numbers = share_of_numbers(roles.table, column) >= 0.8
     distinct = len(column.values)
     one_each = distinct >= max(ENOUGH / 2, 0.9 * people * np.mean(column.codes != BLANK))
-    if hinted([column], Role.WEIGHT) and numbers and not roles.one(Role.WEIGHT):
+    if names.suggests(column.name, Role.WEIGHT) and numbers and not roles.one(Role.WEIGHT):
         roles.of[column.name] = Role.WEIGHT
         roles.remarks.append(f"Averages are weighted by column “{column.name}”.")
     elif (
@@ -59,7 +61,7 @@ def describe_respondents(roles: Roles, column: Column, people: int) -> None:
     ):
         roles.ignore(column, "it could identify people")
     elif is_identifier(roles.table, column) or (
-        (distinct == people and hinted([column], Role.RESPONDENT))
+        (distinct == people and names.suggests(column.name, Role.RESPONDENT))
         or re.fullmatch(r"(survey|design).?id", column.name.casefold())
     ):
         roles.ignore(column, "it looks like an id")
@@ -68,30 +70,24 @@ def describe_respondents(roles: Roles, column: Column, people: int) -> None:
 
 
 def is_identifier(table: Table, column: Column, *, allow_gaps: bool = True) -> bool:
-    """Whether a column only numbers rows or profiles. Row numbers may skip, if `allow_gaps`."""
+    """Whether a column only numbers rows or profiles. Row numbers may skip, if `allow_gaps`.
+
+    A product's code or name, which recurs, is an attribute however many there are.
+    """
     name, distinct = column.name.casefold(), len(column.values)
-    digits, many = all(map(str.isdigit, column.values)), distinct > MOST_NUMERIC_LEVELS
-    counts = distinct == len(table) and digits
-    if counts and (allow_gaps or np.ptp(table.amounts(column)[1:]) < distinct):
-        # A row counter, unless the file is tiny.
-        return distinct >= 2 * ENOUGH or bool(_IDENTIFIER.search(name) or name == "row")
-    if digits and hinted([column], Role.ALTERNATIVE):  # a profile's number, or a second position
-        return many or not re.fullmatch("product|option|label", name)
-    if _IDENTIFIER.search(name) and distinct > _MOST_CODES:
+    is_digits, is_named = all(map(str.isdigit, column.values)), bool(_IDENTIFIER.search(name))
+    is_counter = is_digits and distinct == len(table)
+    if is_counter and (allow_gaps or np.ptp(table.amounts(column)[1:]) < distinct):
+        return distinct >= 2 * ENOUGH or is_named or name == "row"  # unless the file is tiny
+    recurs = len(table) >= 3 * distinct
+    if (
+        recurs
+        and distinct > MOST_NUMERIC_LEVELS
+        and names.mentions(column.name, names.PRODUCT_WORDS)
+    ):
+        return False
+    if is_digits and names.suggests(name, Role.ALTERNATIVE):  # a profile, or a second position
+        return distinct > MOST_NUMERIC_LEVELS or name not in ("product", "option", "label")
+    if is_named and distinct > _MOST_CODES:
         return True
-    return distinct > limits.LEVELS and share_of_numbers(table, column) < 0.8
-
-
-def attribute_role(table: Table, column: Column) -> Role:
-    """Linear for many amounts; otherwise levels."""
-    shown = table.tidy(column)
-    amounts = np.sort(table.amounts(shown))
-    amounts = amounts[np.isfinite(amounts)]
-    many = len(amounts) > max(MOST_NUMERIC_LEVELS, 0.8 * len(shown.values))
-    codes = (
-        many
-        and len(amounts) <= _MOST_CODES
-        and amounts[0] in (0, 1)
-        and (np.diff(amounts) == 1).all()
-    )
-    return Role.LINEAR if many and not codes else Role.LEVELS
+    return not recurs and distinct > _MOST_NAMES and share_of_numbers(table, column) < 0.8

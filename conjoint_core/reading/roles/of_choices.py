@@ -1,14 +1,28 @@
-"""Guessing each column's role from its contents, with its name as a hint."""
+"""Guessing each column's role in a long table of choices: from its contents, then its name."""
 
 import re
-from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 
 from conjoint_core.arrays import Flags, Integers
-from conjoint_core.reading.roles import column_kinds, key_columns, none_rows, picks
-from conjoint_core.reading.roles.role import ALTERNATIVES, ATTRIBUTES, KEYS, Role, Roles, hinted
+from conjoint_core.errors import InputError
+from conjoint_core.reading.options import Options
+from conjoint_core.reading.roles import (
+    attribute_kinds,
+    availability,
+    column_kinds,
+    find_tasks,
+    keys,
+    names,
+    none_rows,
+    odd_answers,
+    other_methods,
+    picks,
+    task_columns,
+)
+from conjoint_core.reading.roles.find_alternative import find_alternative
+from conjoint_core.reading.roles.role import ALTERNATIVES, ATTRIBUTES, KEYS, Role, Roles
 from conjoint_core.reading.tables import cells, groups
 from conjoint_core.reading.tables.column import BLANK, Column
 from conjoint_core.reading.tables.groups import ENOUGH
@@ -16,79 +30,67 @@ from conjoint_core.reading.tables.table import Table
 
 _GLANCE = 2_000  # rows, which settle most questions about a column
 _JUDGEMENT = re.compile(r"rating|rank|score|prob|utility|prefer|likel")
+_FROM_THE_ANSWER = "it repeats or follows from the answer"
 
 
-def guess_roles(table: Table, given: Mapping[str, str] | None = None) -> Roles:
-    """Give a role to every column that `given` leaves open.
+def guess_roles(table: Table, options: Options) -> Roles:
+    """Give a role to every column that the options leave open.
 
-    If the respondent, task or answer cannot be found, the other columns stay without one.
+    A question or a refusal stops the guessing, and becomes the roles' `problem`.
     """
-    roles = Roles.known(table, given or {})
-    rivals = [] if roles.one(Role.RESPONDENT) else hinted(roles.open(), Role.RESPONDENT)
-    if not all(map(roles.one, KEYS)):
-        key_columns.find_keys(roles)
-    respondent, task, answer = map(roles.one, KEYS)
-    if respondent and task and answer:
-        tasks = groups.split(respondent.codes, task)
-        key_columns.finest_respondent(roles, rivals, tasks)
-        respondent = roles.all(Role.RESPONDENT)[0]
-        if not roles.one(*ALTERNATIVES):
-            key_columns.find_alternative(roles, tasks)
-        chosen = picks.chosen_rows(answer, tasks, roles.one(*ALTERNATIVES))
-        _find_task_columns(roles, respondent, tasks, chosen)
-        _set_aside(roles, respondent, answer, chosen)
-        _find_attributes(roles, respondent, tasks)
+    roles = keys.given_roles(table, options.roles)
+    try:
+        keys.find_keys(roles)
+        _guess_the_rest(roles, options)
+    except InputError as problem:
+        roles.problem = problem.with_traceback(None)
     return roles
 
 
-def _find_task_columns(roles: Roles, respondent: Column, tasks: Integers, chosen: Flags) -> None:
-    """Find the columns that say something about a whole task, or about its pick."""
-    for column in roles.open():
-        role, few = None, len(column.values) <= 3
-        if few and column.is_flag() and not hinted([column], Role.NONE):
-            yes = column.where(cells.flag)
-            some_picks = (
-                not (yes & ~chosen).any() and 0.02 * chosen.sum() < yes.sum() < 0.98 * chosen.sum()
-            )
-            role = Role.DUAL_RESPONSE if some_picks and chosen.sum() >= ENOUGH else None
-        named = [r for r in (Role.DUAL_RESPONSE, Role.SPLIT, Role.TIME) if hinted([column], r)]
-        if (
-            named
-            and (len(column.values) > 1 or not column.is_full)
-            and groups.is_constant(tasks, column.codes)
-        ):
-            fits = {
-                Role.DUAL_RESPONSE: len(column.values) <= 7,
-                Role.SPLIT: all(cells.says_holdout(x) is not None for x in column.labels),
-                Role.TIME: column_kinds.share_of_numbers(roles.table, column) >= 0.8,
-            }
-            several = named[0] != Role.TIME and tasks.max() >= 2 * len(respondent.values)
-            personal = several and column_kinds.same_per_person(column, respondent)
-            role = named[0] if fits[named[0]] and not personal else role
-        if role and not roles.one(role):
-            roles.of[column.name] = role
-        elif _JUDGEMENT.search(column.name.casefold()) and _ranks_the_pick(
-            roles.table, column, tasks, chosen
-        ):
-            roles.ignore(column, "it repeats or follows from the answer")
+def _guess_the_rest(roles: Roles, options: Options) -> None:
+    tasks = roles.tasks()
+    if not picks.marks(roles.all(Role.ANSWER)[0], tasks):
+        other_methods.refuse_in_tasks(roles.table, roles.all(Role.ANSWER), tasks)
+        odd_answers.minus_one_as_no(roles, tasks)
+    _find_what_answers_name(roles, tasks)
+    chosen, answer = _chosen(roles, tasks), roles.all(Role.ANSWER)[0]
+    other_methods.refuse_a_worst_pick(roles, answer, tasks, chosen)
+    availability.find(roles, tasks, chosen)
+    if availability.drop_unavailable(roles, tasks, chosen):
+        tasks = roles.tasks()
+        chosen = _chosen(roles, tasks)
+    task_columns.find(roles, tasks, chosen)
+    _set_aside(roles, tasks, chosen)
+    per_task = _find_attributes(roles, tasks, chosen)
+    task_columns.ask_about_flags(roles, per_task, tasks, chosen, options)
+    odd_answers.settle(roles, tasks, chosen, options)
 
 
-def _ranks_the_pick(table: Table, column: Column, tasks: Integers, chosen: Flags) -> bool:
-    """Whether the pick nearly always has its task's highest number, or nearly always the lowest."""
-    amounts = pd.Series(table.amounts(column)[column.codes])
-    if groups.is_constant(tasks, column.codes):
-        return False
-    ends = (amounts.groupby(tasks).transform(end)[chosen] for end in ("max", "min"))
-    return chosen.sum() >= ENOUGH and any((amounts[chosen] == end).mean() > 0.9 for end in ends)
+def _chosen(roles: Roles, tasks: Integers) -> Flags:
+    return picks.chosen_rows(roles.all(Role.ANSWER)[0], tasks, roles.one(*ALTERNATIVES))
 
 
-def _set_aside(roles: Roles, respondent: Column, answer: Column, chosen: Flags) -> None:
+def _find_what_answers_name(roles: Roles, tasks: Integers) -> None:
+    """Find the alternative's column. Answers that name another column become positions."""
+    if roles.one(*ALTERNATIVES):
+        return
+    answer = roles.all(Role.ANSWER)[0]
+    named = None if picks.marks(answer, tasks) else find_tasks.named_column(roles, answer, tasks)
+    find_alternative(roles, tasks, named)
+    if named and named.name not in roles.of:
+        by_name = picks.share_with_one(picks.chosen_rows(answer, tasks, named), tasks)
+        if by_name > picks.share_with_one(_chosen(roles, tasks), tasks):
+            odd_answers.as_positions(roles, tasks, named)
+
+
+def _set_aside(roles: Roles, tasks: Integers, chosen: Flags) -> None:
     """Settle the columns that do not describe the alternatives."""
+    respondent, _, answer = (roles.all(role)[0] for role in KEYS)
     for column in roles.open():
-        if hinted([column], Role.NONE) and column.is_flag() and not roles.one(Role.NONE):
+        if not roles.one(Role.NONE) and _marks_none(column, respondent, tasks, chosen):
             roles.of[column.name] = Role.NONE
-        elif _gives_away(column, answer, chosen):
-            roles.ignore(column, "it repeats or follows from the answer")
+        elif _gives_away(column, answer, chosen) or _ranks_the_pick(roles, column, tasks, chosen):
+            roles.ignore(column, _FROM_THE_ANSWER)
         elif len(column.values) == 1 and column.is_full:
             roles.ignore(column, "it is the same on every row")
         elif column_kinds.same_per_person(column, respondent):
@@ -97,50 +99,90 @@ def _set_aside(roles: Roles, respondent: Column, answer: Column, chosen: Flags) 
             roles.ignore(column, "it looks like an id")
 
 
-def _gives_away(column: Column, answer: Column, chosen: Flags) -> bool:
-    named = bool(hinted([column], Role.ANSWER, weak=False))
-    first, picked = column.codes[:_GLANCE], chosen[:_GLANCE]
-    if (
-        len(column.values) > len(answer.values) + 1
-        and not column.is_flag()
-        and np.isin(first[picked], first[~picked]).any()
-    ):
+def _marks_none(column: Column, respondent: Column, tasks: Integers, chosen: Flags) -> bool:
+    """A flag named like None, unless it is a person's tick box, as in “children: none”."""
+    if not (names.suggests(column.name, Role.NONE) and column.is_flag()):
         return False
-    on_chosen = np.bincount(column.codes[chosen], minlength=len(column.labels)) > 0
-    on_others = np.bincount(column.codes[~chosen], minlength=len(column.labels)) > 0
-    only_on_chosen = on_others.sum() == 1 and on_chosen.sum() > 1 and column.is_flag()
-    separates = on_chosen.sum() <= 3 and not (on_chosen & on_others).any()
-    twin = column.labels == answer.labels and (column.codes == answer.codes).all()
-    # If everyone chose None, its empty cells tell the answer in every attribute.
-    separates = separates and (named or not (on_chosen[BLANK] and on_others.sum() > 1))
-    telling = (only_on_chosen or separates) and (named or chosen.sum() >= ENOUGH)
-    return bool(twin or telling or (named and column.is_flag()))
-
-
-def _find_attributes(roles: Roles, respondent: Column, tasks: Integers) -> None:
-    """What is left is an attribute, if it differs between the products of some task."""
-    everywhere = np.ones(len(tasks), dtype=np.bool_)
-    candidates = [column for column in roles.open() if _varies(column, tasks, everywhere)]
-    products = ~none_rows.find(
-        roles.one(Role.NONE), roles.one(*ALTERNATIVES), roles.all(*ATTRIBUTES) + candidates, tasks
+    yes = column.where(cells.flag)
+    is_personal = yes.any() and column_kinds.same_per_person(
+        Column.of("", yes.astype(np.int8), ["no", "yes"]), respondent
     )
+    return not (is_personal and (yes & chosen).any())
+
+
+def _gives_away(column: Column, answer: Column, chosen: Flags) -> bool:
+    """Whether the column tells the chosen rows from the others, as no attribute would."""
+    is_named = names.suggests(column.name, Role.ANSWER, weak=False)
+    is_flag = column.is_flag()
+    if is_named and is_flag:
+        return True
+    first, picked = column.codes[:_GLANCE], chosen[:_GLANCE]
+    has_more_values = len(column.values) > len(answer.values) + 1
+    if has_more_values and not is_flag and np.isin(first[picked], first[~picked]).any():
+        return False
+    if column.labels == answer.labels and (column.codes == answer.codes).all():
+        return True
+    if not is_named and chosen.sum() < ENOUGH:
+        return False
+    on_picks = np.bincount(column.codes[chosen], minlength=len(column.labels)) > 0
+    on_others = np.bincount(column.codes[~chosen], minlength=len(column.labels)) > 0
+    if is_flag and on_others.sum() == 1 and on_picks.sum() > 1:
+        return True
+    if not is_named and on_picks[BLANK] and on_others.sum() > 1:
+        return False  # if everyone chose None, its empty cells tell the answer in every attribute
+    return bool(on_picks.sum() <= 3 and not (on_picks & on_others).any())
+
+
+def _ranks_the_pick(roles: Roles, column: Column, tasks: Integers, chosen: Flags) -> bool:
+    """Whether a “rating” or “rank” is nearly always highest for the pick, or always lowest."""
+    if not _JUDGEMENT.search(column.name.casefold()) or chosen.sum() < ENOUGH:
+        return False
+    if groups.is_constant(tasks, column.codes):
+        return False
+    amounts = pd.Series(roles.table.amounts(column)[column.codes])
+    ends = (amounts.groupby(tasks).transform(end)[chosen] for end in ("max", "min"))
+    return any((amounts[chosen] == end).mean() > 0.9 for end in ends)
+
+
+def _find_attributes(roles: Roles, tasks: Integers, chosen: Flags) -> list[Column]:
+    """What is left is an attribute, if it differs between the products of some task.
+
+    Returns the columns that differ only from task to task, unless the study has None rows.
+    """
+    table, respondent = roles.table, roles.all(Role.RESPONDENT)[0]
+    everywhere = np.ones(len(tasks), dtype=np.bool_)
+    varying = [column for column in roles.open() if _varies(column, tasks, everywhere)]
+    products = ~none_rows.find(
+        roles.one(Role.NONE), roles.one(*ALTERNATIVES), roles.all(*ATTRIBUTES) + varying, tasks
+    )
+    varying = [column for column in varying if _varies(column, tasks, products)]
+    per_task = []
     for column in roles.open():
-        if column not in candidates or not _varies(column, tasks, products):
-            if column_kinds.same_per_person(column.take(products), respondent.take(products)):
-                column_kinds.describe_respondents(roles, column, len(respondent.values))
-            else:
-                roles.ignore(column, "it never differs between the products in a task")
-            continue
-        roles.of[column.name] = column_kinds.attribute_role(roles.table, column.take(products))
+        shown = column.take(products)
+        if column in varying:
+            others = [other for other in varying if other is not column]
+            if attribute_kinds.numbers_the_profiles(table, column, others):
+                roles.ignore(column, "it numbers the products that the other columns describe")
+                continue
+            role = attribute_kinds.attribute_role(table, shown)
+            if role == Role.LINEAR:
+                attribute_kinds.ask_if_codes(roles, shown, chosen[products])
+            roles.of[column.name] = role
+        elif column_kinds.same_per_person(shown, respondent.take(products)):
+            column_kinds.describe_respondents(roles, column, len(respondent.values))
+        else:
+            roles.ignore(column, "it never differs between the products in a task")
+            per_task.append(column)
+    return per_task if products.all() else []
 
 
 def _varies(column: Column, tasks: Integers, rows: Flags) -> bool:
     """Whether these rows differ within a task; a value on each task's first row only does not."""
     glance = np.flatnonzero(rows[:_GLANCE])
-    if groups.disagreeing(tasks[glance], column.codes[glance]).any():
+    if not groups.is_constant(tasks[glance], column.codes[glance]):
         return True
     codes, tasks = column.codes[rows], tasks[rows]
-    if groups.disagreeing(tasks, codes).any():
+    if not groups.is_constant(tasks, codes):
         return True
     gaps = (codes == BLANK) & (groups.first_filled(tasks, codes)[tasks] != BLANK)
     return bool(gaps.any() and (groups.positions(tasks)[codes != BLANK] > 1).any())

@@ -5,8 +5,9 @@ import re
 import numpy as np
 
 from conjoint_core.reading.options import Options
-from conjoint_core.reading.roles import column_kinds
-from conjoint_core.reading.roles.role import Role, Roles, hinted, plain
+from conjoint_core.reading.roles import attribute_kinds, column_kinds
+from conjoint_core.reading.roles.names import hinted, plain, suggests
+from conjoint_core.reading.roles.role import Role, Roles
 from conjoint_core.reading.tables import cells, groups
 from conjoint_core.reading.tables.column import BLANK, Column
 from conjoint_core.reading.tables.table import Table
@@ -71,19 +72,19 @@ def _guess_role(roles: Roles, column: Column, rating: Column) -> None:
         roles.ignore(column, "it repeats or follows from the rating")
     elif respondent and rated_several and column_kinds.same_per_person(column, respondent):
         column_kinds.describe_respondents(roles, column, people)
-    elif _RATING.fullmatch(plain(column.name)) or hinted([column], Role.ANSWER, weak=False):
+    elif _RATING.fullmatch(plain(column.name)) or suggests(column.name, Role.ANSWER, weak=False):
         roles.ignore(column, "it looks like another answer about the same thing")
     elif column_kinds.is_timing(column) and len(column.values) > column_kinds.MOST_NUMERIC_LEVELS:
         roles.ignore(column, "it looks like the time that the answer took")
     elif column_kinds.is_identifier(table, column, allow_gaps=False):
         roles.ignore(column, "it looks like an id")
     else:
-        roles.of[column.name] = column_kinds.attribute_role(table, column)
+        roles.of[column.name] = attribute_kinds.attribute_role(table, column)
 
 
 def _marks_a_holdout(column: Column) -> bool:
     """“train” and “test” do under any name; 1 and 0 only under a name such as “holdout”."""
-    if column.is_flag() and not hinted([column], Role.SPLIT):
+    if column.is_flag() and not suggests(column.name, Role.SPLIT):
         return False
     said = [cells.says_holdout(label) for label in column.labels[:9]]
     return True in said and None not in said
@@ -95,7 +96,7 @@ def _is_numbering(column: Column) -> bool:
     if _NUMBERING.fullmatch(name):
         return True
     counts = set(column.values) <= set(map(str, range(len(column.labels))))
-    return counts and bool(hinted([column], Role.TASK) or name.startswith("vignette"))
+    return counts and bool(suggests(column.name, Role.TASK) or name.startswith("vignette"))
 
 
 def _follows_from(column: Column, rating: Column) -> bool:

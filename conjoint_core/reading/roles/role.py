@@ -1,11 +1,12 @@
-"""What a column of a long table can be for, and the names that suggest each role."""
+"""What a column of a long table can be for, and which columns have which role."""
 
-import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from conjoint_core.errors import InputError
+from conjoint_core.arrays import Integers
+from conjoint_core.errors import InputError, QuestionError
+from conjoint_core.reading.tables import groups
 from conjoint_core.reading.tables.column import Column
 from conjoint_core.reading.tables.table import Table
 
@@ -17,6 +18,7 @@ class Role(StrEnum):
     NAMED_ALTERNATIVE = "named-alternative"  # car, bus, train: the name is an attribute too
     ANSWER = "answer"
     NONE = "none"
+    AVAILABLE = "available"
     LEVELS = "levels"
     LINEAR = "linear"
     SEGMENT = "segment"
@@ -39,59 +41,10 @@ ONE_COLUMN = (  # roles that at most one column can have
     ALTERNATIVES,
 )
 
-_ID = "(?:id|ident|identifier|num|number|no|nr|index|idx|key)"
-_HINTS = {  # the strongest first
-    Role.RESPONDENT: [
-        "(?:sys)?(?:resp|respondent|participant|subject|subj|person|panell?ist|individual|indiv"
-        f"|user|customer|consumer){_ID}?|(?:response|case|interview|household|hh){_ID}",
-        "id|[pru]id|uuid|record|serial|case|household",
-    ],
-    Role.TASK: [
-        f"(?:choice|cbc)?task{_ID}?",
-        f"(?:choice|cbc)?(?:set|question|ques|qes|scenario|situation|screen){_ID}?",
-        f"(?:obs|observation|round|trial|card){_ID}?|chid|choiceid|[gq]id|cs|csid|str",
-    ],
-    Role.ALTERNATIVE: [
-        f"(?:alt|alternati(?:ve|va|ef)|concepto?|konzept|position){_ID}?",
-        f"(?:option|profile|product|card){_ID}?|label",
-    ],
-    Role.ANSWER: [
-        "(?:is|was)?(?:chosen|choice|chose|choose|selected|selection|pick|picked|answer|response)"
-        "(?:indicator|flag|made|alt|alternative|concept|option)?",
-        "y|res|codedans|preferred|best|bought|winner",
-    ],
-    Role.NONE: [
-        "(?:is|asc)?(?:none|optout|nochoice|nobuy|nopurchase|outside(?:good)?)"
-        "(?:option|alt|alternative|flag|row|indicator|dummy|asc)?"
-    ],
-    Role.DUAL_RESPONSE: [
-        "dual(?:response)?(?:none)?|(?:would|will|really|actually)(?:not|you)?(?:buy|purchase)(?:it)?",
-        "buy|purchased?",
-    ],
-    Role.SPLIT: ["(?:is)?(?:holdout|fixed)(?:task)?|split"],
-    Role.TIME: [
-        r"(?:sys)?elapsed(?:time)?|duration(?:in)?(?:sec|seconds|min|minutes)?|seconds|loi|"
-        r".*lengthofinterview.*|(?:response|interview|total|task|answer)(?:time|duration|seconds)|"
-        r"time(?:taken|spent)"
-    ],
-    Role.WEIGHT: ["(?:resp|respondent|sample|sampling|survey|case|final)?(?:weights?|wgt|wts?)"],
-}
 
-
-def plain(name: str) -> str:
-    """A column's name as it is compared: only its letters and digits."""
-    return re.sub(r"[\W_]", "", name.casefold().replace("#", "no"))
-
-
-def hinted(columns: Sequence[Column], role: Role, *, weak: bool = True) -> list[Column]:
-    """The columns whose names suggest the role, the likeliest first."""
-    patterns = _HINTS[role] if weak else _HINTS[role][:1]
-    return [
-        column
-        for pattern in patterns
-        for column in columns
-        if re.fullmatch(pattern, plain(column.name))
-    ]
+def roles_text(given: Mapping[str, str], more: Mapping[str, str]) -> str:
+    """The roles so far and some more, as the text that answers a question: “a=task|b=answer”."""
+    return "|".join(f"{name}={role}" for name, role in {**given, **more}.items())
 
 
 @dataclass
@@ -101,11 +54,13 @@ class Roles:
     table: Table
     of: dict[str, Role] = field(default_factory=dict)
     remarks: list[str] = field(default_factory=list)
+    given: Mapping[str, str] = field(default_factory=dict)  # by the analyst
+    problem: InputError | None = None  # what stopped the guessing
 
     @staticmethod
     def known(table: Table, given: Mapping[str, str]) -> "Roles":
         """The roles that the analyst gives, and those of the table's origin that do not clash."""
-        roles = Roles(table)
+        roles = Roles(table, given=given)
         for name, role in given.items():
             roles.set(name, role)
         taken = [role for same in ONE_COLUMN if roles.one(*same) for role in same]
@@ -149,3 +104,21 @@ class Roles:
     def ignore(self, column: Column, reason: str) -> None:
         self.of[column.name] = Role.IGNORE
         self.remarks.append(f"Column “{column.name}” is not used: {reason}.")
+
+    def use(self, column: Column, role: Role) -> None:
+        """Give a role to a column that was ignored."""
+        self.of[column.name] = role
+        self.remarks = [
+            remark for remark in self.remarks if f"“{column.name}” is not" not in remark
+        ]
+
+    def tasks(self) -> Integers:
+        """Each row's task, numbered from 0 across all respondents."""
+        return groups.split(self.all(Role.RESPONDENT)[0].codes, self.all(Role.TASK)[0])
+
+    def question(self, problem: str, column: Column, offers: Mapping[Role, str]) -> QuestionError:
+        """The question which of these roles a column has. The likeliest comes first."""
+        answers = {
+            roles_text(self.given, {column.name: role}): meaning for role, meaning in offers.items()
+        }
+        return QuestionError(problem, option="roles", answers=answers)

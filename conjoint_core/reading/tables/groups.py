@@ -28,6 +28,11 @@ def first_filled(groups: np.ndarray, codes: np.ndarray) -> np.ndarray:
     return firsts
 
 
+def first_of_each(groups: Integers) -> Integers:
+    """The first row of each group, for groups that are numbered in order of appearance."""
+    return np.flatnonzero(np.diff(np.maximum.accumulate(groups), prepend=-1))
+
+
 def first_rows(groups: np.ndarray, flagged: Flags) -> Integers:
     """The first flagged row of each group that has one."""
     return np.flatnonzero(flagged)[np.unique(groups[flagged], return_index=True)[1]]
@@ -45,4 +50,8 @@ def is_constant(groups: np.ndarray, codes: np.ndarray) -> bool:
 
 def positions(groups: np.ndarray) -> Integers:
     """Each row's place in its group, from 1, in file order."""
+    if len(groups) and (groups[1:] >= groups[:-1]).all():  # as most files are, and much sooner
+        rows = np.arange(len(groups))
+        starts = np.where(np.diff(groups, prepend=-1) != 0, rows, 0)
+        return rows - np.maximum.accumulate(starts) + 1
     return np.asarray(pd.Series(groups).groupby(groups).cumcount() + 1)

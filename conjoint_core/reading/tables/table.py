@@ -32,6 +32,7 @@ class Origin:
     blanks_are_skips: bool = False  # a task without an answer cannot mean None
     would_buy: str | None = None  # the survey tool's code for that dual response
     joined_columns: Mapping[str, Sequence[str]] = field(default_factory=dict)  # by respondent file
+    applied: frozenset[str] = frozenset()  # the options that this layout has a use for
     # What was recognised, as `Options` would name it:
     answers: tuple[str, ...] = ()
     version_column: str | None = None
@@ -50,7 +51,8 @@ class Table:
     notes: tuple[str, ...] = ()
     origin: Origin = field(default_factory=Origin)
     empty: tuple[str, ...] = ()  # the names of the columns that have no filled cell
-    is_spare: bool = False  # a workbook's sheet other than its longest
+    is_spare: bool = False  # a workbook's sheet other than its longest visible one
+    is_hidden: bool = False  # a sheet that may hold a design or level names, but never the answers
     uncoded: Mapping[str, Column] = field(default_factory=dict)  # SPSS's codes behind labels
     joined: tuple[str, Integers] | None = None  # a second file, and each row's number there
 
@@ -103,6 +105,10 @@ class Table:
             }
         )
 
+    def with_columns(self, *columns: Column) -> "Table":
+        """With these columns added, or in place of those of their names."""
+        return replace(self, columns=self.columns | {column.name: column for column in columns})
+
     def with_notes(self, *notes: str) -> "Table":
         return replace(self, notes=(*self.notes, *notes))
 
@@ -128,7 +134,7 @@ class Table:
             if role:
                 roles[name] = role
         keys = [name for role in _KEYS_FIRST for name in named if roles.get(name) == role]
-        orders = dict(origin.orders)
+        orders = {n: o for n, o in {**self.origin.orders, **origin.orders}.items() if n in named}
         if origin.alternatives:
             orders |= {name: origin.alternatives for name in keys if "alternative" in roles[name]}
         return Table(
@@ -148,7 +154,18 @@ class Table:
             row_files=self.row_files[rows],
             row_numbers=self.row_numbers[rows],
             uncoded={name: column.take(rows) for name, column in self.uncoded.items()},
+            joined=(self.joined[0], self.joined[1][rows]) if self.joined else None,
         )
+
+    def orders_of(self, merged: Mapping[str, Sequence[Column | None]]) -> dict[str, Sequence[str]]:
+        """For columns that become one, the longest of the orders that their labels have."""
+        orders = {
+            name: max(
+                (self.origin.orders.get(c.name, ()) for c in columns if c), key=len, default=()
+            )
+            for name, columns in merged.items()
+        }
+        return {name: order for name, order in orders.items() if order}
 
     def mark(self, column: Column) -> str:
         """The decimal mark for a column's numbers."""

@@ -9,7 +9,7 @@ import streamlit as st
 from conjoint_core import Study
 from conjoint_core.data.study import BLANK_LABEL
 from conjoint_core.project.reading import Reading
-from conjoint_core.reading.options import ENCODINGS, NO_DUAL_RESPONSE, NO_NONE, Options
+from conjoint_core.reading.options import ENCODINGS, NO_DUAL_RESPONSE, NO_NONE, SEPARATORS, Options
 from conjoint_core.reading.roles.role import Role
 from pages.parts.data import reading_form
 from pages.session.loader import Loader
@@ -76,13 +76,16 @@ def _in_ascii(options: Options) -> dict[str, Any]:
 
 
 def files(loader: Loader, reading: Reading) -> None:
-    """The sheet, the encoding and the decimal mark."""
+    """The sheet, the encoding, the separator and the decimal mark."""
     sheets = [upload.sheets for upload in reading.uploads]
     with st.container(horizontal=True):
         if several := {name: name for names in sheets if len(names) > 1 for name in names}:
             _pick(loader, reading, "sheet", "Sheet", several, roles={}, order=None, levels={})
         if not all(sheets):
             _pick(loader, reading, "encoding", "Encoding", ENCODINGS, **_in_ascii(reading.options))
+        if any(upload.format == "text" for upload in reading.uploads):
+            separators = {name: name.capitalize() for name in SEPARATORS}
+            _pick(loader, reading, "separator", "Separator", separators, roles={}, levels={})
         _pick(
             loader,
             reading,
@@ -129,7 +132,7 @@ def layout(loader: Loader, reading: Reading) -> None:
         )
     if by_person:
         _list(loader, reading, "answers", "Answer columns, in task order", widest, origin.answers)
-    if origin.alternatives and not all(map(str.isdigit, origin.alternatives)):
+    if "alternatives" in origin.applied and not all(map(str.isdigit, origin.alternatives)):
         label = "The alternatives, in the order that the answers count them"
         _list(
             loader, reading, "alternatives", label, list(origin.alternatives), origin.alternatives

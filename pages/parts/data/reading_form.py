@@ -9,6 +9,7 @@ from conjoint_core import QuestionError
 from conjoint_core.project.reading import Reading
 from conjoint_core.reading.building import ratings
 from conjoint_core.reading.files import Upload
+from conjoint_core.reading.options import UnusedOptionError
 from conjoint_core.reading.roles.role import ONE_COLUMN, Role
 from conjoint_core.samples import Sample
 from pages.frame import saving, server
@@ -29,6 +30,7 @@ CHOICE_ROLES = {
     Role.NAMED_ALTERNATIVE: "Alternative name",
     Role.ANSWER: "Answer",
     Role.NONE: "Marks the None row",
+    Role.AVAILABLE: "Says what was available",
     Role.LEVELS: "Attribute: levels",
     Role.LINEAR: "Attribute: linear",
     Role.SEGMENT: "Segment",
@@ -187,7 +189,10 @@ def problem(loader: Loader, reading: Reading) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         if question and question.option != "order":
             for value, meaning in question.answers.items():
-                st.button(meaning, on_click=loader.amend, kwargs={question.option: value})
+                label, changes = widgets.literal(meaning), {question.option: value}
+                st.button(label, key=f"answer-{value}", on_click=loader.amend, kwargs=changes)
+        if isinstance(reading.problem, UnusedOptionError):
+            st.button("Leave it out", on_click=loader.amend, kwargs={reading.problem.option: None})
         if loader.loaded:
             st.button("Back to the loaded study", on_click=loader.discard)
             loaded = widgets.literal(loader.loaded.name)

@@ -140,7 +140,9 @@ BIOGEME = """ID,TRAIN_AV,CAR_AV,SM_AV,TRAIN_TT,TRAIN_CO,SM_TT,SM_CO,CAR_TT,CAR_C
 
 
 def test_availability_removes_alternatives_and_keeps_their_places():
-    found = from_text(BIOGEME)
+    with pytest.raises(QuestionError, match="Which alternative is which") as asked:
+        from_text(BIOGEME)
+    found = from_text(BIOGEME, alternatives=next(iter(asked.value.answers)))
     assert found.task_sizes.tolist() == [3, 2, 2, 3]
     assert found.summary()["choices"] == [1, 1, 2]
     assert found.attributes[0].levels == ("TRAIN", "SM", "CAR")

@@ -12,7 +12,6 @@ import sys
 import tempfile
 import time
 import zipfile
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -124,7 +123,7 @@ CASES = {  # the files, and the end of what is said of them
     "rows": (lambda _: text(HEADER + b"1,1,1,a\n" * 10_001_000), "rows; the limit is 10,000,000"),
     "columns": (lambda _: text(b"a," * 10_001 + b"\n1,2\n"), "columns; the limit is 10,000"),
     "short rows": (lambda _: text(b"a," * 9_000 + b"\n1" * 10**6), "the limit is 500,000,000"),
-    "levels": (lambda _: long_table(500, 2, brand=201), "levels; the limit is 200"),
+    "levels": (lambda _: long_table(1500, 2, brand=801), "levels; the limit is 800"),
     "all levels": (
         lambda _: long_table(500, 2, **dict.fromkeys("abcdef", 190)),
         "levels in all; the limit is 1,000",
@@ -172,7 +171,7 @@ CASES = {  # the files, and the end of what is said of them
     "project rows": (lambda _: project_with(b"1\n" * 10_000_001), "the limit is 10,000,000"),
     "project row": (lambda _: project_with(b"1," * 10**7 + b"\n"), "too few or too many cells"),
 }
-READERS = {"ranks": read_ratings, "levels": partial(read_study, roles={"brand": "levels"})}
+READERS = {"ranks": read_ratings}
 
 
 @pytest.fixture(scope="module")
