@@ -33,7 +33,8 @@ def find(
         return _given(table, options.answers, tasks, "answer")
     size = int(shown.positions.max(initial=0))
     other_methods.refuse_in_rows(table, size, tasks)
-    found = runs(table, columns, tasks, size)
+    dual = {name.casefold() for name in options.dual_responses or ()}
+    found = runs(table, [c for c in columns if c.name.casefold() not in dual], tasks, size)
     if not found:
         raise UnclearError(
             f"No {tasks} columns of {table.name} look like answers from 1 to {size}, one for each "

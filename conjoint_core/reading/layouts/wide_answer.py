@@ -151,14 +151,15 @@ def _fit(table: Table, grid: Grid, column: Column, *, is_named: bool) -> int | N
     places = np.array([grid.place(label) for label in column.labels])[column.codes]
     valid = ((places > 0) & (places <= size + 1)) | (places == answers.NONE)
     used = np.unique(places[valid])
-    if valid.mean() <= (0.3 if is_named else 0.9) or len(used) < min(2, len(table)):
+    if valid.mean() <= 0.3 or len(used) < min(2, len(table)):
         return None
     spelled = {key.casefold() for key in grid.keys}
     if not grid.is_numbered and column.where(lambda x: x.casefold() in spelled).mean() > 0.5:
         return 8
     reaches_the_last = size in used or (is_named and size + 1 in used)
     if not is_named:
-        return 2 if set(range(1, size + 1)) <= set(used) and len(table) >= ENOUGH else None
+        has_all = set(range(1, size + 1)) <= set(used) and len(table) >= ENOUGH
+        return 2 if has_all and len(column.values) <= size + 1 else None
     if reaches_the_last:
         return 2 if used[-1] == size else 1
     return 0 if grid.is_numbered else None
@@ -167,6 +168,9 @@ def _fit(table: Table, grid: Grid, column: Column, *, is_named: bool) -> int | N
 def _describes_people_or_tasks(column: Column, people: list[Column]) -> bool:
     if names.mentions(column.name, f"{names.TASK_WORDS}|{names.DESIGN_WORDS}"):
         return True
+    period = len(column.values)
+    if np.mean(column.codes[period:] == column.codes[:-period]) > 0.9:
+        return True  # it counts 1, 2, 3, 1, 2, 3
     several = [person for person in people if 2 * len(person.values) <= len(person.codes)]
     return any(groups.is_constant(person.codes, column.codes) for person in several)
 

@@ -79,6 +79,7 @@ class Grid:
             "has alike columns": (2, self.likeness > 0.7),
             "has a usual attribute": (2, any(_ATTRIBUTE.fullmatch(s.lower()) for s in self.stems)),
             "is transposed": (-3, all(re.search(rf"(?i){_WORD}\W?\d", s) for s in self.stems)),
+            "may be transposed": (-1, all(re.match(r"(?i)a\d", stem) for stem in self.stems)),
         }
         return sum(points for points, holds in signs.values() if holds)
 

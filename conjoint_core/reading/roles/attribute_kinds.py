@@ -40,7 +40,9 @@ def ask_if_codes(roles: Roles, column: Column, chosen: Flags) -> None:
     if not _could_be_codes(column) or len(column.values) > limits.LEVELS:
         return
     amounts = _amounts(roles.table, column)
-    jumps = _jumpiness(roles.table, column, chosen) > _JUMPY
+    counts = np.bincount(column.codes)[1:]
+    is_balanced = counts.std() < 0.75 * counts.mean()  # as a design shows its products
+    jumps = is_balanced and _jumpiness(roles.table, column, chosen) > _JUMPY
     if not jumps and not (amounts[0] in (0, 1) and _has_no_gaps(amounts)):
         return
     offers = {

@@ -12,8 +12,8 @@ from conjoint_core.reading.roles import implied, names
 from conjoint_core.reading.roles.role import Role, Roles
 from conjoint_core.reading.tables import cells, groups
 from conjoint_core.reading.tables.column import Column
-from conjoint_core.reading.tables.groups import ENOUGH
 
+_FEWEST_TASKS = 5  # before counting 1, 2, 3 in each is more than chance
 _POSITION = re.compile(r"(alt|alternative|concept|option|choice|profile|product)?[ _]?(\d+|[a-z])")
 
 
@@ -47,7 +47,7 @@ def find_alternative(roles: Roles, tasks: Integers, answered: Column | None) -> 
             if candidate in named and names.suggests(column.name, Role.ALTERNATIVE):
                 roles.of[column.name] = Role.ALTERNATIVE
                 return
-            is_enough = tasks.max() >= ENOUGH or candidate in named
+            is_enough = tasks.max() + 1 >= _FEWEST_TASKS or candidate in named
             if is_enough and (in_place or (counts and is_shuffled)):
                 _position_or_attribute(roles, column, in_place)
                 return

@@ -47,6 +47,7 @@ class Explanation:
     answer: Column
     chosen: Flags
     answered: float  # the share of tasks with one pick, or with None
+    several: float  # the share with more than one
     on_one_row: bool  # as a tick is; a number on all of a task's rows could be anything
     name_points: int
 
@@ -76,7 +77,12 @@ def explanations(roles: Roles) -> list[Explanation]:
         return by_name
     if not answers:
         return []
-    return _best_of_each(roles, _Search(roles, answers[:_MOST_ANSWERS]).proposals())
+    search = _Search(roles, answers[:_MOST_ANSWERS])
+    proposals = search.by_columns()
+    by_columns = _best_of_each(roles, proposals)
+    if roles.one(Role.TASK) or any(e.on_one_row and e.answered > 1 - _SLIPS for e in by_columns):
+        return by_columns
+    return _best_of_each(roles, proposals | search.by_implied_columns())
 
 
 def named_groupings(roles: Roles) -> list[Grouping]:
@@ -157,7 +163,7 @@ def _explain(roles: Roles, grouping: Grouping, answer: Column) -> Explanation | 
         says_none |= answer.where(cells.says_none)
         counts = np.maximum(np.bincount(tasks, chosen), np.bincount(tasks, says_none) > 0)
         counts[tasks[groups.disagreeing(tasks, _said(answer))]] = 2
-    answered, several = float(np.mean(counts == 1)), np.mean(counts > 1)
+    answered, several = float(np.mean(counts == 1)), float(np.mean(counts > 1))
     if points and grouping.is_named and len(grouping.columns) == 2:
         fits = answered >= 0.4  # `building` reports the faults, or finds a dual response in them
     else:
@@ -171,7 +177,7 @@ def _explain(roles: Roles, grouping: Grouping, answer: Column) -> Explanation | 
             return None  # too few different numbers for tasks of this size
         if not points and len(places) == 1 and places[0] > 1:
             return None  # None, or a constant for one alternative
-    return Explanation(grouping, answer, chosen, answered, on_one_row, points)
+    return Explanation(grouping, answer, chosen, answered, several, on_one_row, points)
 
 
 def named_column(roles: Roles, answer: Column, tasks: Integers) -> Column | None:
@@ -202,22 +208,23 @@ class _Search:
     def __init__(self, roles: Roles, answers: Sequence[Column]) -> None:
         self._roles, self._table, self._answers = roles, roles.table, answers
         self._given = roles.all(Role.RESPONDENT, Role.TASK)
+        self._keys = [column for column in roles.open() if self._could_be_a_key(column)]
         self._samples: dict[Column, Integers] = {}
         self._said = np.array([_said(answer) for answer in answers])  # answers × rows
         self._value_counts = np.array([len(answer.values) for answer in answers])
         self._is_named = np.array([_name_points(roles, answer) > 0 for answer in answers])
 
-    def proposals(self) -> dict[Grouping, list[Column]]:
-        """The likeliest first: by names, by the file's columns, by parts of cells, and by runs."""
-        roles = self._roles
-        groupings = named_groupings(roles)
+    def by_columns(self) -> dict[Grouping, list[Column]]:
+        """Those that names suggest first."""
+        groupings = named_groupings(self._roles)
         if len(self._given) < 2:
-            columns = [column for column in roles.open() if self._could_be_a_key(column)]
-            groupings += self._by_columns(columns, columns)
-            if not roles.one(Role.TASK):
-                parts = [part for column in columns for part in implied.parts(column)]
-                groupings += self._by_columns([*parts, *columns], parts)
-                groupings += self._by_runs(columns)
+            groupings += self._pairs(self._keys, self._keys)
+        return {grouping: self._possible_answers(grouping) for grouping in groupings}
+
+    def by_implied_columns(self) -> dict[Grouping, list[Column]]:
+        """By parts of cells, and then by runs of rows."""
+        parts = [part for column in self._keys for part in implied.parts(column)]
+        groupings = [*self._pairs([*parts, *self._keys], parts), *self._runs(self._keys)]
         return {grouping: self._possible_answers(grouping) for grouping in groupings}
 
     def _could_be_a_key(self, column: Column) -> bool:
@@ -225,7 +232,7 @@ class _Search:
         is_filled = bool(np.count_nonzero(column.codes) > 0.98 * rows)
         return is_filled and 1 < len(column.values) <= 0.6 * rows
 
-    def _by_columns(self, columns: list[Column], wanted: list[Column]) -> Iterator[Grouping]:
+    def _pairs(self, columns: list[Column], wanted: list[Column]) -> Iterator[Grouping]:
         """Single columns and pairs, with at least one of those wanted."""
         finest_first = sorted(columns, key=lambda column: -len(column.values))
         for place, outer in enumerate(self._given or finest_first[:_MOST_OUTER]):
@@ -238,7 +245,7 @@ class _Search:
                 if has_enough and (outer in wanted or inner in wanted):
                     yield Grouping((outer, inner))
 
-    def _by_runs(self, columns: list[Column]) -> Iterator[Grouping]:
+    def _runs(self, columns: list[Column]) -> Iterator[Grouping]:
         """Runs are tried on the first rows before their column is made."""
         table, rows = self._table, np.arange(min(len(self._table), _SAMPLE))
         start = table.take(rows)
@@ -284,10 +291,11 @@ class _Search:
         coded = (self._value_counts == 2) & (abs(rarer - count) <= _SLIPS * count)  # 1 yes, 2 no
         repeated = (both & (upper != lower)).sum(axis=1) <= _SLIPS * count
         repeated &= (both.mean(axis=1) > 0.4) & (said.min(axis=1) < said.max(axis=1))
+        is_tidy = bool(keys) and np.mean(np.bincount(tasks) == 1) <= _SLIPS
         for index in np.flatnonzero(repeated & ~self._is_named):
             codes = self._answers[index].codes[rows]
             repeated[index] = (
-                bool(keys)
+                is_tidy
                 and 0.75 * size <= self._value_counts[index] <= 1.5 * size + 1
                 and not any(
                     len(np.unique(key.codes[rows])) < count

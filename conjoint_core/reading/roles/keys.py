@@ -46,6 +46,8 @@ def is_long(table: Table, given: Mapping[str, str]) -> bool:
     explanations = find_tasks.explanations(given_roles(table, given, strict=False))
     if not explanations or not explanations[0].is_proven:
         return False
+    if explanations[0].several > 0.4:  # as when a wide file has each task number twice
+        return False
     return bool(explanations[0].name_points) or len(explanations) == 1
 
 

@@ -11,9 +11,10 @@ _PERSON = (
     "resp|respondent|participant|subject|subj|person|panell?ist|individual|indiv|user|customer"
     "|consumer"
 )
+_CASE = "(?:response|case|interview|household|hh)"
 _WHOLE_NAMES = {  # the strongest first
     Role.RESPONDENT: [
-        f"(?:sys|{_ID})?(?:{_PERSON}){_ID}?|(?:response|case|interview|household|hh){_ID}",
+        f"(?:sys|{_ID})?(?:{_PERSON}){_ID}?|{_CASE}{_ID}|{_ID}{_CASE}",
         "id|[pru]id|uuid|record|serial|case|household",
     ],
     Role.TASK: [

@@ -80,7 +80,7 @@ def test_a_person_who_is_also_the_task():
 def test_a_block_of_dual_responses():
     design, answers = surveys.design_and_answers(TABLE)
     likely = 1 + (TABLE.respondent + TABLE.task**2) % 5
-    block = surveys.by_person(TABLE, likely, "{x}ly")
+    block = surveys.by_person(TABLE, likely, "Q9{x}")
     found = read_study(
         [design, answers.join(block, on="ID")], dual_responses=list(block), would_buy="4|5"
     )
