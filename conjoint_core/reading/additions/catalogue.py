@@ -30,7 +30,7 @@ def matches(roles: Roles, catalogue: Table) -> list[Match]:
     """For each column that differs within tasks, the catalogue's column that lists its values."""
     if len(catalogue.columns) < 2:
         return []
-    tasks, found = roles.tasks(), []
+    tasks, fitting = roles.tasks(), []
     keys = [c for c in catalogue.columns.values() if len(c.values) > 0.9 * len(catalogue)]
     for shown in [*roles.open(), *roles.all(*ALTERNATIVES, Role.LEVELS)]:
         if len(shown.values) > 2 * len(catalogue):
@@ -46,9 +46,9 @@ def matches(roles: Roles, catalogue: Table) -> list[Match]:
                 continue
             if not groups.is_constant(tasks, shown.codes):
                 signs = [(4, is_namesake or is_named), (2, codes == listed)]
-                found.append(Match(shown, key, sum(points for points, holds in signs if holds)))
+                fitting.append(Match(shown, key, sum(points for points, holds in signs if holds)))
                 break
-    return found
+    return fitting
 
 
 def join(table: Table, catalogue: Table, match: Match) -> Table:
@@ -73,11 +73,16 @@ def join(table: Table, catalogue: Table, match: Match) -> Table:
             added.append(
                 Column.of(name, np.where(places < 0, BLANK, column.codes[places]), column.labels)
             )
+    roles = dict(table.origin.roles)
+    has_alternative = any(role in ALTERNATIVES for role in roles.values())
+    if not has_alternative and names.suggests(shown.name, Role.ALTERNATIVE, weak=False):
+        roles[shown.name] = Role.ALTERNATIVE
+    elif roles.get(shown.name) not in ALTERNATIVES:
+        roles[shown.name] = Role.IGNORE
     origin = table.origin
-    is_position = names.suggests(shown.name, Role.ALTERNATIVE, weak=False)
     origin = replace(
         origin,
-        roles={shown.name: Role.ALTERNATIVE if is_position else Role.IGNORE, **origin.roles},
+        roles=roles,
         orders={**catalogue.origin.orders, **origin.orders},
         applied=origin.applied | {"catalogue"},
     )

@@ -34,16 +34,16 @@ def find(
     size = int(shown.positions.max(initial=0))
     other_methods.refuse_in_rows(table, size, tasks)
     dual = {name.casefold() for name in options.dual_responses or ()}
-    found = runs(table, [c for c in columns if c.name.casefold() not in dual], tasks, size)
-    if not found:
+    possible = runs(table, [c for c in columns if c.name.casefold() not in dual], tasks, size)
+    if not possible:
         raise UnclearError(
             f"No {tasks} columns of {table.name} look like answers from 1 to {size}, one for each "
             "task. Name the answer columns, in task order."
         )
-    if len(found) > 1:
-        found = sorted(found[:50], key=lambda run: -_explained(table, run, shown))
-        best = [as_positions(table, column) for column in found[0]]
-        for rival in found[1:]:
+    if len(possible) > 1:
+        possible = sorted(possible[:50], key=lambda run: -_explained(table, run, shown))
+        best = [as_positions(table, column) for column in possible[0]]
+        for rival in possible[1:]:
             other_methods.refuse_opposites(table, best, [as_positions(table, c) for c in rival])
     candidates = [
         Candidate(
@@ -53,7 +53,7 @@ def find(
             f"They are {_listed(run)}",
             _names_give_the_order(table, run, columns),
         )
-        for run in found
+        for run in possible
     ]
     question = f"Which columns of {table.name} are the answers to the {tasks} tasks, in order?"
     return choose(candidates, question, "answers")

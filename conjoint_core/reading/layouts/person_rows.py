@@ -135,8 +135,8 @@ class People:
                 for name, column in table.columns.items()
                 if name not in taken and not _BOOKKEEPING.match(name.casefold())
             ]
-            found = iter(answer_columns.dual_responses(table, rest, random, options))
-            dual_responses = [None if fixed else next(found, None) for fixed in is_fixed]
+            block = iter(answer_columns.dual_responses(table, rest, random, options))
+            dual_responses = [None if fixed else next(block, None) for fixed in is_fixed]
             origin = replace(origin, would_buy=None)
         if any(dual_responses):
             made[Role.DUAL_RESPONSE] = gather(

@@ -36,7 +36,8 @@ def to_long(table: Table, options: Options) -> Table | None:
         )
     rows, places = np.nonzero(offered)
 
-    rest = [c for name, c in table.columns.items() if name not in grid.names and c is not answer]
+    used = grid.names | {answer.name if isinstance(answer, Column) else ""}
+    rest = [column for name, column in table.columns.items() if name not in used]
     is_picked_first = isinstance(answer, Column) and answer.name == implied.FIRST_ALTERNATIVE
     kind = Role.ALTERNATIVE if grid.is_numbered or is_picked_first else Role.NAMED_ALTERNATIVE
     made = {kind: Column.of("Alternative", places, grid.keys)}
@@ -52,6 +53,8 @@ def to_long(table: Table, options: Options) -> Table | None:
     for stem in _about_the_person(stems, person):
         roles[stem] = Role.IGNORE
         notes.append(f"“{stem}” is not used: it never changes between a person's tasks.")
+    if len(stems) == 1 and names.suggests(min(stems), Role.ALTERNATIVE):
+        roles[min(stems)] = Role.LEVELS  # option1, option2 hold the products, and nothing else does
     if person not in rest:
         rest.append(person)
     if isinstance(answer, Column):

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from conjoint_core.data import limits
 from conjoint_core.errors import InputError
 from conjoint_core.reading.candidates import Candidate, UnclearError, choose
 from conjoint_core.reading.layouts import answers, wide_names
@@ -29,7 +30,7 @@ class Wide(NamedTuple):
 def recognise(table: Table, options: Options) -> Wide | None:
     """The table's grid and answer, if it is wide."""
     proposed = {grid: _answers(table, grid, options) for grid in _grids(table, options)}
-    proposed = {grid: found for grid, found in proposed.items() if found}
+    proposed = {grid: fitting for grid, fitting in proposed.items() if fitting}
     if not proposed and options.attributes:
         raise UnclearError(
             f"No column of {table.name} says which of the alternatives was chosen. Name the answer "
@@ -45,11 +46,11 @@ def recognise(table: Table, options: Options) -> Wide | None:
         (
             Candidate(
                 grid,
-                grid.points + max(answer.score for answer in found),
+                grid.points + max(answer.score for answer in fitting),
                 wide_names.attributes_text(grid.columns()) if same_keys else "|".join(grid.keys),
                 f"They are {', '.join(grid.keys)}, with the attributes {', '.join(grid.stems)}",
             )
-            for grid, found in proposed.items()
+            for grid, fitting in proposed.items()
         ),
         f"Which part of the column names in {table.name} names the alternatives?",
         "attributes" if same_keys else "alternatives",
@@ -127,6 +128,8 @@ def _answers(table: Table, grid: Grid, options: Options) -> list[Candidate[Colum
         if column.name in grid.names or (not is_given and (given or column.name in options.roles)):
             continue
         name_points = 7 if is_given else names.answer_points(column.name)
+        if name_points:
+            column = _from_cells(grid, column)
         fit = _fit(table, grid, column, is_named=bool(name_points))
         if fit is None or (not name_points and _describes_people_or_tasks(column, people)):
             continue
@@ -141,6 +144,32 @@ def _answers(table: Table, grid: Grid, options: Options) -> list[Candidate[Colum
         if not given and len(table) >= ENOUGH and _has_one_tick_a_row(list(by_key.values())):
             candidates.append(candidate(stem, 2, False))
     return candidates
+
+
+def _from_cells(grid: Grid, answer: Column) -> Column:
+    """Where answers repeat a cell of their row, such as the product's code, its alternative."""
+    size, said = (
+        len(grid.keys),
+        [label for label in answer.values if grid.place(label) != answers.SKIPPED],
+    )
+    if all(0 < grid.place(label) <= size + 1 or cells.says_none(label) for label in said):
+        return answer
+    numbers = {cells.key(label): code for code, label in enumerate(answer.values, 1)}
+    answered = answer.where(lambda label: not cells.is_placeholder(label))
+    for columns in grid.columns().values():
+        matches = np.zeros((size, len(answer.codes)), dtype=np.bool_)
+        for place, column in enumerate(columns):
+            if column and len(column.values) <= limits.LEVELS:
+                codes = np.array([numbers.get(cells.key(label), -1) for label in column.labels])
+                matches[place] = answered & (codes[column.codes] == answer.codes)
+        has_one = matches.sum(axis=0) == 1
+        if matches.any(axis=0).sum() > 0.95 * answered.sum() and has_one.any():
+            unmatched = [
+                x if cells.is_placeholder(x) else f"{x} (no one match)" for x in answer.labels
+            ]
+            codes = np.where(has_one, len(unmatched) + matches.argmax(axis=0), answer.codes)
+            return Column.of(answer.name, codes, [*unmatched, *grid.keys])
+    return answer
 
 
 def _fit(table: Table, grid: Grid, column: Column, *, is_named: bool) -> int | None:

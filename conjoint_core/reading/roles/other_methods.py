@@ -91,9 +91,9 @@ def refuse_in_rows(table: Table, size: int | None = None, tasks: int = 1) -> Non
             numbers = np.column_stack([table.amounts(c)[c.codes[:_GLANCE]] for c in block])
             if method := _method(numbers, bool(size) or names.mentions(block[0].name, _RANK)):
                 blocks.setdefault(method, []).append(block)
-    for method, found in blocks.items():
-        if len(found) >= tasks:
-            raise refusal(table.name, method, f"see “{found[0][0].name}” to “{found[0][-1].name}”")
+    for method, alike in blocks.items():
+        if len(alike) >= tasks:
+            raise refusal(table.name, method, f"see “{alike[0][0].name}” to “{alike[0][-1].name}”")
 
 
 def refuse_by_names(table: Table) -> None:

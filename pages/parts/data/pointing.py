@@ -8,6 +8,7 @@ import streamlit as st
 
 from conjoint_core.data import limits
 from conjoint_core.project.reading import Reading
+from conjoint_core.reading.layouts.wide_names import NO_COLUMN
 from conjoint_core.reading.roles import implied
 from conjoint_core.reading.roles.role import KEYS, Role
 from conjoint_core.reading.tables.table import Table
@@ -23,6 +24,7 @@ _MEANINGS = {
     implied.EACH_TASK: "No column: each task is another person",
     implied.EACH_PERSON: "No column: each person has one task",
     implied.FIRST_ALTERNATIVE: "No column: the first alternative is the chosen one",
+    NO_COLUMN: "(this alternative has none)",
     _RUNS: "No column: every so many rows are a task",
 }
 _CLEARED: dict[str, Any] = {
@@ -73,7 +75,7 @@ def _first_rows(table: Table) -> None:
     rows = range(min(_ROWS, len(table)))
     columns = list(table.columns.values())[:_COLUMNS]
     cells = {column.name: [column.text(row) for row in rows] for column in columns}
-    st.caption(f"The first of {len(table):,} rows of {widgets.literal(table.name)}")
+    st.caption(f"{widgets.literal(table.name)} has {len(table):,} rows, and starts like this:")
     st.dataframe(pd.DataFrame(cells, index=table.row_numbers[:_ROWS]))
 
 
@@ -178,7 +180,7 @@ class _Fields:
             st.multiselect(
                 label,
                 [*before, *self._names],
-                [name for name in given if name in self._names],
+                [name for name in dict.fromkeys(given) if name in (*before, *self._names)],
                 format_func=lambda choice: _MEANINGS.get(choice, choice),
                 placeholder="Choose columns",
                 key=f"{self._key}-{key}",
@@ -196,7 +198,7 @@ class _Fields:
                 name = st.text_input(
                     f"Attribute {line + 1}", name, key=f"{self._key}-name-{line}", width=_WIDTH
                 ).strip()
-                picked = self._columns(label, columns, f"columns-{line}")
+                picked = self._columns(label, columns, f"columns-{line}", [NO_COLUMN])
             if picked:
                 title = name if name and name not in attributes else f"Attribute {line + 1}"
                 attributes[title] = picked

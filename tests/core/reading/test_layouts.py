@@ -9,7 +9,12 @@ import pyreadstat
 import pytest
 
 from conjoint_core import InputError, LinearSVM, QuestionError, assess, read_study
+from conjoint_core.reading import layouts
 from conjoint_core.reading.files import Upload
+from conjoint_core.reading.layouts.layout import of_one_table
+from conjoint_core.reading.roles.role import Role
+from conjoint_core.reading.tables.column import Column, gather
+from conjoint_core.reading.tables.table import Origin
 from tests.support import exports
 from tests.support.dual_response import DUAL, dual_sawtooth
 from tests.support.exports import ATTRIBUTES, LAYOUTS, csv, sawtooth_files, workbook
@@ -246,3 +251,21 @@ FAULTS = {
 def test_faults(table, message):
     with pytest.raises(InputError, match=message):
         read_study(FAULTS[message](table))
+
+
+def test_a_new_layout_is_one_function_in_the_list(monkeypatch):
+    def duels(table, options):
+        if list(table.columns) != ["judge", "won", "lost"]:
+            return None
+        rows, places = np.divmod(np.arange(2 * len(table)), 2)
+        made = {
+            Role.RESPONDENT: table.column("judge").take(rows),
+            Role.TASK: Column.numbers("Duel", rows),
+            Role.ANSWER: Column.numbers("Won", 1 - places),
+        }
+        wine = gather("Wine", [table.column("won"), table.column("lost")], places, rows)
+        return table.to_long(rows, made, [wine], Origin("duels"))
+
+    monkeypatch.setattr(layouts, "LAYOUTS", [of_one_table(duels), *layouts.LAYOUTS])
+    found = from_text("judge,won,lost\n1,Rioja,Soave\n1,Soave,Tokaj\n2,Rioja,Tokaj\n")
+    assert (found.n_respondents, found.codes.ravel().tolist()) == (2, [0, 1, 1, 2, 0, 2])

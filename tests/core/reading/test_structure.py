@@ -189,6 +189,15 @@ def test_a_catalogue_describes_the_products():
         read_study([table.drop(columns=list(LEVELS)), products[:-1]])
 
 
+def test_a_wide_answer_may_be_the_chosen_products_code():
+    table, products = catalogued()
+    table = table[surveys.per_task(table, table.duplicated(["respondent", "task", "product"])) == 0]
+    frame = wide(table, "option{1}", ["product"])
+    frame["choice"] = table.loc[table.chosen == 1, "product"].to_numpy()
+    assert_reads_as([frame, products], table.drop(columns="product"))
+    assert_reads_as(frame, table.drop(columns=list(LEVELS)))
+
+
 def test_a_table_that_fits_products_and_people_alike_is_a_question():
     table, products = catalogued()
     table = table[table.respondent <= 18]
