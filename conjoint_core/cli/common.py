@@ -67,7 +67,7 @@ def add_reading_arguments(parser: argparse.ArgumentParser) -> None:
     add("--encoding", choices=ENCODINGS, metavar="NAME", help=", ".join(ENCODINGS))
     add("--separator", choices=CHOICES["separator"], help="between the cells of a text file")
     add("--decimal", choices=CHOICES["decimal"], metavar="MARK", help="the decimal mark, . or ,")
-    add("--layout", choices=CHOICES["layout"], help="for a table that could be either")
+    add("--layout", choices=CHOICES["layout"], help="for files that could be several")
     add("--answers", metavar="A|B|…", help="the answer columns in task order, or the exercise")
     add("--dual-responses", metavar="A|B|…", help="the dual-response columns in task order")
     add("--version-column", metavar="COLUMN", help="says which design version a person saw")

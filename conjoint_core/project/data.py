@@ -5,6 +5,7 @@ compiled code as an index.
 """
 
 import hashlib
+from dataclasses import replace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -96,10 +97,9 @@ def _within(cells: pd.Series, low: int, high: int) -> np.ndarray:
 
 
 def unpack(kind: type[AnyReading], data: schema.Data, cells: pd.DataFrame) -> AnyReading:
-    may_be_dual = any(column.role in (Role.DUAL_RESPONSE, Role.NONE) for column in data.columns)
     options = Options(
         none=data.none,
-        would_buy=data.would_buy if may_be_dual else None,
+        would_buy=data.would_buy,
         unanswered=data.unanswered,
         bad_tasks=data.bad_tasks,
         order=data.rating_order,
@@ -107,6 +107,9 @@ def unpack(kind: type[AnyReading], data: schema.Data, cells: pd.DataFrame) -> An
     reading = kind.of_stored(Stored(tuple(data.uploads), _table(data, cells)), options)
     if _digest(reading.result) != data.sha256:
         raise InputError("Its answers are not the ones that were saved.")
+    if isinstance(reading.result, Study) and reading.result.picks.all():
+        # Without dual responses the option did nothing, and a correction would now refuse it.
+        return replace(reading, options=replace(options, would_buy=None))
     return reading
 
 

@@ -20,8 +20,8 @@ from conjoint_core.reading.options import NO_DUAL_RESPONSE, Options, check_appli
 from conjoint_core.reading.roles import keys, other_methods
 from conjoint_core.reading.roles.of_choices import guess_roles
 from conjoint_core.reading.roles.of_ratings import guess_rating_roles, has_scale
-from conjoint_core.reading.roles.role import Role, Roles
-from conjoint_core.reading.tables.cells import UNANSWERED
+from conjoint_core.reading.roles.role import ATTRIBUTES, Role, Roles
+from conjoint_core.reading.tables import cells
 from conjoint_core.reading.tables.stacking import one_table, stack_alike
 from conjoint_core.reading.tables.table import Table
 
@@ -44,12 +44,12 @@ def choice_roles(tables: list[Table], options: Options) -> Roles:
         return roles
 
     applied = _FOR_ANY_TABLE | _FOR_ANY_CHOICES | roles.table.origin.applied
-    if roles.one(Role.DUAL_RESPONSE, Role.NONE) or options.would_buy == (NO_DUAL_RESPONSE,):
+    if _has_a_dual_response(roles) or options.would_buy == (NO_DUAL_RESPONSE,):
         applied.add("would_buy")
     check_applied(options, applied, roles.table.name)
     # Not left to `building`, because projects that were saved with a −99 must keep its meaning.
     if dual_response := roles.one(Role.DUAL_RESPONSE):
-        roles.table = roles.table.with_columns(dual_response.without(UNANSWERED))
+        roles.table = roles.table.with_columns(dual_response.without(cells.UNANSWERED))
     return roles
 
 
@@ -66,6 +66,17 @@ def look_like_ratings(tables: list[Table], options: Options) -> bool:
     if not (has_scale(tables[0]) or rated_profiles.has_them(tables)):
         return False
     return not any(keys.is_long(table, options.roles) for table in tables)
+
+
+def _has_a_dual_response(roles: Roles) -> bool:
+    """In a column of its own, or as a None flag on rows that describe products."""
+    if roles.one(Role.DUAL_RESPONSE):
+        return True
+    flag = roles.one(Role.NONE)
+    if flag is None:
+        return False
+    flagged = flag.where(cells.flag)
+    return any(len(column.take(flagged).values) > 1 for column in roles.all(*ATTRIBUTES))
 
 
 def _roles_of(tables: list[Table], options: Options) -> Roles:

@@ -14,7 +14,7 @@ CHOICES = {
     "unanswered": ("none", "skip"),
     "bad_tasks": ("skip",),
     "unfinished": ("skip", "keep"),
-    "layout": ("long", "wide"),
+    "layout": ("long", "wide", "design"),
 }
 ENCODINGS = {
     "utf-8": "UTF-8",
@@ -50,7 +50,7 @@ class Options:
     encoding : of text, SPSS and Stata files; one of `ENCODINGS`.
     separator : between the cells of text files; one of `SEPARATORS`.
     decimal : "." or ",", for numbers such as 1.299 when nothing else in the file settles it.
-    layout : "long" or "wide", for a table that could be either.
+    layout : "long", "wide" or "design" (with a file of answers), where several could be.
     answers : in a file with a row per person, the answer columns in task order; or an exercise.
     dual_responses : in such a file, the columns that say whether each pick would be bought.
     version_column : in such a file, the column that says which version of the design was shown.

@@ -26,13 +26,13 @@ def find_choices(tables: list[Table], options: Options) -> Recognised:
     for table in tables:
         if table.origin.roles:  # a .cho file or a project's stored table
             return Recognised(table, [table])
-    if (
-        len(tables) > 1 and not options.attributes
-    ):  # a respondent file may have more rows than the choices
-        for table in tables:
-            if not table.is_spare and keys.is_long(table, options.roles):
+    if len(tables) > 1 and not options.attributes and options.layout != "design":
+        for table in tables:  # a respondent file may have more rows than the choices
+            if table.is_spare or not keys.is_long(table, options.roles):
+                continue
+            if options.layout or not design.is_rather_a_design(table, tables, options):
                 tables = [table]
-                break
+            break
     if options.layout != "long":
         for layout in LAYOUTS:
             if recognised := layout(tables, options):
@@ -43,6 +43,11 @@ def find_choices(tables: list[Table], options: Options) -> Recognised:
             f"{longest.name} is not a wide table. That needs an answer column, and columns that "
             "name an attribute and an alternative, such as price_1 and price_2. "
             "Otherwise name the columns of each attribute."
+        )
+    if options.layout == "design":
+        raise UnclearError(
+            "No design with its answers was found. That needs one file with a row for each "
+            "version, task and concept, and one with a row for each person."
         )
     if options.layout is None and not options.roles:
         design.refuse_half(longest)

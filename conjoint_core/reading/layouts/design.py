@@ -29,7 +29,7 @@ _NO_VERSION = "they have no design version"
 
 def recognise(tables: list[Table], options: Options) -> Recognised | None:
     """The long table from a design and its answers, if two of the tables are those."""
-    if options.layout or options.attributes:
+    if options.layout not in (None, "design") or options.attributes:
         return None
 
     def likelier_answers_first(pair: tuple[Table, Table]) -> tuple[bool, int]:
@@ -43,6 +43,27 @@ def recognise(tables: list[Table], options: Options) -> Recognised | None:
     return None
 
 
+def is_rather_a_design(table: Table, tables: list[Table], options: Options) -> bool:
+    """Whether what looks like a long table's answer is an attribute, and another file answers."""
+    design = design_file.recognise(table)
+    if design is None or keys.is_long(table, options.roles, by_name=True):
+        return False
+    versions = design.versions.codes if design.versions else np.zeros(len(table))
+    tasks = int(pd.Series(design.tasks).groupby(versions).nunique().max())
+    size = int(design.positions.max())
+    for other in (without_extra_headers(other) for other in tables if other is not table):
+        if sawtooth.exercises(other):
+            return True
+        if answer_columns.runs(other, list(other.columns.values()), tasks, size):
+            has_versions = design.versions and _VERSION_NAME.search(design.versions.name.casefold())
+            candidates = [
+                Candidate(True, 2 if has_versions else 0, "design", f"They are in {other.name}"),
+                Candidate(False, 0, "long", f"They are in {table.name}"),
+            ]
+            return choose(candidates, "Which file has the answers?", "layout")
+    return False
+
+
 def refuse_half(table: Table) -> None:
     """Say so if a lone table is plainly a design, or plainly the answers to one."""
     if sawtooth.exercises(table) or table.has("vers_CBCONJOINT"):
@@ -52,7 +73,7 @@ def refuse_half(table: Table) -> None:
         )
     has_versions = any(design_file.VERSION.match(name.casefold()) for name in table.columns)
     has_people = names.hinted(list(table.columns.values()), Role.RESPONDENT)
-    if not has_versions or has_people or keys.is_long(table, {}):
+    if not has_versions or has_people or keys.is_long(table, {}, by_name=True):
         return
     if design_file.recognise(table):
         raise InputError(

@@ -38,7 +38,7 @@ def recognise(table: Table, options: Options) -> Wide | None:
         )
     if not proposed:
         return None
-    if not (options.layout or options.attributes) and keys.is_long(table, options.roles):
+    if not (options.layout == "wide" or options.attributes) and keys.is_long(table, options.roles):
         return None
 
     same_keys = len({grid.keys for grid in proposed}) < len(proposed)

@@ -8,6 +8,7 @@ tie anyway; a large file is then spared the search.
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -63,8 +64,12 @@ class Explanation:
         sizes = np.bincount(self.grouping.tasks)
         if self.answered < _NEARLY_ALL or len(sizes) < ENOUGH:
             return False
-        # Of two alternatives, often just one has a feature.
-        return bool(self.name_points or (self.on_one_row and sizes.max() > 2))
+        if self.name_points:
+            return True
+        # An attribute may be on just one of two alternatives, or apply only to the first of any.
+        is_a_tick = picks.marks(self.answer, self.grouping.tasks) is not None
+        is_nameless = self.on_one_row and names.is_nameless(self.answer.name)
+        return bool(sizes.max() > 2 and (is_a_tick or is_nameless))
 
 
 def explanations(roles: Roles) -> list[Explanation]:
@@ -167,7 +172,10 @@ def _explain(roles: Roles, grouping: Grouping, answer: Column) -> Explanation | 
     if points and grouping.is_named and len(grouping.columns) == 2:
         fits = answered >= 0.4  # `building` reports the faults, or finds a dual response in them
     else:
-        fits = answered >= _NEARLY_ALL or (answered >= 0.4 and several <= _SLIPS)
+        has_skips = answered >= 0.4 and several <= _SLIPS
+        fits = answered >= _NEARLY_ALL or (
+            has_skips and (grouping.is_named or len(sizes) >= ENOUGH)
+        )
     if not fits:
         return None
     on_one_row = bool(marks or np.count_nonzero(_said(answer)) <= len(sizes))
@@ -292,7 +300,7 @@ class _Search:
         repeated = (both & (upper != lower)).sum(axis=1) <= _SLIPS * count
         repeated &= (both.mean(axis=1) > 0.4) & (said.min(axis=1) < said.max(axis=1))
         is_tidy = bool(keys) and np.mean(np.bincount(tasks) == 1) <= _SLIPS
-        for index in np.flatnonzero(repeated & ~self._is_named):
+        for index in np.flatnonzero(repeated & ~self._is_named).tolist():
             codes = self._answers[index].codes[rows]
             repeated[index] = (
                 is_tidy
@@ -303,4 +311,4 @@ class _Search:
                     for key in keys
                 )
             )
-        return [self._answers[index] for index in np.flatnonzero(ticked | coded | repeated)]
+        return list(compress(self._answers, ticked | coded | repeated))

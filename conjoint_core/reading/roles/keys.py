@@ -41,14 +41,14 @@ def given_roles(table: Table, given: Mapping[str, str], *, strict: bool = True) 
     return replace(Roles.known(table, present), given=given)
 
 
-def is_long(table: Table, given: Mapping[str, str]) -> bool:
-    """Whether the table is proven to have a row for each alternative."""
+def is_long(table: Table, given: Mapping[str, str], *, by_name: bool = False) -> bool:
+    """Whether it is proven to have a row for each alternative; `by_name`, with a named answer."""
     explanations = find_tasks.explanations(given_roles(table, given, strict=False))
     if not explanations or not explanations[0].is_proven:
         return False
     if explanations[0].several > 0.4:  # as when a wide file has each task number twice
         return False
-    return bool(explanations[0].name_points) or len(explanations) == 1
+    return bool(explanations[0].name_points) or (len(explanations) == 1 and not by_name)
 
 
 def find_keys(roles: Roles) -> None:

@@ -60,7 +60,7 @@ def test_fit_tunes_what_is_not_given(path, study, capsys):
         (["--C", "-1"], "C must lie between"),
         (["--holdout", "12"], "from 0 to 11"),
         (["--role", "Region"], "COLUMN=ROLE"),
-        (["--role", "alternative=answer"], 'give --bad-tasks "skip"'),
+        (["--role", "alternative=answer"], "That is most of them"),
         (["--out", __file__], "cannot be written"),
         (["--sigma", "2"], "--sigma does not apply"),
         (["--model", "kernel-svm", "--degree", "2"], "--degree does not apply"),

@@ -295,3 +295,18 @@ def test_an_option_without_an_effect_is_an_error(option):
 def test_pairs_coded_one_and_minus_one():
     pairs = long(size=2)
     assert_reads_as(pairs.assign(chosen=2 * pairs.chosen - 1), pairs)
+
+
+@pytest.mark.parametrize("answer", ["CBC_Random{n}", "Q{n}"])
+def test_a_designs_attribute_that_looks_like_an_answer_is_none(answer):
+    design, answers = design_and_answers(TABLE, answer)
+    offer = 1 + (design.Version + design.Task**2) % 3
+    for attribute in (1 * (design.Concept == offer), offer * (design.Concept == 1)):
+        files = [design.assign(x=attribute), answers]
+        assert read_study(files).chosen.tolist() == read_study(TABLE).chosen.tolist()
+        with pytest.raises(InputError, match="is a design"):
+            read_study(files[0])
+    files = [frame.rename(columns={"Version": "Gruppe"}) for frame in files]
+    if answer == "Q{n}":
+        assert set(question(files).answers) == {"design", "long"}
+        assert read_study(files, layout="design").n_respondents == 30
