@@ -5,6 +5,7 @@ compiled code as an index.
 """
 
 import hashlib
+from dataclasses import replace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -114,6 +115,9 @@ def unpack(kind: type[AnyReading], data: schema.Data, cells: pd.DataFrame) -> An
     reading = kind.of_stored(Stored(tuple(data.uploads), _table(data, cells)), options)
     if _digest(reading.result) != data.sha256:
         raise InputError("Its answers are not the ones that were saved.")
+    if isinstance(reading.result, Study) and reading.result.picks.all():
+        # Without dual responses the option did nothing, and a correction would now refuse it.
+        return replace(reading, options=replace(options, would_buy=None))
     return reading
 
 
