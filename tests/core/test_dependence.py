@@ -239,3 +239,10 @@ def test_a_kernel_model_searches_among_products_with_their_own_attributes():
     market = Market(estimate(study, KernelSVM()), replace(first_plan(study), rule="preference"))
     best = search(Contest(market, base_case(study), "Product 1")).products[0].levels
     assert (best["Mode"], best["Bus fare"]) == ("Car", DOES_NOT_APPLY)
+
+
+def test_a_feature_that_each_alternative_always_has_or_lacks_stays_a_level():
+    table = travel(30)
+    table["Meal"] = table["alternative"].map({1: "", 2: "Cold", 3: "Hot"})
+    study = read_study(table)
+    assert study.attributes[-1].levels == ("Cold", "Hot", BLANK_LABEL)

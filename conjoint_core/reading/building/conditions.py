@@ -155,7 +155,7 @@ class Products:
         if by_position is None or (are_zeros and (lacking & by_position.rows).any()):
             return None
         lacking &= ~by_position.rows
-        if lacking.sum() < _ENOUGH:
+        if lacking.sum() < _ENOUGH or not _varies_within(by_position.parent, column):
             return None
         return self._explaining(column, lacking, fillers) or by_position
 
@@ -178,12 +178,15 @@ class Products:
                 continue
             # An attribute that is merely missing from the same products is a sibling.
             is_missing = _empty(parent) | _zero(parent)
-            if is_missing[lacking].all() and len(parent.take(~is_missing).values) > 1:
-                continue
-            if not groups.disagreeing(parent.codes, column.codes).any():
-                continue  # it describes a fixed list of products, some of which lack the feature
-            return dependence
+            is_sibling = is_missing[lacking].all() and len(parent.take(~is_missing).values) > 1
+            if not is_sibling and _varies_within(parent, column):
+                return dependence
         return None
+
+
+def _varies_within(parent: Column, column: Column) -> bool:
+    """If not, the column describes a fixed list of products, some of which lack the feature."""
+    return bool(groups.disagreeing(parent.codes, column.codes).any())
 
 
 def _empty(column: Column) -> Flags:
