@@ -6,7 +6,6 @@ from conjoint_core import InputError
 from conjoint_core.market.market import Market
 from conjoint_core.market.plan import is_example
 from conjoint_core.results.partworths import effective_base
-from pages.computing import results
 from pages.parts.data import order_form
 from pages.parts.simulator import (
     best_product,
@@ -18,6 +17,8 @@ from pages.parts.simulator import (
     share_views,
 )
 from pages.parts.simulator.focus import Focus
+from pages.parts.sources import switch
+from pages.session.tab import tab
 from pages.ui import widgets
 
 SHARES, BY_SEGMENT = "Shares", "By segment"
@@ -28,43 +29,53 @@ PRODUCT_VIEWS = {
     "Best product": best_product.show,
     "How sure": certainty.show,
 }
+VIEWS_OF_RATINGS = [SHARES, BY_SEGMENT, "Levels", "Price", "Best product"]
+BY_FIRST_CHOICE = (
+    "Each person takes the product that they would rate highest. Ratings do not say how often "
+    "people would pick another or none, so there is no other rule, no None, no willingness to "
+    "pay and no interval."
+)
 
 st.title("Simulator")
-project = results.require_study()
-study, facts = project.study, st.empty()
-estimate = results.require_utilities(project)
-place, who, people = market_form.controls(project)
-scenario = project.plan.scenarios[place]
-editors.products(project, place)
+rated, facts = switch.shows_ratings(), st.empty()
+source = switch.require_source(rated=rated)
+study, plan, estimate = source.study, source.plan, source.estimate
+if rated:
+    st.caption(BY_FIRST_CHOICE)
+place, who, people = market_form.controls(source)
+scenario = plan.scenarios[place]
+editors.products(source, place)
 if is_example(scenario, study):
     st.caption(
         "These products are only examples. Double-click a cell to enter yours and its "
         "competitors; the last row adds one."
     )
-with st.expander("Upload or download the scenarios, or the buyers"):
-    files.show(project, estimate)
+files_title = "Upload or download the scenarios"
+with st.expander(files_title if rated else f"{files_title}, or the buyers"):
+    files.show(source)
 try:
-    market = Market(estimate, project.plan, people)
+    market = Market(estimate or source.utilities, plan, people)
     count = study.n_respondents if people is None else people.sum()
     base = f"n = {count:,}"
-    if study.weights is not None and project.plan.weighted:
+    if study.weights is not None and plan.weighted:
         base += f", effective base {effective_base(study, people):,.0f}"
-    facts.caption(f"{results.summary(project)} · {widgets.literal(who)}: {base}")
-    if changed := market_form.unusual(project.plan):
+    facts.caption(f"{source.summary} · {widgets.literal(who)}: {base}")
+    if changed := market_form.unusual(plan):
         st.caption(widgets.literal(f"Under More settings: {changed}."))
     shares = market.shares(scenario)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        view = widgets.views([SHARES, BY_SEGMENT, *PRODUCT_VIEWS], "simulator-view")
+        views = VIEWS_OF_RATINGS if rated else [SHARES, BY_SEGMENT, *PRODUCT_VIEWS]
+        view = widgets.views(views, "simulator-view")
         if view in PRODUCT_VIEWS:
-            market_form.our_product(scenario, place)
-    if view in ("Price", "Willingness to pay"):
-        order_form.note(project, estimate)
+            market_form.our_product(source, scenario, place)
+    if estimate and view in ("Price", "Willingness to pay"):
+        order_form.note(tab().project, estimate)
     if view == SHARES:
         share_views.scenarios(market, scenario, shares)
     elif view == BY_SEGMENT:
-        share_views.segments(study, market, scenario)
+        share_views.segments(source, market, scenario)
     elif ours := scenario.our_product:
-        PRODUCT_VIEWS[view](Focus(project, market, place, ours))
+        PRODUCT_VIEWS[view](Focus(source, market, place, ours))
     else:
         st.info("No product in this scenario is ours. Choose one under **Our product**.")
 except InputError as error:

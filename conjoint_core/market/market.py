@@ -1,4 +1,4 @@
-"""Shares of preference among products, from any model's estimate."""
+"""Shares of preference among products, from any model's estimate or from bare partworths."""
 
 import copy
 from dataclasses import replace
@@ -33,14 +33,27 @@ class Market:
     *Offers* are products as `results.offers` describes them. *Values* have a column for each
     offer, and a row for each of those who choose: a plausible buyer, a respondent, or under
     randomised first choice one draw of a respondent.
+
+    The `source` is an estimate from choices, or individual partworths on any scale, such as those
+    from ratings. The latter allow only first choice, which no scale changes.
     """
 
     def __init__(
-        self, estimate: Estimate, plan: Plan | None = None, people: Flags | None = None
+        self, source: Estimate | Partworths, plan: Plan | None = None, people: Flags | None = None
     ) -> None:
-        self.estimate, self.plan, self.study = estimate, plan or Plan(), estimate.fit.study
-        if estimate.scale == 0 and not estimate.validation.study.product_picks.any():
-            raise InputError("Every answer is None, so the study says nothing about products.")
+        self.source = source
+        if isinstance(source, Estimate):
+            if source.scale == 0 and not source.validation.study.product_picks.any():
+                raise InputError("Every answer is None, so the study says nothing about products.")
+            self.plan, self.study = plan or Plan(), source.fit.study
+            self.individuals = source.utilities  # a row for each of `weights`
+            self._beyond_scale, self.offer_cost = source.scale, source.fit.offer_cost
+        else:
+            self.plan, self.study = plan or Plan(rule="first"), source.study
+            if self.plan.rule != "first":
+                raise InputError("Partworths without a logit scale allow only the rule “first”.")
+            self.individuals = source
+            self._beyond_scale, self.offer_cost = 0.0, 0
         if self.plan.rule not in RULES:
             raise InputError(f"The rule must be {' or '.join(RULES)}, not “{self.plan.rule}”.")
         check_range("The exponent", self.plan.exponent, LEAST_EXPONENT, MOST_EXPONENT)
@@ -49,9 +62,13 @@ class Market:
         self.people, self.weights = people, weights if people is None else weights * people
         if not self.weights.any():
             raise InputError("Nobody who counts is in this group.")
-        self.individuals = estimate.utilities  # a row for each of `weights`
-        self.partworths = estimate.buyers if self.plan.rule == "buyers" else self.individuals
-        self._beyond_scale = estimate.scale
+        self.partworths = self.estimate.buyers if self.plan.rule == "buyers" else self.individuals
+
+    @property
+    def estimate(self) -> Estimate:
+        if not isinstance(self.source, Estimate):
+            raise InputError("That needs a model of choices, and this market has only partworths.")
+        return self.source
 
     def of_others(self, partworths: Partworths, weights: Floats) -> Self:
         """The same market, with these people and these weights in place of the estimate's."""

@@ -100,7 +100,7 @@ def search(
     ]
     possible = math.prod(map(len, options))
     if exhaustive is None:
-        work = len(market.row_weights) + len(market.weights) * market.estimate.fit.offer_cost
+        work = len(market.row_weights) + len(market.weights) * market.offer_cost
         exhaustive = possible * work <= _MOST_VALUES
 
     def score(offers: Floats) -> Floats:

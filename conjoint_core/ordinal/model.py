@@ -1,6 +1,6 @@
 """The settings of an ordinal path."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from conjoint_core.errors import InputError
 from conjoint_core.models.settings import check_range
@@ -55,6 +55,17 @@ class SVOR:
             check_range("C", C, SMALLEST_C, LARGEST_C)
         if not self.first_C < self.last_C:
             raise InputError("The path's first C must be below its last.")
+
+    def applicable(self, *, several_people: bool) -> "SVOR":
+        """The same model, with the default for each setting that has no effect on it."""
+        scope = self.scope if several_people else AUTOMATIC
+        return replace(
+            self,
+            scope=scope,
+            theta=self.theta if several_people and scope != "pooled" else None,
+            sigma=self.sigma if self.kernel == "gaussian" else None,
+            degree=self.degree if self.kernel == "polynomial" else SVOR.degree,
+        )
 
     def __str__(self) -> str:
         scope = self.scope

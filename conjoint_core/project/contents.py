@@ -25,6 +25,7 @@ from conjoint_core.models.base import Model
 from conjoint_core.models.coding import pair_indices
 from conjoint_core.ordinal.model import PathRequest
 from conjoint_core.progress import Progress, silent
+from conjoint_core.project.rating_work import RatingWork
 from conjoint_core.project.reading import ChoiceReading, RatingReading, Reading
 from conjoint_core.project.sample import Exclusions, Sample, new_ids
 from conjoint_core.project.setups import Search, Setup, Setups
@@ -65,6 +66,7 @@ class Project:
     clusters: Mapping[str, str] = field(default_factory=dict)  # preference segments, by id
     ratings: RatingReading | None = None
     rating_path: PathRequest = field(default_factory=PathRequest)
+    rating_work: RatingWork = field(default_factory=RatingWork)
     results: Results | None = None
     _sample: Sample | None = None
 
@@ -117,7 +119,7 @@ class Project:
 
     @property
     def rating_decisions(self) -> tuple[object, ...]:
-        return (self.ratings.attempt if self.ratings else None,)
+        return self.ratings.attempt if self.ratings else None, self.rating_work
 
     @property
     def decisions(self) -> tuple[object, object]:
@@ -171,11 +173,12 @@ class Project:
         if reading.problem:
             raise reading.problem
         if isinstance(reading, RatingReading):
-            path = self.rating_path if self.continues_with(reading) else PathRequest()
-            return self._with(ratings=reading, rating_path=path)
+            return self._with_ratings(reading)
         assert isinstance(reading, ChoiceReading)
         if self.choices is None or not self.continues_with(reading):
-            afresh = Project(ratings=self.ratings, rating_path=self.rating_path)
+            afresh = Project(
+                ratings=self.ratings, rating_path=self.rating_path, rating_work=self.rating_work
+            )
             return afresh._with(choices=reading, full_plan=opening.first_plan(reading.result))
         ids = new_ids(self.choices, reading)
         return self._with(
@@ -185,6 +188,13 @@ class Project:
             clusters={ids.get(name, name): label for name, label in self.clusters.items()},
             full_plan=opening.carried_over(self.full_plan, self.sample.whole, reading.result),
         )
+
+    def _with_ratings(self, reading: RatingReading) -> "Project":
+        if self.ratings and self.continues_with(reading):
+            work = self.rating_work.carried_over(self.ratings, reading)
+            return self._with(ratings=reading, rating_work=work)
+        work = RatingWork(opening.first_plan(reading.result.study))
+        return self._with(ratings=reading, rating_path=PathRequest(), rating_work=work)
 
     def corrected(self, given: Options, *, rated: bool = False) -> "Project":
         """With its choices, or its ratings, read under further options."""
@@ -279,10 +289,15 @@ class Project:
     def with_compared(self, names: Iterable[str]) -> "Project":
         return self._with(compared=tuple(names))
 
-    def with_plan(self, **changes: Any) -> "Project":
+    def with_plan(self, *, rated: bool = False, **changes: Any) -> "Project":
+        if rated:
+            plan = replace(self.rating_work.full_plan, **changes)
+            return self._with(rating_work=replace(self.rating_work, full_plan=plan))
         return self._with(full_plan=replace(self.full_plan, **changes))
 
-    def with_clusters(self, clusters: Mapping[str, str]) -> "Project":
+    def with_clusters(self, clusters: Mapping[str, str], *, rated: bool = False) -> "Project":
+        if rated:
+            return self._with(rating_work=replace(self.rating_work, clusters=clusters))
         return self._with(clusters=clusters)
 
     def with_path(self, **changes: Any) -> "Project":

@@ -63,6 +63,8 @@ def _from_version_1(stored: Fields) -> Fields:
         "tunings": old.tunings,
         "compared": ["best", "logit"],
         "plan": _plan_1(old.plan),
+        "rating_plan": {},
+        "rating_clusters": {},
         "clusters": old.clusters,
         "rating_path": {},
     }

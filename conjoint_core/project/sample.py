@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import pandas as pd
 
 from conjoint_core.checks.respondents import FLAGS
 from conjoint_core.data.study import Study
-from conjoint_core.project.reading import ChoiceReading
+from conjoint_core.project.reading import Reading
 from conjoint_core.reading.roles.role import Role
 
 BY_HAND = "by-hand"
@@ -75,7 +76,7 @@ class Sample:
         return Sample(whole, excluded, orders, study.with_orders(orders) if orders else study)
 
 
-def new_ids(old: ChoiceReading, new: ChoiceReading) -> dict[str, str]:
+def new_ids(old: Reading[Any], new: Reading[Any]) -> dict[str, str]:
     """What each person is called now, if another column names the same people."""
     if not (old.roles and new.roles) or len(old.roles.table) != len(new.roles.table):
         return {}

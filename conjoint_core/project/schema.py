@@ -119,6 +119,8 @@ class Work(Part):
     tunings: list[Tuning]
     compared: list[str]
     plan: Plan
+    rating_plan: Plan
+    rating_clusters: dict[str, Text]
     clusters: dict[str, Text]
     rating_path: PathRequest
 

@@ -17,6 +17,7 @@ from conjoint_core.models.settings import check_range
 from conjoint_core.ordinal.model import PathRequest
 from conjoint_core.project import schema
 from conjoint_core.project.contents import Project
+from conjoint_core.project.rating_work import RatingWork
 from conjoint_core.project.reading import RatingReading
 from conjoint_core.project.sample import REASONS, Exclusions
 from conjoint_core.project.setups import Search, Setup, Setups
@@ -36,6 +37,9 @@ def pack(project: Project) -> schema.Work:
         holdout = None if holdout is None else project.holdout
         ids = set(project.sample.whole.respondents.tolist())
         clusters = {name: label for name, label in project.clusters.items() if name in ids}
+    rating_work = project.rating_work
+    if project.ratings:
+        rating_work = rating_work.to_store(project.ratings.result)
     return schema.Work(
         excluded={reason: sorted(ids) for reason, ids in exclusions.by_reason.items()},
         random_cut=exclusions.random_cut,
@@ -45,6 +49,8 @@ def pack(project: Project) -> schema.Work:
         tunings=[_pack_tuning(tuning) for tuning in project.setups.tunings.values()],
         compared=list(project.compared),
         plan=plan,
+        rating_plan=rating_work.full_plan,
+        rating_clusters=dict(rating_work.clusters),
         clusters=clusters,
         rating_path=_pack_path(project.rating_path, project.ratings),
     )
@@ -64,6 +70,10 @@ def _pack_path(path: PathRequest, reading: RatingReading | None) -> PathRequest:
 def unpack(stored: schema.Work, project: Project) -> Project:
     """Make the stored decisions in a project that has only its data."""
     project = replace(project, rating_path=stored.rating_path)
+    if project.ratings and stored.rating_plan.scenarios:
+        project = replace(
+            project, rating_work=RatingWork(stored.rating_plan, stored.rating_clusters)
+        )
     if project.choices is None:
         return project
     project = project.with_exclusions(_unpack_exclusions(stored))

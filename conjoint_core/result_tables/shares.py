@@ -55,7 +55,7 @@ def shares_by_group(market: Market, scenario: Scenario, members: Members) -> pd.
     options = option_names(scenario)
     values = market.values_in(scenario)
     columns = {
-        name: Market(market.estimate, market.plan, people).split(values)
+        name: Market(market.source, market.plan, people).split(values)
         for name, people in members.items()
     }
     return 100 * pd.DataFrame(columns, pd.Index(options, name="product"))

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import replace
+from typing import Any
 
 import streamlit as st
 
@@ -15,7 +16,7 @@ from conjoint_core.models.buyers import buyers_of
 from conjoint_core.models.fits import Fit
 from conjoint_core.progress import Progress
 from conjoint_core.project import Project
-from conjoint_core.project.reading import ChoiceReading
+from conjoint_core.project.reading import ChoiceReading, Reading
 from conjoint_core.project.setups import Search
 from conjoint_core.results.partworths import Partworths
 from conjoint_core.wording import counted
@@ -37,13 +38,17 @@ def require_study(*, tuned: bool = True) -> Project:
         warm_up.compile_in_background()
         end_page()
     with st.container():
-        if draft := tab().drafts.get(ChoiceReading):
-            waiting, shown = widgets.literal(draft.reading.name), widgets.literal(project.name)
-            st.warning(
-                f"{waiting} needs attention on the Data page. These results are for {shown} as "
-                "it was last read."
-            )
+        warn_of_draft(ChoiceReading, project.name, "on the Data page")
         return finish_tuning(project) if tuned else project
+
+
+def warn_of_draft(kind: type[Reading[Any]], loaded_name: str, where: str) -> None:
+    """If newer files of this kind are still waiting, say that the results are not theirs."""
+    if draft := tab().drafts.get(kind):
+        waiting, shown = widgets.literal(draft.reading.name), widgets.literal(loaded_name)
+        st.warning(
+            f"{waiting} needs attention {where}. These results are for {shown} as it was last read."
+        )
 
 
 def problems(project: Project) -> list[str]:

@@ -118,7 +118,7 @@ class Tab:
         if not (now.choices and before.choices and now.sample is before.sample):
             self.jobs.close()
             self.jobs = Jobs()
-        if now.choices is not before.choices or now.ratings is not before.ratings:
+        if now.ratings is not before.ratings:
             self.paths.close()
         if now.choices:
             self.jobs.turn((now.model.untuned, now.holdout))

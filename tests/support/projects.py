@@ -70,6 +70,9 @@ def assert_same_work(found, expected):
     )
     if expected.ratings:
         assert_identical(found.ratings.result, expected.ratings.result)
+        ratings = expected.ratings.result
+        assert found.rating_work.plan(ratings) == expected.rating_work.plan(ratings)
+        assert found.rating_work.clusters == expected.rating_work.clusters
     if expected.choices:
         assert_identical(found.study, expected.study)
         pd.testing.assert_frame_equal(found.exclusion_table(), expected.exclusion_table())

@@ -6,13 +6,11 @@ import streamlit as st
 from conjoint_core import InputError, clusters
 from conjoint_core.clusters import Segmentation
 from conjoint_core.data.study import CLUSTERS
-from conjoint_core.evaluation.analysis import Estimate
 from conjoint_core.progress import Progress
-from conjoint_core.project import Project
 from conjoint_core.result_tables.segments import make_up
+from pages.computing.source import Source
 from pages.computing.waiting import compute
 from pages.parts.segments import segment_views
-from pages.session.tab import tab
 from pages.ui import widgets
 
 _MEANINGS = {
@@ -22,27 +20,30 @@ _MEANINGS = {
 }
 
 
-def _find(project: Project, estimate: Estimate) -> dict[int, Segmentation] | str:
+def _find(source: Source) -> dict[int, Segmentation] | str:
     """The segmentations, or why there are none."""
+    if source.is_pooled:
+        return "With the same partworths for everyone, there are no preference segments."
 
     def work(progress: Progress) -> dict[int, Segmentation] | str:
         try:
-            return clusters.find_segments(estimate.utilities, progress=progress)
+            return clusters.find_segments(source.utilities, progress=progress)
         except InputError as error:
             return str(error)
 
     doing = "Finding preference segments, and testing their stability…"
-    return compute(tab().jobs, "clusters", project.model, doing, work)
+    return compute(source.jobs, "clusters", source.utilities, doing, work)
 
 
-def _pick(segmentations: dict[int, Segmentation], in_use: int) -> Segmentation:
+def _pick(source: Source, segmentations: dict[int, Segmentation]) -> Segmentation:
+    in_use = len(set(source.clusters.values()))
     best = clusters.suggested(segmentations)
     count = st.selectbox(
         "Number of segments",
         list(segmentations),
         list(segmentations).index(in_use if in_use in segmentations else best),
         format_func=lambda count: f"{count} (suggested)" if count == best else str(count),
-        key=tab().key(f"cluster-count-{best}-{len(segmentations)}"),
+        key=source.key(f"cluster-count-{best}-{len(segmentations)}"),
         persist_state="session",
         width=200,
         help="The suggested number separates people best, if possible without a segment that is "
@@ -51,17 +52,17 @@ def _pick(segmentations: dict[int, Segmentation], in_use: int) -> Segmentation:
     return segmentations[count]
 
 
-def _use(labels: dict[str, str]) -> None:
+def _use(source: Source, labels: dict[str, str]) -> None:
     decision = "the filter of preference segments" if labels else "removing the filter"
-    tab().decide(decision, lambda project: project.with_clusters(labels))
+    source.change_clusters(decision, labels)
 
 
-def _remove_button(project: Project) -> None:
-    if project.clusters:
-        st.button("Remove the filter", on_click=_use, args=({},))
+def _remove_button(source: Source) -> None:
+    if source.clusters:
+        st.button("Remove the filter", on_click=_use, args=(source, {}))
 
 
-def _show_quality(chosen: Segmentation) -> None:
+def _show_quality(source: Source, chosen: Segmentation) -> None:
     figures = (
         f"Their separation is {chosen.separation:.2f} out of 1; simulated people without segments "
         f"reach {chosen.cloud_separation:.2f}."
@@ -86,8 +87,9 @@ def _show_quality(chosen: Segmentation) -> None:
     )
     if chosen.unassigned:
         st.caption(
-            "Respondents who prefer no level to another, usually because they always chose "
-            f"None: {chosen.unassigned:,}. They are in no segment; a filter lists them as (blank)."
+            "Respondents who prefer no level to another, usually because they "
+            f"{source.cause_of_indifference}: {chosen.unassigned:,}. They are in no segment; a "
+            "filter lists them as (blank)."
         )
 
 
@@ -104,41 +106,41 @@ def _comparison(segmentations: dict[int, Segmentation]) -> pd.DataFrame:
     return pd.DataFrame(rows).T.rename_axis("Segments")
 
 
-def show(project: Project, estimate: Estimate) -> None:
+def show(source: Source) -> None:
     with st.container():
-        segmentations = _find(project, estimate)
+        segmentations = _find(source)
     if isinstance(segmentations, str):
         st.info(segmentations)
-        _remove_button(project)
+        _remove_button(source)
         return
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        chosen = _pick(segmentations, len(set(project.clusters.values())))
+        chosen = _pick(source, segmentations)
         labels = chosen.by_id()
-        in_use = labels == project.clusters
+        in_use = labels == source.clusters
         st.button(
             "Use as a filter everywhere",
             type="primary",
             disabled=in_use,
             on_click=_use,
-            args=(labels,),
+            args=(source, labels),
         )
-        _remove_button(project)
+        _remove_button(source)
         widgets.download(
             "Download membership", lambda: chosen.membership().to_frame(), "segment_membership.csv"
         )
     with st.container():
         if in_use:
             st.success(f"Wherever a page offers segments, pick “{CLUSTERS}”.")
-        elif project.clusters:
+        elif source.clusters:
             st.info(
                 "The filter holds other segments than these, found with another number, model "
                 "or set of respondents. It stays as it is until you replace or remove it."
             )
-    _show_quality(chosen)
+    _show_quality(source, chosen)
     members = chosen.members()
     st.subheader("What they prefer")
-    segment_views.show_partworths(estimate.utilities.zero_centred(), estimate.fit.measure, members)
-    profile = make_up(project.study, {**members, "All segments": chosen.assigned >= 0})
+    segment_views.show_partworths(source.utilities.zero_centred(), source, members)
+    profile = make_up(source.study, {**members, "All segments": chosen.assigned >= 0})
     if not profile.empty:
         st.subheader("Who they are")
         st.caption("The percentage of each segment that falls in each group of your own columns.")

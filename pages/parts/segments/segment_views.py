@@ -16,25 +16,31 @@ from conjoint_core.result_tables.segments import (
 )
 from conjoint_core.results.partworths import Partworths, groups
 from pages.computing import results
+from pages.computing.source import Source
 from pages.session.tab import tab
 from pages.ui import charts, widgets
 from pages.ui.charts import Dots
 
-CENTRED, RAW = "Zero-centred diffs", "Raw (logit)"
+CENTRED = "Zero-centred diffs"
+UNTESTED = "Differences between groups are not tested for ratings, so small ones may be chance."
 _MOST_DRAWN = 8  # groups in one chart
 _SMALL_BASE = 30
 
 
-def scaled(utilities: Partworths) -> Partworths:
-    """The utilities on the scale that the analyst picks."""
+def scaled(source: Source, utilities: Partworths) -> Partworths:
+    """The source's utilities on the scale that the analyst picks."""
+    if source.rated:
+        raw = "Raw utilities add up to the model's score, which is neither a logit nor a rating."
+    else:
+        raw = "Raw utilities are on the logit scale, so use them in a simulator."
     scale = st.radio(
         "Scale",
-        [CENTRED, RAW],
+        [CENTRED, source.raw_scale],
         horizontal=True,
-        key="scale",
+        key="rating-scale" if source.rated else "scale",
         persist_state="session",
         help="Zero-centred diffs give everyone the same overall range, so use them to compare "
-        "people and groups. Raw utilities are on the logit scale, so use them in a simulator.",
+        f"people and groups. {raw}",
     )
     return utilities.zero_centred() if scale == CENTRED else utilities
 
@@ -44,10 +50,10 @@ def file_name(shown: Partworths, stem: str) -> str:
 
 
 def plot_partworths(
-    shown: Partworths, measure: str, levels: pd.DataFrame, series: list[Dots]
+    shown: Partworths, source: Source, levels: pd.DataFrame, series: list[Dots]
 ) -> None:
-    scale, number = (CENTRED, ".1f") if shown.is_zero_centred else (RAW, ".2f")
-    figure = charts.partworth_plot(levels, series, f"{measure}: {scale.lower()}", number)
+    scale, number = (CENTRED, ".1f") if shown.is_zero_centred else (source.raw_scale, ".2f")
+    figure = charts.partworth_plot(levels, series, f"{source.measure}: {scale.lower()}", number)
     widgets.chart(figure, "partworths")
 
 
@@ -56,21 +62,30 @@ def plot_importances(names: pd.Index, series: list[Dots]) -> None:
     widgets.chart(figure, "importances")
 
 
-def pick_groups(study: Study) -> Members:
+def explain_no_segments(*, rated: bool) -> None:
+    where = "where you uploaded the ratings" if rated else "on the Data page"
+    st.info(
+        "This study has no segments. Add a column that describes each respondent, such as "
+        f"region, and give it the role Segment {where}. Or find preference segments on the "
+        "Segments page."
+    )
+
+
+def pick_groups(study: Study, *, rated: bool = False) -> Members:
     """The groups of the column that the analyst picks; none if the study has no such column."""
     if study.segments.columns.empty:
-        st.info(
-            "This study has no segments. Add a column that describes each respondent, such as "
-            "region, and give it the role Segment on the Data page. Or find preference segments "
-            "on the Segments page."
-        )
+        explain_no_segments(rated=rated)
         return {}
     segment = widgets.viewed("Segment", list(study.segments.columns), "segment", width=300)
     return groups(study, segment)
 
 
-def show_differences(study: Study) -> None:
+def show_differences(source: Source) -> None:
     """Say which differences are beyond chance, for the column that `pick_groups` shows."""
+    if source.rated:
+        st.caption(UNTESTED)
+        return
+    study = source.study
     picked = tab().view.get(tab().key("segment"))
     segment = picked if picked in study.segments else study.segments.columns[0]
     influence = results.group_influences(study)
@@ -121,7 +136,7 @@ def show_hit_rates(study: Study, members: Members, assessment: Assessment) -> di
     return rates
 
 
-def show_partworths(shown: Partworths, measure: str, members: Members) -> None:
+def show_partworths(shown: Partworths, source: Source, members: Members) -> None:
     """Each group's average partworths and importances."""
     members = with_sizes(members)
     picked = list(members)
@@ -138,7 +153,7 @@ def show_partworths(shown: Partworths, measure: str, members: Members) -> None:
     left, right = st.columns([3, 2])
     with left:
         levels = means.index.to_frame(index=False)
-        plot_partworths(shown, measure, levels, [Dots(name, means[name]) for name in picked])
+        plot_partworths(shown, source, levels, [Dots(name, means[name]) for name in picked])
     with right:
         importances = importances_by_group(shown, members)
         plot_importances(importances.index, [Dots(name, importances[name]) for name in picked])

@@ -10,7 +10,6 @@ from conjoint_core.wording import counted
 from pages.parts.simulator import editors, market_form
 from pages.parts.simulator.focus import Focus
 from pages.parts.simulator.market_charts import GOAL_TITLES
-from pages.session.tab import tab
 from pages.ui import widgets
 
 
@@ -23,57 +22,57 @@ def _ranking(best: Found, price: str | None) -> pd.DataFrame:
 
 
 def _show_result(focus: Focus, goal: str, best: Found) -> None:
-    project = focus.project
+    source = focus.source
     st.markdown(
         f"The best of **all {counted(best.possible, 'product')}**."
         if best.is_exhaustive
         else f"Trying all {best.possible:,} products would be slow, so this is a "
         "**heuristic** search, which improves one level at a time. A better one may exist."
     )
-    if goal != "profit" or not project.plan.costs:
+    if goal != "profit" or not source.plan.costs:
         st.caption("This favours costly features. Give levels their costs, and search for profit.")
-    if any(attribute.linear for attribute in project.study.attributes):
+    if any(attribute.linear for attribute in source.study.attributes):
         st.caption("Amounts are tried at up to nine values. The Price view finds the exact price.")
-    table = _ranking(best, project.plan.price)
+    table = _ranking(best, source.plan.price)
     st.dataframe(table.round(2), height=215)
-    whole = project.full_plan.scenarios[focus.place]
+    whole = source.latest_plan().scenarios[focus.place]
     products = (
         product.with_levels(best.products[0].levels) if product.name == focus.product else product
         for product in whole.products
     )
-    arguments = replace(whole, products=tuple(products)), f"Most {goal}"
+    arguments = source, replace(whole, products=tuple(products)), f"Most {goal}"
     with st.container(horizontal=True):
         st.button("Make the first a scenario", on_click=market_form.add_scenario, args=arguments)
         widgets.download("Download this table", lambda: table, "best_products.csv")
 
 
 def show(focus: Focus) -> None:
-    project, key = focus.project, tab().key
+    source = focus.source
     with st.container(horizontal=True):
-        goals = GOALS if project.plan.price else GOALS[:1]
+        goals = GOALS if source.plan.price else GOALS[:1]
         goal = st.selectbox(
             "Search for the most",
             goals,
             format_func=str.capitalize,
-            key=key("goal"),
+            key=source.key("goal"),
             persist_state="session",
             width=170,
         )
-        names = [attribute.name for attribute in project.study.attributes]
+        names = [attribute.name for attribute in source.study.attributes]
         fixed = st.multiselect(
             "Keep as they are",
             names,
             placeholder="Nothing: try every level",
-            key=key("kept"),
+            key=source.key("kept"),
             persist_state="session",
         )
     above_the_editors = st.container()
     left, right = st.columns(2, gap="large")
     with left:
-        editors.costs(project)
+        editors.costs(source)
     with right:
         st.caption("Pairs of levels that no product may have. Click the empty row to add one.")
-        editors.forbidden(project)
+        editors.forbidden(source)
     contest = focus.contest()
     with above_the_editors:
         best = focus.compute(

@@ -8,11 +8,12 @@ from conjoint_core.market import uncertainty
 from conjoint_core.wording import counted
 from pages.parts.simulator.focus import Focus
 from pages.parts.simulator.market_charts import interval_dots, price_text
+from pages.session.tab import tab
 from pages.ui import charts, widgets
 
 
 def _across_settings(focus: Focus) -> None:
-    tuning = focus.project.setups.tuning
+    tuning = tab().project.setups.tuning
     if tuning is None or len(tuning.hit_rates) == 1:
         st.caption("No settings were tuned for this model, so there are none to compare.")
         return

@@ -9,17 +9,16 @@ import streamlit as st
 from conjoint_core.data.study import Attribute
 from conjoint_core.market import levels, scenarios
 from conjoint_core.market.plan import Level, Product
-from conjoint_core.project import Project
 from conjoint_core.results.partworths import levels_of
+from pages.computing.source import Source
 from pages.parts.simulator import market_form
-from pages.session.tab import tab
 from pages.ui.binding import Row, bound_table
 
 
-def _takes_amounts(project: Project, attribute: Attribute, place: int) -> bool:
+def _takes_amounts(source: Source, attribute: Attribute, place: int) -> bool:
     """A price, or a linear attribute, takes any amount."""
-    given = [each.levels.get(attribute.name) for each in project.plan.scenarios[place].products]
-    is_price = attribute.name == project.plan.price
+    given = [each.levels.get(attribute.name) for each in source.plan.scenarios[place].products]
+    is_price = attribute.name == source.plan.price
     has_any = any(isinstance(level, float) for level in given)
     return levels.has_amounts(attribute) and (attribute.linear or is_price or has_any)
 
@@ -48,16 +47,16 @@ def _column(attribute: Attribute, typed: bool) -> Any:
     )
 
 
-def products(project: Project, place: int) -> None:
-    attributes = {f"a{index}": each for index, each in enumerate(project.study.attributes)}
-    typed = {key: _takes_amounts(project, each, place) for key, each in attributes.items()}
+def products(source: Source, place: int) -> None:
+    attributes = {f"a{index}": each for index, each in enumerate(source.study.attributes)}
+    typed = {key: _takes_amounts(source, each, place) for key, each in attributes.items()}
 
     def row_of(product: Product) -> Row:
         cells = {k: _cell(a, product.levels.get(a.name), typed[k]) for k, a in attributes.items()}
         return {"product": product, "name": product.name, **cells}
 
     def rows() -> list[Row]:
-        return [row_of(each) for each in tab().project.full_plan.scenarios[place].products]
+        return [row_of(each) for each in source.latest_plan().scenarios[place].products]
 
     def store(edited: list[Row]) -> None:
         names = [(row.get("name") or "").strip() for row in edited]
@@ -71,55 +70,54 @@ def products(project: Project, place: int) -> None:
             product = row.get("product", Product("", {}))
             edited_products.append(replace(product.with_levels(cells), name=name or next(free)))
         market_form.edit_scenarios(
+            source,
             "the edit to the products",
             lambda now: scenarios.changed(now, place, products=tuple(edited_products)),
         )
 
     columns = {"name": st.column_config.TextColumn("Product", pinned=True)}
     columns |= {key: _column(each, typed[key]) for key, each in attributes.items()}
-    bound_table(rows, store, key=f"products-{place}", columns=columns, num_rows="dynamic")
+    bound_table(
+        rows, store, key=source.key(f"products-{place}"), columns=columns, num_rows="dynamic"
+    )
 
 
-def costs(project: Project) -> None:
+def costs(source: Source) -> None:
     listed = [
         (name, level)
-        for name, level in levels_of(project.study).to_numpy()
-        if name not in ("", project.plan.price)
+        for name, level in levels_of(source.study).to_numpy()
+        if name not in ("", source.plan.price)
     ]
 
     def rows() -> list[Row]:
-        known = tab().project.plan.costs
+        known = source.latest_plan().costs
         return [
             {"attribute": name, "level": level, "cost": known.get(name, {}).get(level, 0.0)}
             for name, level in listed
         ]
 
     def store(edited: list[Row]) -> None:
-        all_costs = {
-            name: dict(by_level) for name, by_level in tab().project.full_plan.costs.items()
-        }
+        all_costs = {name: dict(by_level) for name, by_level in source.latest_plan().costs.items()}
         for row in edited:
             all_costs.setdefault(row["attribute"], {}).pop(row["level"], None)
             if row["cost"]:
                 all_costs[row["attribute"]][row["level"]] = float(row["cost"])
         in_use = {name: by_level for name, by_level in all_costs.items() if by_level}
-        market_form.change("the edit to the costs", costs=in_use)
+        source.change_plan("the edit to the costs", costs=in_use)
 
-    market_form.setting(
-        project.plan, st.number_input, "Cost of every unit", "fixed_cost", width=200
-    )
+    market_form.setting(source, st.number_input, "Cost of every unit", "fixed_cost", width=200)
     columns = {
         "attribute": st.column_config.TextColumn("Attribute", disabled=True),
         "level": st.column_config.TextColumn("Level", disabled=True),
         "cost": st.column_config.NumberColumn("Extra cost"),
     }
-    bound_table(rows, store, key="costs", columns=columns, height=240)
+    bound_table(rows, store, key=source.key("costs"), columns=columns, height=240)
 
 
-def forbidden(project: Project) -> None:
+def forbidden(source: Source) -> None:
     known = {
         f"{each.name}: {each.levels[int(place)]}": (each.name, each.levels[int(place)])
-        for each in project.study.attributes
+        for each in source.study.attributes
         for place in levels.worth_trying(each)
     }
 
@@ -127,17 +125,17 @@ def forbidden(project: Project) -> None:
         return pair[:2] in known.values() and pair[2:] in known.values()
 
     def rows() -> list[Row]:
-        pairs = filter(is_listed, tab().project.full_plan.forbidden)
+        pairs = filter(is_listed, source.latest_plan().forbidden)
         return [{"first": ": ".join(pair[:2]), "second": ": ".join(pair[2:])} for pair in pairs]
 
     def store(edited: list[Row]) -> None:
         whole = (row for row in edited if row.get("first") and row.get("second"))
         pairs = [(*known[row["first"]], *known[row["second"]]) for row in whole]
-        dormant = [pair for pair in tab().project.full_plan.forbidden if not is_listed(pair)]
-        market_form.change("the edit to the forbidden pairs", forbidden=(*pairs, *dormant))
+        dormant = [pair for pair in source.latest_plan().forbidden if not is_listed(pair)]
+        source.change_plan("the edit to the forbidden pairs", forbidden=(*pairs, *dormant))
 
     columns = {
         "first": st.column_config.SelectboxColumn("Never offer", options=list(known)),
         "second": st.column_config.SelectboxColumn("together with", options=list(known)),
     }
-    bound_table(rows, store, key="forbidden", columns=columns, num_rows="dynamic")
+    bound_table(rows, store, key=source.key("forbidden"), columns=columns, num_rows="dynamic")

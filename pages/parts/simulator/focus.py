@@ -12,7 +12,7 @@ from conjoint_core.market.contest import Contest
 from conjoint_core.market.market import Market
 from conjoint_core.market.plan import Scenario
 from conjoint_core.progress import Progress
-from conjoint_core.project import Project
+from pages.computing.source import Source
 from pages.computing.waiting import compute
 from pages.session.tab import tab
 
@@ -23,14 +23,14 @@ Result = TypeVar("Result")
 class Focus:
     """The product that the views are about."""
 
-    project: Project
+    source: Source
     market: Market
     place: int  # of the scenario
     product: str
 
     @property
     def scenario(self) -> Scenario:
-        return self.project.plan.scenarios[self.place]
+        return self.source.plan.scenarios[self.place]
 
     def contest(self, market: Market | None = None) -> Contest:
         return Contest(market or self.market, self.scenario, self.product)
@@ -40,12 +40,12 @@ class Focus:
     ) -> Result:
         """The work's result, kept until the market, the product or anything in `more` changes."""
         people = self.market.weights.tobytes()
-        key = self.market.estimate, self.project.plan, people, self.scenario, self.product, *more
-        return compute(tab().jobs, slot, key, doing, work)
+        key = self.market.source, self.source.plan, people, self.scenario, self.product, *more
+        return compute(self.source.jobs, slot, key, doing, work)
 
     def resamples(self) -> uncertainty.Resamples | None:
         """The resamples, once the analyst has asked for them."""
-        jobs, model, estimate = tab().jobs, self.project.model, self.market.estimate
+        jobs, model, estimate = tab().jobs, tab().project.model, self.market.estimate
         place = st.empty()
         if not jobs.has("resamples", estimate) and not place.button(
             "Work out intervals",

@@ -18,7 +18,7 @@ from pages.ui.plotting import plain
 _NO_PRICE = "Name the price attribute under **More settings**."
 _NO_AMOUNTS = (
     "No attribute of this study has amounts as its levels, so there is no price. If one is a "
-    "price in words or codes, enter the real prices on the Data page."
+    "price in words or codes, enter the real prices {where}."
 )
 
 
@@ -36,14 +36,16 @@ def _peak(curve: pd.Series) -> str:
 
 def _needs_price(focus: Focus) -> bool:
     """Whether the plan lacks a price, in which case this says so. It also warns of coded prices."""
-    if (name := focus.project.plan.price) is None:
-        st.info(_NO_PRICE if possible_prices(focus.project.study) else _NO_AMOUNTS)
+    where = "in the file" if focus.source.rated else "on the Data page"
+    if (name := focus.source.plan.price) is None:
+        has_amounts = possible_prices(focus.source.study)
+        st.info(_NO_PRICE if has_amounts else _NO_AMOUNTS.format(where=where))
         return True
     values = focus.contest().price[1].values or ()
     if values == tuple(range(1, len(values) + 1)) and focus.contest().price[1].levels[0] == "1":
         st.warning(
             f"The levels of {widgets.literal(name)} are 1, 2, 3… If those are codes, enter the "
-            "real prices on the Data page first."
+            f"real prices {where} first."
         )
     return False
 
@@ -53,7 +55,7 @@ def price(focus: Focus) -> None:
         return
     verdict, pictures = st.container(), st.container()
     with st.container(width=620):
-        editors.costs(focus.project)
+        editors.costs(focus.source)
     contest = focus.contest()
     curves = focus.compute("curves", "Trying each price…", lambda _: contest.curves())
     now, name = contest.prices(contest.offer[None])[0], contest.price[1].name
@@ -86,7 +88,7 @@ def willingness_to_pay(focus: Focus) -> None:
     tables = {name: focus.intervals(name, on(find), resamples) for name, find in measures.items()}
     first = tables["Against competitors"]
     series = [interval_dots(table, name) for name, table in tables.items()]
-    title = f"Willingness to pay, in units of {focus.project.plan.price}"
+    title = f"Willingness to pay, in units of {focus.source.plan.price}"
     figure = charts.partworth_plot(first.index.to_frame(), series, plain(title, width=90), "+.3~r")
     widgets.chart(figure, "willingness_to_pay")
     st.caption(

@@ -3,7 +3,6 @@
 import pandas as pd
 import streamlit as st
 
-from conjoint_core import Study
 from conjoint_core.market.market import Market
 from conjoint_core.market.plan import Scenario
 from conjoint_core.result_tables.segments import differences_sentence, with_sizes
@@ -15,6 +14,8 @@ from conjoint_core.result_tables.shares import (
 )
 from conjoint_core.results.partworths import groups
 from pages.computing import results
+from pages.computing.source import Source
+from pages.parts.segments import segment_views
 from pages.parts.simulator import market_charts
 from pages.parts.simulator.focus import Focus
 from pages.ui import charts, widgets
@@ -42,13 +43,11 @@ def scenarios(market: Market, scenario: Scenario, shares: pd.Series) -> None:
     widgets.numbers(shares_by_scenario(outcomes), "shares.csv", "All scenarios, in percent")
 
 
-def segments(study: Study, market: Market, scenario: Scenario) -> None:
+def segments(source: Source, market: Market, scenario: Scenario) -> None:
     """The scenario's shares in every group of every segment."""
+    study = source.study
     if study.segments.columns.empty:
-        st.info(
-            "This study has no segments. Add a column on the Data page, or find some on the "
-            "Segments page."
-        )
+        segment_views.explain_no_segments(rated=source.rated)
         return
     by_segment = {
         segment: shares_by_group(market, scenario, with_sizes(groups(study, segment))).T
@@ -57,9 +56,13 @@ def segments(study: Study, market: Market, scenario: Scenario) -> None:
     table = pd.concat(by_segment, names=["Segment", "Group"])
     st.dataframe(table.round(1))
     st.caption("Shares of preference, in percent, of everyone in each group.")
-    influence = results.group_influences(study)
-    for segment in study.segments.columns:
-        st.caption(widgets.literal(f"{segment}: {differences_sentence(influence, study, segment)}"))
+    if source.rated:
+        st.caption(segment_views.UNTESTED)
+    else:
+        influence = results.group_influences(study)
+        for segment in study.segments.columns:
+            sentence = differences_sentence(influence, study, segment)
+            st.caption(widgets.literal(f"{segment}: {sentence}"))
     widgets.download("Download this table", lambda: table, "shares_by_segment.csv")
 
 

@@ -1,0 +1,1 @@
+"""Getting the `Source` that Partworths, Segments and Simulator show."""
