@@ -32,8 +32,8 @@ PRODUCT_VIEWS = {
 VIEWS_OF_RATINGS = [SHARES, BY_SEGMENT, "Levels", "Price", "Best product"]
 BY_FIRST_CHOICE = (
     "Each person takes the product that they would rate highest. Ratings do not say how often "
-    "people would pick another or none, so there is no other rule, no None, no willingness to "
-    "pay and no interval."
+    "people would pick another or none, so there is no other rule and no None. Willingness to "
+    "pay and intervals need a choice study."
 )
 
 st.title("Simulator")

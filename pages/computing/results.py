@@ -33,7 +33,13 @@ def require_study(*, tuned: bool = True) -> Project:
     """The project, by default once tuning has ended. Without choices, say what to do and stop."""
     project = tab().project
     if project.choices is None:
-        st.info("There is no study yet. Upload your survey's choices, or pick a sample.")
+        if project.ratings:
+            st.info(
+                "This page needs a choice study. The ratings' results, with their downloads, are "
+                "on Partworths, Segments and Simulator."
+            )
+        else:
+            st.info("There is no study yet. Upload your survey's choices, or pick a sample.")
         navigation.link("data")
         warm_up.compile_in_background()
         end_page()

@@ -61,6 +61,7 @@ def test_ratings_alone_fill_every_view_and_offer_only_what_applies(app):
     labels = {widget.label for widget in [*checked(app).selectbox, *app.toggle, *app.number_input]}
     assert "The price attribute" in labels
     assert not labels & {"Rule", "Offer None", "Exponent"}
+    assert "needs a choice study" in go(app, "export").info[0].value
 
 
 @pytest.mark.parametrize("C", [None, 8.0])

@@ -16,6 +16,10 @@ from pages.ui import charts, widgets
 from pages.ui.plotting import plain
 
 _NO_PRICE = "Name the price attribute under **More settings**."
+_IN_STEPS = (
+    "By first choice, people switch one at a time, so the exact peak may rest on a single person. "
+    "Read the curves' overall shape."
+)
 _NO_AMOUNTS = (
     "No attribute of this study has amounts as its levels, so there is no price. If one is a "
     "price in words or codes, enter the real prices {where}."
@@ -68,6 +72,8 @@ def price(focus: Focus) -> None:
             widgets.chart(figure, goal)
     profit = _peak(curves["profit"]) if costed else "For profit, enter costs below."
     verdict.markdown(f"{_peak(curves['revenue'])} {profit}")
+    if focus.source.plan.rule == "first":
+        pictures.caption(_IN_STEPS)
     pictures.caption("Competitors stay as they are. The dotted line is today's price.")
     widgets.numbers(curves, "price_curves.csv")
 
