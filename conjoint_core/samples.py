@@ -46,7 +46,7 @@ SAMPLES = (
     ),
     Sample(
         "Set menus, with interactions (simulated)",
-        "250 people for whom the drink must suit the dish. Try the kernel SVM on it.",
+        "250 people for whom the drink must suit the dish. The default SVM finds that.",
         "simulated_menus.csv",
         menu_study,
     ),

@@ -137,16 +137,13 @@ class Project:
         excluded = new.exclusions.ids.intersection(whole.respondents)
         names = [attribute.name for attribute in whole.attributes]
         orders = {name: order for name, order in new.orders.items() if name in names}
-        if sample is None or (sample.whole, sample.excluded, sample.orders) != (
-            whole,
-            excluded,
-            orders,
-        ):
+        wanted = whole, excluded, orders
+        if sample is None or (sample.whole, sample.excluded, sample.orders) != wanted:
             new = replace(new, _sample=Sample.of(whole, excluded, orders))
         if sample is None:
             return new
         if not new._has_the_tasks_of(self):
-            new = replace(new, setups=new.setups.for_other_tasks(names))
+            new = replace(new, setups=new.setups.after_tasks_changed(names))
         if (new.sample, new.holdout, new.model) != (sample, self.holdout, self.model):
             new = replace(new, results=None)
         return new
@@ -241,6 +238,8 @@ class Project:
     def with_interactions(self, pairs: Iterable[Sequence[str]] | None) -> "Project":
         """Include exactly these pairs of attributes; or, with None, those that the model finds."""
         if not self.model.takes_interactions:
+            if not pairs:
+                return self
             raise InputError(f"“{self.model.title}” takes no interactions.")
         study, ticked = self.sample.study, None
         names = [attribute.name for attribute in study.attributes]
