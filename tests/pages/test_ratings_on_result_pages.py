@@ -10,6 +10,7 @@ from conjoint_core.data.study import CLUSTERS
 from conjoint_core.ordinal.model import SVOR
 from conjoint_core.project.reading import RatingReading
 from conjoint_core.rating_simulation import hotel_reviews, snack_ratings
+from pages.computing import warm_up
 from pages.parts.sources import of_ratings
 from tests.support import projects
 from tests.support.pages import checked, choose, decide, go, labelled, press, project, tab
@@ -21,6 +22,12 @@ VIEW_KEYS = {
     "simulator": "simulator-view",
 }
 QUICK = SVOR(scope="individual", theta=2.0, constraints="implicit")
+
+
+@pytest.fixture(scope="module", autouse=True)
+def compiled():
+    """On a busy machine, compiling takes longer than a page may."""
+    warm_up.prepare_paths()
 
 
 def with_ratings(app, table=None, model=QUICK):
