@@ -12,6 +12,7 @@ from conjoint_core.reading.roles.of_ratings import has_scale
 from conjoint_core.samples import SAMPLES, template
 from pages.computing import results, warm_up
 from pages.parts.data import layout_form, order_form, reading_form
+from pages.parts.sources import switch
 from pages.session.loader import Loader
 from pages.session.tab import tab
 from pages.ui import navigation, widgets
@@ -114,7 +115,7 @@ def offer_ratings(loader: Loader, reading: Reading) -> None:
         if st.button("Open it as ratings", type="primary"):
             Loader(tab(), RatingReading).add(reading.uploads)
             loader.discard()
-            tab().view["path-source"] = "Ratings"
+            switch.turn_to_ratings()
             navigation.switch_to("regularization_path")
 
 

@@ -52,8 +52,8 @@ def _ratings(loader: Loader) -> Reading[Ratings]:
     if reading is None:
         reading_form.choose_files(loader, _UPLOAD, RATING_SAMPLES, ratings_template)
         st.info(
-            "For a choice study, start on the Data page. Here you can also find what drives "
-            "ratings on any ordered scale, such as stars or purchase intent. The file needs a "
+            "Upload a choice study on the Data page. Or upload ratings here, to find what drives "
+            "them on any ordered scale, such as stars or purchase intent. The file needs a "
             "column for the rating and one for each attribute; one for the respondent lets people "
             "differ."
         )
@@ -121,16 +121,23 @@ def _who(study: Study) -> dict[str, Any]:
 
 def _model(*, several: bool) -> SVOR:
     """The model with the settings that apply, each of which gets a control."""
-    stored, given = tab().project.rating_path.model, {}
+    stored = tab().project.rating_path.model
 
     def set_to(name: str, value: object) -> None:
         model = replace(tab().project.rating_path.model, **{name: value})  # type: ignore[arg-type]
         _change(f"the change to the path's {name}", model=model)
 
     def show(widget: Any, label: str, name: str, **options: Any) -> None:
-        given[name] = getattr(stored, name)
         key = f"path-{name}"
-        bound(widget, label, given[name], partial(set_to, name), key=key, width=135, **options)
+        bound(
+            widget,
+            label,
+            getattr(stored, name),
+            partial(set_to, name),
+            key=key,
+            width=135,
+            **options,
+        )
 
     def menu(name: str) -> None:
         words = {"options": CHOICES[name], "format_func": str.capitalize, "help": _HELP[name]}
@@ -138,8 +145,7 @@ def _model(*, several: bool) -> SVOR:
 
     if several:
         menu("scope")
-    if given.get("scope", "pooled") != "pooled":
-        given["theta"] = stored.theta
+    if several and stored.scope != "pooled":
         bound(
             st.selectbox,
             "θ: pull",
@@ -158,7 +164,7 @@ def _model(*, several: bool) -> SVOR:
         show(st.number_input, "σ: smoothness", "sigma", placeholder=_TUNED, **limits)
     if stored.kernel == "polynomial":
         show(st.selectbox, "Degree", "degree", options=[2, 3, 4])
-    return SVOR(**given)
+    return stored.applicable(several_people=several)
 
 
 def inputs() -> Inputs:

@@ -12,7 +12,7 @@ from pages.computing import warm_up
 from pages.computing.waiting import compute
 from pages.parts.path import rating_form, rating_views
 from pages.session.tab import tab
-from pages.ui import widgets
+from pages.ui import navigation, widgets
 
 PREPARING = "Preparing the solver. This takes about half a minute, and only after installing…"
 VALIDATING = "Testing the model on ratings that it has not seen. You can look around meanwhile…"
@@ -58,6 +58,7 @@ def show() -> None:
         shown = rating_views.Shown(drawn, drawn.path.at(C), selection, who)
         rating_views.VIEWS[widgets.views(list(rating_views.VIEWS), "path-view")](shown)
         rating_views.downloads(shown)
+        navigation.link("partworths", "Go on to **Partworths**, Segments and the Simulator")
     if selection is None:  # last, so that the whole page can be used meanwhile
         with waiting.container():
             compute(jobs, "selection", key, VALIDATING, partial(validate, inputs), quiet=0)

@@ -11,7 +11,7 @@ from pages.session.tab import tab
 from pages.ui.binding import bound
 
 _CHOICES, _RATINGS = "The choice study", "Ratings"
-_VIEW_KEY = "path-source"  # the path page's too, so that a link to it keeps the source
+_VIEW_KEY = "path-source"
 
 
 def shows_ratings() -> bool:
@@ -21,13 +21,20 @@ def shows_ratings() -> bool:
         return False
     if project.choices is None:
         return True
+    return picks_ratings()
+
+
+def picks_ratings() -> bool:
+    """Show the switch, which all pages share."""
     picked = tab().view.get(_VIEW_KEY, _CHOICES)
     remember = partial(tab().view.__setitem__, _VIEW_KEY)
-    options = [_CHOICES, _RATINGS]
-    bound(
-        st.radio, "Results from", picked, remember, key="source", options=options, horizontal=True
-    )
+    looks = {"options": [_CHOICES, _RATINGS], "horizontal": True, "label_visibility": "collapsed"}
+    bound(st.radio, "Results from", picked, remember, key="source", **looks)
     return picked == _RATINGS
+
+
+def turn_to_ratings() -> None:
+    tab().view[_VIEW_KEY] = _RATINGS
 
 
 def require_source(*, rated: bool) -> Source:
