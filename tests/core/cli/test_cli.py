@@ -104,6 +104,7 @@ def test_bad_input_is_one_message(path, capsys, options, message):
         ("best", set(), None),
     ],
 )
+@pytest.mark.slow
 def test_every_model(path, tmp_path, capsys, model, parameters, table_name):
     arguments = ["fit", path, "--model", *model.split(), "--out", str(tmp_path / "out")]
     found = as_json(capsys, *arguments)

@@ -80,6 +80,7 @@ def test_holdout_answers_touch_neither_tuning_nor_scale(study):
     assert before.hit_rate().value > after.hit_rate().value
 
 
+@pytest.mark.slow
 def test_automatic_search_matches_the_papers_grid_with_a_fraction_of_the_fits():
     study = read_study(paper_study(seed=50).table)
     full, automatic = tune(study, LinearSVM(), search="paper"), tune(study, LinearSVM())

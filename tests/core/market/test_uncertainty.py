@@ -45,6 +45,7 @@ def test_intervals_surround_shares_and_tell_scenarios_apart(cameras):
     assert gains.loc["Same"].tolist() == [0, 0, 0, 0]
 
 
+@pytest.mark.slow
 def test_intervals_narrow_with_the_root_of_the_number_of_people():
     widths = []
     for people in (60, 540):

@@ -161,6 +161,7 @@ def test_a_large_study_learns_from_a_sample_and_gives_everyone_buyers(grouped, m
         np.testing.assert_allclose(shares, true_shares(tastes[group], scenario), atol=0.06)
 
 
+@pytest.mark.slow
 def test_with_too_many_levels_for_a_covariance_it_is_the_papers_model():
     rng = np.random.default_rng(0)
     attributes = {name: [f"{name}{k}" for k in range(120)] for name in "xy"}

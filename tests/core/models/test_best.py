@@ -51,6 +51,7 @@ def test_skew_helps_where_people_agree_and_is_withheld_where_they_are_split():
     assert (ratios[4:] < 1.05).all()
 
 
+@pytest.mark.slow
 def test_both_beat_the_papers_model_where_tastes_vary_unevenly(lopsided):
     table = compare(lopsided[0], ["svm", "covariance-svm", "best"], holdout=4)
     assert (table.hit_rate[1:] > table.hit_rate["svm"] + 0.02).all()

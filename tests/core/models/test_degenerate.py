@@ -46,6 +46,7 @@ CASES = {
 
 
 @pytest.mark.parametrize("case", CASES)
+@pytest.mark.slow
 def test_from_the_file_to_the_reports_and_back(table, case, tmp_path, capsys):
     CASES[case](table).to_csv(path := tmp_path / "survey.csv", index=False)
     assert main(["check", str(path)]) == 0
@@ -160,9 +161,11 @@ def assert_the_default_copes(study):
 
 
 @pytest.mark.parametrize("case", AWKWARD)
+@pytest.mark.slow
 def test_the_default_model_copes(table, case):
     assert_the_default_copes(AWKWARD[case](table))
 
 
+@pytest.mark.slow
 def test_the_default_model_copes_with_dual_response(forced):
     assert_the_default_copes(_with_ordered_price(read_study(DUAL["None rows"](forced))))

@@ -42,6 +42,7 @@ def covariances_from(prior, draws, rng):
 
 
 @pytest.mark.parametrize("name", PRIORS)
+@pytest.mark.slow
 def test_it_samples_the_posterior_that_importance_sampling_finds(name):
     prior = PRIORS[name]
     rng, draws = np.random.default_rng(0), 600_000

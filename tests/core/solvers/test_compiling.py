@@ -11,6 +11,8 @@ import pytest
 from conjoint_core.solvers.compiled import compiling
 
 HELPER = "solvers/vectors/helper.py"
+pytestmark = pytest.mark.slow
+
 SOURCES = {
     "__init__.py": "",
     "words.py": "TITLE = 'A study'",
