@@ -298,6 +298,7 @@ class _Search:
         rarer = np.minimum((said == 1).sum(axis=1), (said == 2).sum(axis=1))
         coded = (self._value_counts == 2) & (abs(rarer - count) <= _SLIPS * count)  # 1 yes, 2 no
         repeated = (both & (upper != lower)).sum(axis=1) <= _SLIPS * count
+        coded &= ~repeated
         repeated &= (both.mean(axis=1) > 0.4) & (said.min(axis=1) < said.max(axis=1))
         is_tidy = bool(keys) and np.mean(np.bincount(tasks) == 1) <= _SLIPS
         for index in np.flatnonzero(repeated & ~self._is_named).tolist():
