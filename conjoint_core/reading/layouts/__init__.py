@@ -1,8 +1,8 @@
 """The ways in which survey tools arrange choices. Each becomes one long table of text.
 
 To add a layout, write a function that returns None unless the table is its own, and otherwise
-the long table from `Table.to_long`, with the roles that it is sure of. Then list it in `LAYOUTS`.
-It need not parse or check cells: `building` does that once, for all layouts alike.
+the long table from `Table.to_long`, with the roles that it is sure of. List it in `LAYOUTS`, in
+`of_one_table`. It need not parse or check cells: `building` does that once, for all layouts.
 """
 
 from conjoint_core.reading.candidates import UnclearError
