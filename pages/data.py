@@ -14,6 +14,7 @@ from conjoint_core.reading.options import Options
 from conjoint_core.samples import SAMPLES, template
 from pages.computing import results, warm_up
 from pages.parts.data import dependence_form, layout_form, order_form, pointing, reading_form
+from pages.parts.sources import switch
 from pages.session.loader import Loader
 from pages.session.tab import tab
 from pages.ui import navigation, widgets
@@ -124,7 +125,7 @@ def offer_ratings(loader: Loader, reading: Reading) -> None:
         if st.button("Open it as ratings", type="primary"):
             Loader(tab(), RatingReading).add(reading.uploads)
             loader.discard()
-            tab().view["path-source"] = "Ratings"
+            switch.turn_to_ratings()
             navigation.switch_to("regularization_path")
 
 

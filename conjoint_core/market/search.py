@@ -120,7 +120,7 @@ def search(
     ]
     possible = conditions.count_products(study, options)
     if exhaustive is None:
-        work = len(market.row_weights) + len(market.weights) * market.estimate.fit.offer_cost
+        work = len(market.row_weights) + len(market.weights) * market.offer_cost
         exhaustive = math.prod(map(len, options)) * work <= _MOST_VALUES
 
     def score(offers: Floats) -> Floats:

@@ -16,9 +16,13 @@ from pages.ui import charts, widgets
 from pages.ui.plotting import plain
 
 _NO_PRICE = "Name the price attribute under **More settings**."
+_IN_STEPS = (
+    "By first choice, people switch one at a time, so the exact peak may rest on a single person. "
+    "Read the curves' overall shape."
+)
 _NO_AMOUNTS = (
     "No attribute of this study has amounts as its levels, so there is no price. If one is a "
-    "price in words or codes, enter the real prices on the Data page."
+    "price in words or codes, enter the real prices {where}."
 )
 
 
@@ -36,14 +40,16 @@ def _peak(curve: pd.Series) -> str:
 
 def _needs_price(focus: Focus) -> bool:
     """Whether the plan lacks a price, in which case this says so. It also warns of coded prices."""
-    if (name := focus.project.plan.price) is None:
-        st.info(_NO_PRICE if possible_prices(focus.project.study) else _NO_AMOUNTS)
+    where = "in the file" if focus.source.rated else "on the Data page"
+    if (name := focus.source.plan.price) is None:
+        has_amounts = possible_prices(focus.source.study)
+        st.info(_NO_PRICE if has_amounts else _NO_AMOUNTS.format(where=where))
         return True
     values = focus.contest().price[1].values or ()
     if values == tuple(range(1, len(values) + 1)) and focus.contest().price[1].levels[0] == "1":
         st.warning(
             f"The levels of {widgets.literal(name)} are 1, 2, 3… If those are codes, enter the "
-            "real prices on the Data page first."
+            f"real prices {where} first."
         )
     return False
 
@@ -53,7 +59,7 @@ def price(focus: Focus) -> None:
         return
     verdict, pictures = st.container(), st.container()
     with st.container(width=620):
-        editors.costs(focus.project)
+        editors.costs(focus.source)
     contest = focus.contest()
     curves = focus.compute("curves", "Trying each price…", lambda _: contest.curves())
     now, name = contest.prices(contest.offer[None])[0], contest.price[1].name
@@ -66,6 +72,8 @@ def price(focus: Focus) -> None:
             widgets.chart(figure, goal)
     profit = _peak(curves["profit"]) if costed else "For profit, enter costs below."
     verdict.markdown(f"{_peak(curves['revenue'])} {profit}")
+    if focus.source.plan.rule == "first":
+        pictures.caption(_IN_STEPS)
     pictures.caption("Competitors stay as they are. The dotted line is today's price.")
     widgets.numbers(curves, "price_curves.csv")
 
