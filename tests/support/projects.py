@@ -12,6 +12,7 @@ from conjoint_core.reading.options import Options
 from conjoint_core.resources import ROOT
 
 VERSION_1 = ROOT / "tests" / "data" / "simulated_version_1.conjoint"
+VERSION_2 = ROOT / "tests" / "data" / "simulated_version_2.conjoint"  # never regenerated
 
 
 def as_file(table, name="simulated.csv"):

@@ -11,7 +11,7 @@ import pytest
 from conjoint_core import InputError, LinearSVM, assess, estimate, read_ratings, read_study, tune
 from conjoint_core.cli import main
 from conjoint_core.market.plan import Product, Scenario
-from conjoint_core.models import MODELS, KernelSVM
+from conjoint_core.models import MODELS, AdaptiveSVM, KernelSVM
 from conjoint_core.ordinal.model import SVOR
 from conjoint_core.project import Results, open_project, to_bytes
 from conjoint_core.project.reading import RatingReading
@@ -26,6 +26,7 @@ from tests.support.dual_response import DUAL
 from tests.support.exports import members
 from tests.support.projects import (
     VERSION_1,
+    VERSION_2,
     as_file,
     assert_identical,
     assert_same_work,
@@ -149,6 +150,26 @@ def test_only_mapped_columns_are_carried(table):
     text = b"".join(members(to_bytes(started(table, roles={"Diet": "ignore"}))).values())
     assert b"Region" in text
     assert not any(secret in text for secret in (b"example.org", b"vegan", b"Diet"))
+
+
+def test_version_2_still_opens():
+    project = open_project(VERSION_2)
+    study, pair = project.study, ("Monthly price", "Advertising")
+    assert (study.n_respondents, study.n_tasks, study.chosen.sum()) == (22, 264, 403)
+    assert project.exclusions.by_reason == {"speeder": {"1", "2"}}
+    assert (project.holdout, project.orders) == (3, {"Monthly price": -1})
+    assert project.model == AdaptiveSVM(C=16, theta=256, covariance=0, interactions=(pair,))
+    setup = project.setups.current
+    assert (setup.by_hand, setup.tuned, setup.ticked) == ({"theta"}, True, (pair,))
+    assert len(project.setups.tuning.hit_rates) == 7
+    assert (project.plan.rule, project.compared) == ("buyers", ("hb",))
+    assert project.plan.scenarios[1].products[0].levels["Monthly price"] == 10.5
+    assert set(project.clusters.values()) == {"Segment 1", "Segment 2"}
+    assert project.results.objective == 5331.44628375941
+    assert project.ratings.result.ranks.sum() == 199
+    assert (project.rating_path.model, project.rating_path.C) == (SVOR(theta=2), 0.5)
+    assert project.rating_work.clusters == {"1": "A", "2": "A", "3": "B", "4": "B"}
+    assert_same_work(reopened(project), project)
 
 
 def test_version_1_still_opens():
