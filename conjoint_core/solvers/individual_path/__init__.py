@@ -6,7 +6,7 @@ and a small shared system. `docs/ordinal.md` derives the method.
     problem = Problem(differences, starts, theta)        # `targets=` for margins other than 1
     path = trace(problem, last_C, progress=progress)     # `weights=` for a weighted mean
     path.breakpoints                                     # every C at which the path turns
-    path.Cs, path.centres, path.means                    # m and the mean of wᵢ; straight between
+    path.Cs, path.means                                  # the mean of wᵢ; straight between
     solution = path.at(C)                                # .coefficients, .objective, .duality_gap
     solution.counts                                      # rows on, inside and beyond the margin
     trace(problem, last_C, stops=Cs, visit=look)         # look(walk, C) at each, on the way

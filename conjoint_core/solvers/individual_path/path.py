@@ -47,7 +47,6 @@ class Path:
     first_sides: Sides
     events: Events
     Cs: Floats
-    centres: Floats  # (Cs, columns) m
     thresholds: Floats  # (Cs, thresholds)
     means: Floats  # (Cs, columns) of everyone's coefficients
     is_thinned: bool
@@ -80,19 +79,30 @@ def _is_inner_and_new(Cs: Floats, before: float, last: float) -> np.ndarray:
 
 
 class _Records:
-    """Lines of C, m, the thresholds and the mean uᵢ. Whenever they fill their memory, half go."""
+    """Lines of numbers in a fixed amount of memory. Whenever it is full, every other one goes."""
 
-    def __init__(self) -> None:
-        self.parts: list[Floats] = []
-        self.stride, self._offered, self._bytes = 1, 0, 0
+    def __init__(self, width: int) -> None:
+        room = max(int(1e6 * limits.PATH_MEGABYTES / (8 * width)), 4)
+        self._table = np.empty((room, width))  # memory is only taken as it is written
+        self.stride, self._offered, self._size = 1, 0, 0
 
     def add(self, lines: Floats) -> None:
-        self.parts.append(lines[-self._offered % self.stride :: self.stride].copy())
+        while True:
+            kept = lines[-self._offered % self.stride :: self.stride]
+            if self._size + len(kept) < len(self._table):
+                break
+            halved = self._table[: self._size : 2]
+            self.stride, self._size = 2 * self.stride, len(halved)
+            self._table[: self._size] = halved
+        self._table[self._size : self._size + len(kept)] = kept
+        self._size += len(kept)
         self._offered += len(lines)
-        self._bytes += self.parts[-1].nbytes
-        if self._bytes > 1e6 * limits.PATH_MEGABYTES:
-            self.parts = [np.concatenate(self.parts)[::2].copy()]
-            self.stride, self._bytes = 2 * self.stride, self.parts[0].nbytes
+
+    def ending_with(self, line: Floats) -> Floats:
+        """All that are kept, and this last one. Nothing can be added afterwards."""
+        self._table[self._size] = line
+        self._table.resize((self._size + 1, self._table.shape[1]), refcheck=False)
+        return self._table
 
 
 def trace(
@@ -110,42 +120,44 @@ def trace(
     `weights`, one a person, apply only to its `means`. On the way, `visit` is given the walk as it
     stands at each of the `stops`, which are rising values of C.
     """
-    weights = np.ones(problem.n_people) if weights is None else weights
-    walk = Walk(problem, first_C, last_C, progress, weights / (weights.sum() or 1.0))
+    shares = np.ones(problem.n_people) if weights is None else weights
+    walk = Walk(problem, first_C, last_C, progress, shares / (shares.sum() or 1.0))
     tableau, columns = walk.tableau, problem.rows.shape[1]
-    padded_columns = walk.rows.features.shape[1]
-    n_shared = padded_columns + tableau.scalars["n_thresholds"][0]
+    n_thresholds = tableau.scalars["n_thresholds"][0]
+    first_threshold = walk.rows.features.shape[1]
+
+    def lines_of(Cs: Floats, shared: Floats, deviations: Floats) -> Floats:
+        """C, the thresholds, and the mean coefficients: m plus the mean uᵢ."""
+        thresholds = shared[:, first_threshold : first_threshold + n_thresholds]
+        return np.column_stack([Cs, thresholds, shared[:, :columns] + deviations[:, :columns]])
 
     def line_at(C: float) -> Floats:
-        deviation = tableau.mean_forms @ tableau.position
-        return np.concatenate([[C], tableau.position[:n_shared], deviation])[None]
+        position = tableau.position[None]
+        return lines_of(np.array([C]), position, position @ tableau.mean_forms.T)
 
     first_sides = np.where(tableau.sides == SPARE, BASIC, tableau.sides)
     logs = [Events(np.empty(0), np.empty(0, dtype=np.int64), np.empty(0, dtype=np.int8))]
-    records, reached = _Records(), first_C
+    records, reached = _Records(1 + n_thresholds + columns), first_C
     records.add(line_at(first_C))
     for place, stop in enumerate([*stops, last_C]):
         for log in walk.events_until(min(stop, last_C)):
             Cs = log.bounds * (1 + problem.theta)
             logs.append(Events(Cs, log.rows.copy(), log.sides.copy()))
-            lines = np.column_stack([Cs, log.shared, log.deviations])
+            lines = lines_of(Cs, log.shared, log.deviations)
             records.add(lines[_is_inner_and_new(Cs, reached, last_C)])
             reached = Cs[-1] if len(Cs) else reached
         if place < len(stops):
             visit(walk, stop)
     walk.solution_at(last_C)
-    table = np.concatenate([*records.parts, line_at(last_C)])
-    records.parts.clear()
-    centres, means = table[:, 1 : 1 + columns], table[:, 1 + n_shared :][:, :columns]
-    means += centres
+    table = records.ending_with(line_at(last_C)[0])
+    Cs, thresholds, means = np.hsplit(table, [1, 1 + n_thresholds])
     return Path(
         problem=problem,
         rows=walk.rows,
         first_sides=first_sides,
         events=Events(*map(np.concatenate, zip(*logs, strict=True))),
-        Cs=table[:, 0].copy(),
-        centres=centres,
-        thresholds=np.maximum.accumulate(table[:, 1 + padded_columns : 1 + n_shared], axis=1),
+        Cs=Cs[:, 0].copy(),
+        thresholds=np.maximum.accumulate(thresholds, axis=1),
         means=means,
         is_thinned=records.stride > 1,
     )

@@ -107,7 +107,7 @@ def test_a_case_by_hand():
     path = trace(Problem(np.array([[1.0], [2.0]]), np.arange(3), theta=1.0), 4.0)
     assert path.breakpoints == pytest.approx([2 / 7, 5 / 4])
     assert [path.at(C).coefficients[0, 0] for C in path.Cs[1:]] == pytest.approx([5 / 14, 1, 1])
-    assert path.centres[:, 0] == pytest.approx([0, 3 / 14, 3 / 8, 3 / 8])
+    assert path.means[:, 0] == pytest.approx([0, 3 / 7, 3 / 4, 3 / 4])
     assert path.at(1.0).coefficients[:, 0] == pytest.approx([5 / 6, 1 / 2])
     assert path.at(1.0).counts == (1, 1, 0)
     assert path.events.rows.tolist() == [1, 0]
