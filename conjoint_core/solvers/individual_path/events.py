@@ -265,6 +265,7 @@ def follow(
             review_person(rows, tableau, watch, rows.owners[row])
         else:  # such a row stands still in exact arithmetic, so its speed is rounding
             tableau.noises[row] = 4 * event.speed
+            tableau.scalars[0].events += 1  # so that a list full of such rows goes stale
     if expired:
         choose(rows, tableau, watch, expired)
     return logged
