@@ -30,6 +30,9 @@ def try_to_pin(rows: Rows, tableau: Tableau, pinned: Pinned, row: int) -> bool:
         return False
     if dot(form[:columns], form) > _STILL**2:
         return False
+    # What the form has for the slots is then rounding, which their large slopes would magnify.
+    first_slot = tableau.scalars[0].first_slot
+    clear(form[first_slot : first_slot + len(tableau.slots)])
     if abs(dot(form, tableau.position)) > _STILL or abs(dot(form, tableau.slope)) > _STILL:
         return False
     outside, inside = pinned.scratch[0], pinned.scratch[1]

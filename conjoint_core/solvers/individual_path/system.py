@@ -73,12 +73,15 @@ def _invert(rows: Rows, tableau: Tableau) -> None:
 
 @inlined
 def _correct(tableau: Tableau, vector: Floats) -> float:
-    """Take a Newton step on the position or its slope. Return the step's squared length."""
+    """Take a Newton step on the position or its slope.
+
+    Return the step's squared length in m and the thresholds, which the slots would drown.
+    """
     gradient, step = tableau.scratch[0], tableau.scratch[1]
     multiply(gradient, tableau.hessian, vector)
     multiply(step, tableau.inverse, gradient)
     add_scaled(vector, -1.0, step)
-    return dot(step, step)
+    return dot(step[: tableau.scalars[0].first_slot], step)
 
 
 @internal
@@ -91,7 +94,8 @@ def solve(rows: Rows, tableau: Tableau) -> None:
             _correct(tableau, tableau.position)
         _correct(tableau, tableau.position)
         _correct(tableau, slope)
-        if _correct(tableau, slope) <= _WORN_INVERSE**2 * dot(slope, slope):
+        size = 1.0 + dot(slope[: scalars.first_slot], slope)
+        if _correct(tableau, slope) <= _WORN_INVERSE**2 * size:
             break
         scalars.invert_at = scalars.events
 
