@@ -55,7 +55,7 @@ def _individual_size(design: Design) -> Size:
     rows_a_person = (samples + left_out) * (per_person @ per_person) / per_person.sum() ** 2
     by_time = limits.INDIVIDUAL_PATH_WORK / (width * (rows_a_person + 3 * width))
     by_memory = 1e6 * limits.INDIVIDUAL_PATH_MEGABYTES / (8 * width * (1 + left_out / samples))
-    limit = _rounded_down(min(by_time, by_memory))
+    limit = _rounded_down(min(by_time, by_memory, limits.PATH_SAMPLES))
     return Size("The individual path", samples, _PAIRS, limit)
 
 

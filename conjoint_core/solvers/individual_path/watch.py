@@ -28,7 +28,7 @@ from conjoint_core.solvers.individual_path.state import (
 
 _LENIENCE = 1e-11  # by which an unlisted row may cross; it keeps constant zero slacks off the lists
 _TIED = 1e-9  # no window is short enough to exclude a row with less slack, so none tries
-_LEAST_DRIFT = 1e-9
+_LEAST_DRIFT, _MOST_DRIFT = 1e-9, 100.0  # the second as a multiple of the speed of x
 
 
 @inlined
@@ -220,5 +220,7 @@ def first_to_expire(tableau: Tableau, watch: Watch, step: float) -> tuple[float,
         if expired and step == 0.0:
             break
     if expired:
-        watch.levels[expired].drift = next_drift
+        # Amid simultaneous events x jitters on the spot, which no drift would be wide enough for.
+        speed = math.sqrt(dot(tableau.slope[:size], tableau.slope))
+        watch.levels[expired].drift = min(next_drift, _MOST_DRIFT * (1.0 + speed))
     return step, expired
