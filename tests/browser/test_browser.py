@@ -47,7 +47,9 @@ def test_a_slider_refits_in_mid_drag_and_the_drag_is_one_step(server, page, tabl
     page.mouse.down()
     for x, value in ((box["x"] + box["width"], "2048"), (box["x"], "0")):
         page.mouse.move(x, box["y"] + box["height"] / 2, steps=10)
-        expect(page.get_by_text(f"θ = {value} (θ set by hand)")).to_be_visible()
+        expect(
+            page.get_by_text(re.compile(rf"θ = {value}, [a-z ]+ \(θ set by hand\)"))
+        ).to_be_visible()
     page.mouse.up()
     expect(page.get_by_text("Unsaved work")).to_be_visible()
     for button, value in (("Undo", tuned), ("Redo", "0"), ("Use the best settings", tuned)):
@@ -75,5 +77,5 @@ def test_a_click_on_the_map_adopts_its_cell(server, page, table):
     corner = {"x": 10, "y": area.bounding_box()["height"] - 5}
     area.click(position=corner, force=True, delay=100)
     expect(
-        page.get_by_text(re.compile(r"C = 1/\d{3}, θ = 1/\d{3} \(set by hand\)"))
+        page.get_by_text(re.compile(r"C = 1/\d{3}, θ = 1/\d{3}, [a-z ]+ \(.*set by hand\)"))
     ).to_be_visible()

@@ -1,5 +1,6 @@
 """Work outlasts a reload, an outage and a killed server, and stays with its browser and its tab."""
 
+import re
 import socket
 import threading
 from contextlib import contextmanager, suppress
@@ -45,7 +46,7 @@ def set_theta(page, key="Home"):
 
 
 def shows_theta(page, value):
-    return page.get_by_text(f"θ = {value} (θ set by hand)")
+    return page.get_by_text(re.compile(rf"θ = {value}, [a-z ]+ \(θ set by hand\)"))
 
 
 def downloaded_project(page):

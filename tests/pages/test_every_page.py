@@ -4,6 +4,7 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from conjoint_core.models import MODELS
+from conjoint_core.models.svm.linear_svm import SVMSettings
 from tests.support.pages import (
     checked,
     go,
@@ -42,6 +43,8 @@ def test_every_model_works_on_every_page(loaded, name):
         assert not loaded.error, (page, view)
         if page == "sensitivity" and not model.settings:
             assert "has no settings to tune" in loaded.info[0].value
+        elif page == "regularization_path" and not isinstance(model, SVMSettings):
+            assert "that of the linear SVM" in loaded.info[0].value
         elif view == "Preference segments" and name == "logit":
             assert "Everyone has the same partworths" in loaded.info[0].value
         else:
