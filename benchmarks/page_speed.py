@@ -15,8 +15,9 @@ from tests.support.browser import FINDING_THE_FILE, chromium, dashboard, go_to, 
 _THUMB = 15  # pixels
 # From a move of the held slider to the frame after the chart has other numbers, and to the
 # moment when the whole page, with its validation hit rate, is done.
-WATCH = """() => {
-  const numbers = () => JSON.stringify(document.querySelector('.st-key-fit .js-plotly-plot').data)
+WATCH = """name => {
+  const plot = () => document.querySelector(`.st-key-${name} .js-plotly-plot`)
+  const numbers = () => JSON.stringify([plot().data, plot().layout.shapes])
   const idle = () => document.querySelector('.stApp').dataset.testScriptState === 'notRunning'
   const frame = () => new Promise(requestAnimationFrame)
   const before = numbers()
@@ -32,7 +33,7 @@ WATCH = """() => {
 }"""
 
 
-def drag(page: Page, number: int, stops: int) -> list[float]:
+def drag(page: Page, chart: str, number: int, stops: int) -> list[float]:
     """Move a slider, and let go only once the page has answered."""
     slider = page.get_by_role("slider").nth(number)
     box = slider.bounding_box()
@@ -41,7 +42,7 @@ def drag(page: Page, number: int, stops: int) -> list[float]:
     x, y = box["x"] + _THUMB / 2 + step * int(slider.input_value()), box["y"] + box["height"] / 2
     page.mouse.move(x, y)
     page.mouse.down()
-    page.evaluate(WATCH)
+    page.evaluate(WATCH, chart)
     page.mouse.move(x + stops * step, y)
     times = page.evaluate("window.timing")
     page.mouse.up()
@@ -66,15 +67,20 @@ def visit(path: Path, folder: Path) -> list[str]:
             go_to(page, "Fit")
             page.wait_for_timeout(1000)
             moves = [(slider, way) for way in (-1, 1) for _ in range(3) for slider in (1, 0)]
-            chart, whole = np.transpose([drag(page, *move) for move in moves])
+            chart, whole = np.transpose([drag(page, "fit", *move) for move in moves])
+            go_to(page, "Regularization path")
+            page.get_by_text("Download the hit rates").wait_for()
+            page.wait_for_timeout(1000)
+            along = [drag(page, "hit_rate_path", 0, way)[0] for way in (-2, 2) for _ in range(3)]
     waits = [opened - start, read - chosen, np.median(chart), chart.max(), np.median(whole)]
-    return [f"{seconds:.2f}" for seconds in waits]
+    return [f"{seconds:.2f}" for seconds in [*waits, np.median(along)]]
 
 
 def main() -> None:
     real = arguments(__doc__).parse_args().data / "ngo_donors.csv"
     first = ["Study", "Command to first page, s", "Upload to tuned partworths, s"]
-    header([*first, "Slider to chart, median s", "Worst s", "Slider to whole page, median s"])
+    on_fit = ["Slider to chart, median s", "Worst s", "Slider to whole page, median s"]
+    header([*first, *on_fit, "Path's slider to its last chart, median s"])
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         os.environ["NUMBA_CACHE_DIR"] = str(folder / "compiled")

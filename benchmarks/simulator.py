@@ -55,7 +55,9 @@ def edits(path: Path) -> list[float]:
 
 
 def main() -> None:
-    header(["Respondents", "Edit to chart, median s", "200 refits, s", "Search, s", "Heuristic, s"])
+    header(
+        ["Respondents", "Edit to chart, median s", "200 resamples, s", "Search, s", "Heuristic, s"]
+    )
     for people in (1_000, 10_000):
         table, rng = simulated(people).table, np.random.default_rng(8)
         estimated = estimate(study := read_study(table), MODEL)

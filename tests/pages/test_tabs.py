@@ -32,7 +32,9 @@ def link(monkeypatch):
     monkeypatch.setattr(keeping, "is_open", lambda _slot: False)
     monkeypatch.setattr(browser, "is_there", lambda: True)
     monkeypatch.setattr(browser, "mount", mock.Mock())
-    monkeypatch.setattr(browser, "identity", lambda _tab: browser.Identity(BROWSER, "c" * 32))
+    monkeypatch.setattr(
+        browser, "identity", lambda _tab: browser.Identity(BROWSER, "c" * 32, frozenset())
+    )
     yield link
     link.tab.give_up_keeper()
 
@@ -58,7 +60,9 @@ def test_a_click_while_work_is_opening_waits_for_it(link, slot, monkeypatch):
         return read(slot)
 
     monkeypatch.setattr(Slot, "read", slow_read)
-    monkeypatch.setattr(browser, "identity", lambda _tab: browser.Identity(BROWSER, slot.name))
+    monkeypatch.setattr(
+        browser, "identity", lambda _tab: browser.Identity(BROWSER, slot.name, frozenset())
+    )
     keeping.connect()
     click.join()
     link.tab.give_up_keeper()
