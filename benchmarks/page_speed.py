@@ -17,14 +17,14 @@ _THUMB = 15  # pixels
 # moment when the whole page, with its validation hit rate, is done.
 WATCH = """name => {
   const plot = () => document.querySelector(`.st-key-${name} .js-plotly-plot`)
-  const numbers = () => JSON.stringify([plot().data, plot().layout.shapes])
+  const numbers = () => plot()?.data && JSON.stringify([plot().data, plot().layout.shapes])
   const idle = () => document.querySelector('.stApp').dataset.testScriptState === 'notRunning'
   const frame = () => new Promise(requestAnimationFrame)
   const before = numbers()
   window.timing = new Promise(done => document.addEventListener('input', async () => {
     const start = performance.now()
     const patient = () => performance.now() - start < 10000
-    while (numbers() === before && patient()) await frame()
+    while ((numbers() ?? before) === before && patient()) await frame()
     await frame()
     const chart = performance.now() - start
     while (!idle() && patient()) await frame()

@@ -79,3 +79,22 @@ def test_a_click_on_the_map_adopts_its_cell(server, page, table):
     expect(
         page.get_by_text(re.compile(r"C = 1/\d{3}, θ = 1/\d{3}, [a-z ]+ \(.*set by hand\)"))
     ).to_be_visible()
+
+
+def test_the_paths_slider_moves_every_line_and_carries_its_C_to_fit(server, page, table):
+    load(page, server, table)
+    go_to(page, "Regularization path")
+    page.get_by_text("Download the hit rates").wait_for()
+    slider = page.get_by_role("slider", name="C:")
+    slider.press("Home")
+    expect(slider).to_have_attribute("aria-valuetext", re.compile("1/128"))
+    page.wait_for_function(
+        """() => {
+          const plots = [...document.querySelectorAll('.js-plotly-plot')]
+          return plots.length === 4 && plots.every(plot => plot.layout?.shapes[0].x0 === 1 / 128)
+        }"""
+    )
+    page.get_by_role("button", name="Use this C").first.click()
+    expect(page.get_by_text("C = 1/128, θ")).to_be_visible()
+    go_to(page, "Fit")
+    expect(page.get_by_role("slider", name="C:")).to_have_attribute("aria-valuetext", "1/128")
