@@ -7,7 +7,7 @@ import re
 
 import numpy as np
 
-from conjoint_core.arrays import Integers
+from conjoint_core.arrays import Floats, Integers
 from conjoint_core.reading.roles import implied, names
 from conjoint_core.reading.roles.role import Role, Roles
 from conjoint_core.reading.tables import cells, groups
@@ -39,7 +39,7 @@ def find_alternative(roles: Roles, tasks: Integers, answered: Column | None) -> 
                 roles.of[column.name] = Role.ALTERNATIVE
                 return
         elif distinct == 1:
-            counts = is_numbered and not (roles.table.amounts(column) > most + 1).any()
+            counts = is_numbered and _could_count(roles.table.amounts(column), most)
             in_place = is_numbered and bool((column.codes == groups.positions(tasks)).all())
             if candidate in named and not (counts and (in_place or is_shuffled)):
                 _names_the_alternatives(roles, column)
@@ -51,6 +51,12 @@ def find_alternative(roles: Roles, tasks: Integers, answered: Column | None) -> 
             if is_enough and (in_place or (counts and is_shuffled)):
                 _position_or_attribute(roles, column, in_place)
                 return
+
+
+def _could_count(amounts: Floats, most: int) -> bool:
+    """Positions have no gaps, and do not go far past the size of the largest task."""
+    numbers = np.unique(amounts[~np.isnan(amounts)])
+    return bool((numbers <= most + 1).all() and (np.diff(numbers) == 1).all())
 
 
 def _position_or_attribute(roles: Roles, column: Column, in_place: bool) -> None:
