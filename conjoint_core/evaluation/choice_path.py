@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from conjoint_core.arrays import Flags, Floats
+from conjoint_core.arrays import Floats
 from conjoint_core.data import limits
 from conjoint_core.data.study import Study
 from conjoint_core.errors import InputError
@@ -42,18 +42,16 @@ def stops_for(model: SVMSettings, last_C: float | None = None) -> tuple[float, .
     return tuple(sorted({model.C, last, *(C for C in round_values if first <= C <= last)}))
 
 
-def problem_of(features: Features, theta: float, left_out: Flags | None = None) -> Problem:
-    """The SVM on these features, without the tasks that are `left_out`."""
-    pairs = features.pairs
+def _problem_of(features: Features, theta: float) -> Problem:
+    """The SVM on these features. Refuses one that is too large to trace."""
     rows, columns = features.shape
     most = int(limits.CHOICE_PATH_CELLS / (columns * max(1, columns / limits.CHOICE_PATH_COLUMNS)))
     advice = "The Sensitivity to settings page shows C at any size."
     limits.check(rows, most, "With this many levels, the path", "comparisons", advice)
-    kept = np.arange(rows) if left_out is None else np.flatnonzero(~pairs.of_tasks(left_out))
-    return Problem(features[kept], np.searchsorted(kept, pairs.respondent_starts), theta)
+    return Problem(features[:], features.pairs.respondent_starts, theta)
 
 
-def fit_of(features: Features, solution: Solution) -> AdditiveFit:
+def _fit_of(features: Features, solution: Solution) -> AdditiveFit:
     proof = solution.objective, solution.duality_gap
     coefficients = features.coefficients(solution.coefficients)
     return AdditiveFit(features.study, *proof, features.pairs.coding, coefficients)
@@ -79,13 +77,13 @@ class ChoicePath:
     ) -> None:
         self.study, self.model, self.stops = study, model, stops
         self._features = model.features(study, None, part(progress, 0, 0.2))
-        problem = problem_of(self._features, model.theta)
+        problem = _problem_of(self._features, model.theta)
         lines: list[tuple[Floats, Floats, list[int]]] = []
         self._individuals: list[np.ndarray] = []
 
         def summarise(walk: Walk, C: float) -> None:
             solution = walk.solution_at(C)
-            partworths = fit_of(self._features, solution).by_level()
+            partworths = _fit_of(self._features, solution).by_level()
             self._individuals.append(partworths.values.astype(np.float32))
             importances = self._mean(partworths.importances().to_numpy())
             lines.append((self._mean(partworths.values), importances, self._answers(solution)))
@@ -127,7 +125,7 @@ class ChoicePath:
         """The fit at any C up to the last, certified afresh."""
         if not 0 < C <= self.stops[-1]:
             raise InputError(f"The path ends at C = {self.stops[-1]:g}; it does not reach {C:g}.")
-        return fit_of(self._features, self._path.at(C))
+        return _fit_of(self._features, self._path.at(C))
 
     @cached_property
     def table(self) -> pd.DataFrame:
